@@ -36,6 +36,7 @@ lint: $(VENV)/installed
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy" --strict
+	"$(BIN)/lint-imports" --no-cache
 
 record: harnesses
 	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record $(RELEASES)

@@ -1,9 +1,10 @@
 """The Python API. docs/python.md describes it; no other module is a promise."""
 
-from canary.errors import CanaryError
+from canary.base.errors import CanaryError
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
 from canary.probe.survey import probe
 from canary.transcripts.check import check
-from canary.verdicts import Finding, Report, Verdict
 from canary.verify.verify import verify
 
 __all__ = ["CanaryError", "Finding", "Report", "Verdict", "check", "probe", "verify"]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from canary.probe.releases import cache_folder
 from canary.registry.lookup import Registry
+from canary.session.releases import cache_folder
 
 # Read before any test moves HOME.
 FETCHED = cache_folder()
@@ -62,7 +62,7 @@ def project(tmp_path):
 @pytest.fixture
 def real(home, monkeypatch):
     """real("codex") is the fetched program. It also makes `codex@pinned` work without a network."""
-    from canary.probe.programs import resolve, targets
+    from canary.session.programs import resolve, targets
 
     def program(name, release="pinned"):
         harness = Registry(shipped_only=True).find(name)

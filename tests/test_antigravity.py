@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from canary.runs import all_runs
+from canary.core.runs import all_runs
 from tests.support import SENTINEL, canary, outcome, report, write_lines
 
 TOOL = {"toolCall": {"name": "run_command", "args": {"CommandLine": "ls"}}, "stepIdx": 3}

@@ -10,12 +10,12 @@ from canary.audit.audit import audit
 from canary.audit.expressions import compiled
 from canary.audit.outputs import Outputs
 from canary.audit.rules import audit_rules
+from canary.core.reasons import Verdict
 from canary.outputs.reading import read_output
-from canary.recordings import read_recording
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.registry.transcript_format import evaluate
-from canary.verdicts import Verdict
+from canary.transcripts.recordings import read_recording
 from tests.auditing import assert_finds_everything, assert_no_contradiction, counted
 from tests.forms import FORMS
 from tests.support import ROOT

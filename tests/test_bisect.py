@@ -6,10 +6,11 @@ from itertools import product
 import pytest
 
 from canary.cli.main import run
+from canary.core.findings import Finding
+from canary.core.reasons import Verdict
 from canary.probe import bisect
 from canary.probe.survey import ProbeReport
 from canary.registry.observations import Cell, Observations
-from canary.verdicts import Finding, Verdict
 from tests.fake_npm import install_npm
 from tests.support import canary, report
 

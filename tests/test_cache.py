@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from canary.probe.releases import fetch
 from canary.registry.lookup import Registry
+from canary.session.releases import fetch
 from tests.fake_npm import install_npm
 from tests.support import canary, executable, report
 

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 import pytest
 
 from canary.config.layouts import Hook, hook_document
+from canary.core.runs import all_runs
 from canary.registry.lookup import Registry
-from canary.runs import all_runs
 from tests.support import SENTINEL, canary, report, write_lines
 
 PERMISSION_EVENTS = [

@@ -2,9 +2,10 @@ import json
 from pathlib import Path
 
 from canary.config.choosing import setups_here
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
 from canary.report.annotations import annotation
 from canary.report.located import located
-from canary.verdicts import Finding, Report, Verdict
 from tests.doctoring import CLAUDE, CODEX, REGISTRY, hooks, write
 from tests.support import canary, executable, report
 

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from canary.errors import UsageError
+from canary.base.errors import UsageError
 from canary.registry.rulebook import load_rulebook
 from tests.doctoring import CLAUDE, CODEX, REGISTRY, diagnoses, faults, handler, hooks, write
 

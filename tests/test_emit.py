@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import platformdirs
 import pytest
 
+from canary.core.runs import all_runs, project_runs
 from canary.hook import lightjson
 from canary.hook.folders import APP, user_folder
 from canary.registry.lookup import Registry
-from canary.runs import all_runs, project_runs
 from tests.support import SENTINEL, ClaudeSession, canary
 
 

@@ -12,14 +12,14 @@ import jmespath
 import pytest
 import zstandard
 
-from canary.jsondata import DECODER, loads
-from canary.recordings import read_recording
+from canary.core.jsondata import DECODER, loads
+from canary.core.reasons import Verdict
+from canary.core.runs import all_runs
 from canary.registry.lookup import Registry
-from canary.runs import all_runs
 from canary.transcripts import layouts, lines, unpacking
 from canary.transcripts.check import check
 from canary.transcripts.opening import open_lines
-from canary.verdicts import Verdict
+from canary.transcripts.recordings import read_recording
 from tests.forms import FORMS, SAME_LINES, records
 from tests.support import ROOT, ClaudeSession, write_lines
 

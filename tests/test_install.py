@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from canary.config.discovery import discover
+from canary.core.runs import all_runs
 from canary.registry.lookup import Registry
-from canary.runs import all_runs
 from tests.cases import git
 from tests.support import ClaudeSession, canary, report
 

@@ -5,10 +5,10 @@ import shutil
 import msgspec
 import pytest
 
+from canary.core.reasons import Verdict
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.registry.observations import Observations, save_observations
-from canary.verdicts import Verdict
 from tests.support import ROOT
 from tools.latest import merge
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from canary.runs import all_runs
+from canary.core.runs import all_runs
 from tests.support import ROOT, SENTINEL, ClaudeSession, canary
 
 HARNESSES = ("gemini-cli", "copilot-cli", "qwen-code")

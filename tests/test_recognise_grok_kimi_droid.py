@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from canary.runs import all_runs
+from canary.core.runs import all_runs
 from tests.support import SENTINEL, canary
 
 OUTER_CLAUDE = {"CLAUDE_CODE_ENTRYPOINT": "cli", "CLAUDE_CODE_SESSION_ID": "outer"}

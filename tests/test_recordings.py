@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from canary.jsondata import loads, strings
-from canary.recordings import demo_folders
+from canary.core.jsondata import loads, strings
+from canary.transcripts.recordings import demo_folders
 from tests.support import ROOT, canary, report
 from tools.agreement import compare_recorded
 from tools.record import RECORDED, recorded_releases

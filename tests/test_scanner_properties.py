@@ -8,7 +8,7 @@ from unittest.mock import patch
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from canary.jsondata import loads
+from canary.core.jsondata import loads
 from canary.registry.lookup import Registry
 from canary.transcripts import layouts, lines, search
 from canary.transcripts.classify import scan

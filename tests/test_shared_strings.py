@@ -8,8 +8,8 @@ import shutil
 
 import pytest
 
-from canary.recordings import read_recording, replay
-from canary.verdicts import Verdict
+from canary.core.reasons import Verdict
+from canary.transcripts.recordings import read_recording, replay
 from tests.support import ROOT
 
 GEMINI = "gemini-cli/0.72.0/nested-context-SessionStart"

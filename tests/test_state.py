@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
+from canary.core.runs import all_runs
 from canary.hook import facts
 from canary.hook.failopen import run_hook
 from canary.hook.pruning import KEEP_SECONDS
 from canary.hook.state import ProjectState, projects_folder
-from canary.runs import all_runs
 from tests.support import SENTINEL, ClaudeSession
 
 RUN = {"time": 1.0, "harness": "generic"}

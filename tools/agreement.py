@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from canary.probe.launch import Launch
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
 from canary.probe.sweep import Trial
 from canary.probe.wire import Reading
-from canary.recordings import Truth, read_recording, replay
 from canary.registry.lookup import Registry
+from canary.session.launch import Launch
 from canary.transcripts.check import check
 from canary.transcripts.find import modified, named_transcript, stored_transcripts
-from canary.verdicts import Finding, Report, Verdict
+from canary.transcripts.recordings import Truth, read_recording, replay
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from canary.config.reading import parse_document
-from canary.probe.launch import Launch, launching
-from canary.probe.programs import resolve, targets
-from canary.probe.script import carries
 from canary.registry.lookup import Registry
+from canary.session.launch import Launch, launching
+from canary.session.programs import resolve, targets
+from canary.session.script import carries
 from canary.verify.exercise import Exercise, acts, equipped
 from tests.cases import lay_out, load_cases, repaired
 

@@ -13,7 +13,7 @@ from canary.cli.main import group
 from canary.doctor.examine import RULES
 from canary.registry.lookup import Registry
 from canary.registry.rulebook import Flaw, load_rulebook
-from canary.table.markdown import grid
+from canary.report.table.markdown import grid
 from tools.agreement import compare_recorded
 from tools.record import RECORDED, ROOT, recorded_releases
 from tools.schemas import schemas

@@ -6,10 +6,10 @@ python -m tools.fetch [HARNESS@VERSION...]
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from canary.errors import Unavailable
-from canary.probe import releases
-from canary.probe.programs import Target, targets
+from canary.base.errors import Unavailable
 from canary.registry.lookup import Registry
+from canary.session import releases
+from canary.session.programs import Target, targets
 from tools.record import recorded_releases
 
 

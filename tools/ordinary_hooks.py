@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from canary.jsondata import strings
-from canary.probe.launch import Launch
+from canary.core.jsondata import strings
 from canary.registry.harness import Role
+from canary.session.launch import Launch
 
 MARK = "note:"
 

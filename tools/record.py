@@ -12,18 +12,18 @@ from pathlib import Path
 
 import msgspec
 
-from canary.probe.launch import Launch, launching
-from canary.probe.programs import Program, resolve, targets
 from canary.probe.scenarios import SCENARIOS, touch
 from canary.probe.sweep import Trial, plan, sweep
 from canary.probe.wire import Reading, read_wire
-from canary.recordings import TRUTH_FILE, Recording, Truth
 from canary.registry.lookup import Registry
 from canary.registry.observations import BASIC, Observations, save_observations, today
 from canary.report.progress import showing_progress
+from canary.session.launch import Launch, launching
+from canary.session.programs import Program, resolve, targets
 from canary.transcripts import stores
 from canary.transcripts.find import named_transcript
 from canary.transcripts.opening import open_lines
+from canary.transcripts.recordings import TRUTH_FILE, Recording, Truth
 from canary.transcripts.transcript import Transcript
 from tools.agreement import compare_recorded, main_transcript, truths
 from tools.scrub import Scrubber

@@ -11,12 +11,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from canary.probe.launch import Launch, launching
-from canary.probe.programs import Program, resolve, targets
-from canary.probe.script import Step
 from canary.registry.launching import Option
 from canary.registry.lookup import Registry
 from canary.registry.observations import today
+from canary.session.launch import Launch, launching
+from canary.session.programs import Program, resolve, targets
+from canary.session.script import Step
 from canary.transcripts.find import stored_transcripts
 from canary.transcripts.transcript import Transcript
 from tools import ordinary_hooks

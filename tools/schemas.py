@@ -5,10 +5,10 @@ from typing import Any
 
 import msgspec
 
+from canary.core.findings import JSON_FIELDS, Finding
+from canary.core.runs import Run
 from canary.registry.observations import Observations
 from canary.report.as_json import SCHEMA
-from canary.runs import Run
-from canary.verdicts import Finding
 
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
@@ -29,7 +29,9 @@ def schemas() -> dict[str, str]:
 def _report() -> dict[str, Any]:
     definitions = msgspec.json.schema(Finding)["$defs"]
     finding = definitions["Finding"]
-    del finding["properties"]["extra"]
+    finding["properties"] = {name: finding["properties"][name] for name in JSON_FIELDS}
+    finding["properties"]["reason"] = {"type": "string"}  # later releases add reasons
+    definitions.pop("Reason", None)
     for definition in definitions.values():
         definition.pop("description", None)
     finding["required"] = list(finding["properties"])

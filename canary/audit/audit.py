@@ -16,13 +16,14 @@ from canary.audit.findings import hook_findings
 from canary.audit.ledger import Ledger, Total
 from canary.audit.rules import audit_rules
 from canary.audit.worker import Brief
+from canary.base.errors import UsageError
+from canary.base.wording import count
 from canary.config.project_settings import project_settings
-from canary.errors import UsageError
+from canary.core.findings import WORST_FIRST, Finding, Report
+from canary.core.reasons import Verdict
 from canary.hook.folders import project_root
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
-from canary.verdicts import WORST_FIRST, Finding, Report, Verdict
-from canary.wording import count
 
 _SPANS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 _NAMED = 5  # files named in a sentence; --json has them all

@@ -9,8 +9,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 from canary.audit.sources import Source
 from canary.audit.worker import Batch, Brief, Worker
-from canary.cores import usable_cores
-from canary.wording import count
+from canary.base.cores import usable_cores
+from canary.base.wording import count
 
 Progress = Callable[[str, int, int], None]  # a label, the files read, and their number
 BATCH_BYTES = 8 << 20

@@ -10,8 +10,8 @@ from typing import Any
 from canary.audit.expressions import compiled
 from canary.audit.outputs import Form, Outputs
 from canary.audit.rules import AuditRules, DeliveryRule, Rule, RunRule
+from canary.base.versions import within
 from canary.registry.knowledge import Knowledge
-from canary.versions import within
 
 
 @dataclass(slots=True)

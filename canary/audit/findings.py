@@ -9,10 +9,11 @@ from typing import Any
 from canary.audit.fates import FATES
 from canary.audit.ledger import Total
 from canary.audit.rules import AuditRules
+from canary.base.wording import count
 from canary.config.project_settings import FILE
+from canary.core.findings import Finding
+from canary.core.reasons import Verdict
 from canary.registry.knowledge import Knowledge
-from canary.verdicts import Finding, Verdict
-from canary.wording import count
 
 _DOUBTS = {
     "not-recorded": "The transcript does not show whether {them} reached the model.",

@@ -6,11 +6,11 @@ from typing import Any
 
 import orjson
 
+from canary.core.reasons import Verdict
 from canary.outputs.causes import advice, cause
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken, read_output
 from canary.registry.knowledge import Knowledge
-from canary.verdicts import Verdict
 
 _LONGEST_KEYWORD = 32
 _MOST_FORMS = 4096

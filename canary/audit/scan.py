@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from canary.audit.entries import Delivery, Dialect, Place, Run
 from canary.audit.expressions import compiled
 from canary.audit.fates import Ending, Firing, Judge, Ruling
-from canary.jsondata import loads, strings
+from canary.core.jsondata import loads, strings
 from canary.transcripts import lines
 from canary.transcripts.layouts import Relaid
 from canary.transcripts.lines import LONGEST_LINE, Line, Unreadable

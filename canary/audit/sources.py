@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from canary.errors import UsageError
+from canary.base.errors import UsageError
 from canary.registry.harness import Harness
 from canary.transcripts import stores, unpacking
 from canary.transcripts.find import stored_transcripts

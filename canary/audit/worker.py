@@ -20,8 +20,8 @@ from canary.audit.outputs import Outlook
 from canary.audit.rules import AuditRules
 from canary.audit.scan import Scan
 from canary.audit.sources import Source
+from canary.base.errors import UsageError
 from canary.config.project_settings import project_settings
-from canary.errors import UsageError
 from canary.hook.folders import project_root
 from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge

@@ -4,9 +4,9 @@ import click
 from rich.filesize import decimal
 
 from canary.cli import options
-from canary.probe import cache
 from canary.report.as_json import SCHEMA
 from canary.report.terminal import say
+from canary.session import cache
 
 _LABELS = {
     "leftover": "left by a fetch that was killed",

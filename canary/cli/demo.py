@@ -4,10 +4,10 @@ from dataclasses import replace
 import click
 
 from canary.cli import options
-from canary.recordings import demo_folders, read_recording, replay
+from canary.core.findings import Report
 from canary.report.as_json import report_json
 from canary.report.terminal import say, show_finding
-from canary.verdicts import Report
+from canary.transcripts.recordings import demo_folders, read_recording, replay
 
 
 @click.command("demo")

@@ -9,7 +9,7 @@ from importlib import import_module
 import click
 
 from canary import __version__
-from canary.errors import INTERNAL_EXIT, USAGE_EXIT, CanaryError
+from canary.base.errors import INTERNAL_EXIT, USAGE_EXIT, CanaryError
 from canary.hook.flags import unknown
 from canary.report.terminal import say
 

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import click
 
+from canary.core.findings import Report
 from canary.hook.folders import registries
 from canary.registry.lookup import Registry
 from canary.report.as_json import report_json
-from canary.verdicts import Report
 
 AnyReport = TypeVar("AnyReport", bound=Report)
 

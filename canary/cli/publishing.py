@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
+from canary.base.files import write_whole
 from canary.cli.options import AnyReport, finish
+from canary.core.findings import Finding
 from canary.doctor.examine import RULES
-from canary.files import write_whole
 from canary.hook.folders import project_root
 from canary.report.annotations import annotation
 from canary.report.located import located
 from canary.report.sarif import sarif as as_sarif
-from canary.verdicts import Finding
 
 sarif = click.option(
     "--sarif",

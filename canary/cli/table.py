@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
+from canary.report.table import publish
 from canary.report.terminal import say
-from canary.table import publish
 
 STALE_EXIT = 1
 

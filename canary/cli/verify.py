@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
+from canary.base.errors import UsageError
 from canary.cli import options, publishing
-from canary.errors import UsageError
 from canary.report.hooks import show_commands, show_verify
 from canary.report.progress import showing_progress
 from canary.verify.inspection import Inspection

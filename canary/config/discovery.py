@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from canary.checkout import locate
 from canary.config.places import matching_files, system_root, user_place
 from canary.config.plugins import plugin_sources
 from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook, Setup, Source, hooks_in
+from canary.core.git import locate
 from canary.registry.configuring import ConfigFile
 from canary.registry.harness import Harness
 

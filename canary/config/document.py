@@ -4,7 +4,7 @@ import codecs
 from dataclasses import dataclass, field
 from typing import Any
 
-from canary.jsondata import JsonPath
+from canary.core.jsondata import JsonPath
 from canary.registry.configuring import Liberty
 
 LARGEST_CONFIG = 16 << 20

@@ -6,7 +6,7 @@ from typing import Any
 
 from canary.config.document import Document, Span
 from canary.config.jsonc import replace_spans
-from canary.jsondata import JsonPath
+from canary.core.jsondata import JsonPath
 
 _FILLER = re.compile(r"(?:[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
 

@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from canary.config.document import Document, Malformed, Span, line_at
-from canary.jsondata import JsonPath
+from canary.core.jsondata import JsonPath
 from canary.registry.configuring import Liberty
 
 DEEPEST = 200

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from canary.merging import merge
+from canary.base.templates import merge
 from canary.registry.configuring import Config
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from canary.base.errors import UsageError
 from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook
-from canary.errors import UsageError
 
 FILE = ".canary.toml"
 FORMAT = 1

@@ -9,9 +9,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from canary.checkout import Checkout
 from canary.config.document import Document
-from canary.jsondata import JsonPath
+from canary.core.git import Checkout
+from canary.core.jsondata import JsonPath, spell_path
 from canary.registry.configuring import ConfigFile, Liberty, Matching, Scope
 from canary.registry.harness import Harness, Role
 from canary.registry.lookup import Registry
@@ -48,6 +48,10 @@ class ConfiguredHook:
     path: JsonPath  # of the handler
     handler: dict[str, Any]
     group: dict[str, Any] | None = None
+
+    @property
+    def id(self) -> str:
+        return f"{self.source.path}#{spell_path(self.path)}"
 
     @property
     def event(self) -> str:

@@ -5,7 +5,7 @@ import re
 import tomllib
 
 from canary.config.document import Document, Malformed, Span
-from canary.jsondata import strings
+from canary.core.jsondata import strings
 
 
 def parse(document: Document) -> None:

@@ -8,11 +8,12 @@ from typing import Any
 from canary.config.choosing import is_imported, setups_here
 from canary.config.discovery import discover, mentions_hooks
 from canary.config.setup import Setup, Source
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Diagnosis
 from canary.doctor.examine import examine
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
-from canary.verdicts import Finding, Report, Verdict
 
 _PROOF = "Nothing was run. Only canary verify proves that a hook's output is delivered."
 
@@ -91,7 +92,7 @@ def _finding(setup: Setup, diagnosis: Diagnosis) -> Finding:
 
 
 def _advice(finding: Finding) -> dict[str, Any]:
-    left_out = ("verdict", "version", "shape", "blocked", "extra")
+    left_out = ("verdict", "version", "shape", "blocked", "extra", "hooks", "advice")
     return {k: v for k, v in asdict(finding).items() if k not in left_out} | finding.extra
 
 

@@ -8,11 +8,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from canary.config.setup import ConfiguredHook, Setup
+from canary.core.reasons import Verdict
 from canary.doctor import executables
 from canary.doctor.diagnosis import Diagnosis, Rule, about, setting
 from canary.doctor.invocation import Call, calls, script_of, surroundings_of
 from canary.doctor.names import near_miss
-from canary.verdicts import Verdict
 
 _NEVER = Verdict.NEVER_RAN
 MISSING_SCRIPT = Rule("missing-script", "command", _NEVER, "The script is not there.")

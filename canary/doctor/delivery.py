@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from canary.config.project_settings import how_to_mark, project_settings
 from canary.config.setup import Setup
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Diagnosis, Rule, about
 from canary.doctor.evident import evident_output
 from canary.outputs.prediction import predict
 from canary.outputs.reading import read_output
 from canary.registry.knowledge import Knowledge
-from canary.verdicts import Verdict
 
 _SUMMARIES = {
     "logged-only": "Plain text on this stream and event goes to a log.",

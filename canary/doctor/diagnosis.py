@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from canary.config.setup import ConfiguredHook, Source
-from canary.verdicts import Evidence, Verdict
+from canary.core.findings import Evidence
+from canary.core.reasons import Verdict
 
 # `verify` acts on the family: it does not run what `trust` or `switch` holds back, and blames
 # `command` only for a hook that failed.

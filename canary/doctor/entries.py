@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from canary.config.setup import ConfiguredHook, Setup, Source, hook_roots, stray_root
+from canary.core.jsondata import JsonPath
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Diagnosis, Rule, about, setting, spelled
 from canary.doctor.evident import evident_output
 from canary.doctor.flaws import Found, flaws_in
 from canary.doctor.names import foreign_event, near_miss
-from canary.jsondata import JsonPath
 from canary.registry.rulebook import Loss
-from canary.verdicts import Verdict
 
 _NEVER = Verdict.NEVER_RAN
 INVALID_ENTRY = Rule("invalid-entry", "config", _NEVER, "The harness drops a malformed entry.")

@@ -5,9 +5,9 @@ import os
 import shlex
 from pathlib import Path
 
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Rule
 from canary.doctor.invocation import SHELLS, Surroundings
-from canary.verdicts import Verdict
 
 _NEVER = Verdict.NEVER_RAN
 NOT_EXECUTABLE = Rule("not-executable", "command", _NEVER, "The script has no execute bit.")

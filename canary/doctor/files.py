@@ -9,9 +9,9 @@ from canary.config.discovery import mentions_hooks, project_folders
 from canary.config.places import user_path
 from canary.config.plugins import manifest_of, named_hook_files
 from canary.config.setup import Setup, Source, hook_roots
+from canary.core.jsondata import spell_path
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Diagnosis, Rule, spelled
-from canary.jsondata import spell_path
-from canary.verdicts import Verdict
 
 _NEVER = Verdict.NEVER_RAN
 WRONG_FOLDER = Rule("wrong-folder", "config", _NEVER, "The file is not read from this folder.")

@@ -8,9 +8,9 @@ from typing import Any
 
 from canary.config.matchers import TOOL_ROLES
 from canary.config.setup import ConfiguredHook, Setup, Source, hook_roots, stray_root
+from canary.core.jsondata import JsonPath
 from canary.doctor.diagnosis import setting, spelled
 from canary.doctor.names import near_miss
-from canary.jsondata import JsonPath
 from canary.registry.rulebook import Flaw
 
 _TYPES = {

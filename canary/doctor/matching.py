@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from canary.config.matchers import TOOL_ROLES, filters, matches, mcp_example
 from canary.config.setup import ConfiguredHook, Setup
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Diagnosis, Rule, about, setting, spelled
 from canary.doctor.flaws import is_invalid_regex
 from canary.doctor.names import foreign_tool, near_miss
-from canary.verdicts import Verdict
 
 DEAD_MATCHER = Rule(
     "dead-matcher",

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 
 from canary.config.setup import ConfiguredHook, Setup
+from canary.core.jsondata import spell_path, strings
 from canary.doctor.commands import anchored, rewritten
 from canary.doctor.diagnosis import Diagnosis, Rule, about, by_source
 from canary.doctor.evident import evident_output
 from canary.doctor.executables import head
 from canary.doctor.invocation import Call, calls, script_of, surroundings_of
-from canary.jsondata import spell_path, strings
 from canary.outputs.reading import read_output
 from canary.registry.knowledge import Knowledge, shell_example
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from canary.config.setup import ConfiguredHook, Setup, Source
+from canary.core.jsondata import JsonPath
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Diagnosis, Rule, by_source, setting, spelled
-from canary.jsondata import JsonPath
 from canary.registry.rulebook import Switch
-from canary.verdicts import Verdict
 
 SWITCHED_OFF = Rule(
     "switched-off", "switch", Verdict.NEVER_RAN, "A setting or a variable turns hooks off."

@@ -11,10 +11,10 @@ from typing import Any
 from canary.config.places import user_path
 from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook, Setup
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Diagnosis, Rule, about, by_source, spelled
 from canary.doctor.switches import HOOK_DISABLED
 from canary.registry.rulebook import Approval, FolderTrust
-from canary.verdicts import Verdict
 
 _NEVER = Verdict.NEVER_RAN
 UNTRUSTED = Rule("untrusted-folder", "trust", _NEVER, "The folder is not trusted.")

@@ -32,7 +32,7 @@ def load(harness: Facts) -> Facts:
 
 
 def _compile(harness: Facts, files: list[str]) -> tuple[Facts, bool]:
-    from canary.errors import CanaryError
+    from canary.base.errors import CanaryError
     from canary.hook.failopen import warn
     from canary.registry.channels import compile_channels
 

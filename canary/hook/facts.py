@@ -53,7 +53,7 @@ def cached(name: str, files: list[str], compiler: Callable[[], tuple[Facts, bool
 
 
 def _compile(files: list[str]) -> tuple[dict[str, Facts], bool]:
-    from canary.errors import CanaryError
+    from canary.base.errors import CanaryError
     from canary.hook.failopen import warn
     from canary.registry.documents import merged_documents
 

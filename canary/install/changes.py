@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from difflib import unified_diff
 from pathlib import Path
 
+from canary.base.errors import UsageError
+from canary.base.files import write_whole
 from canary.config.discovery import discover
 from canary.config.document import decode
 from canary.config.marker import EPOCH, read_marker
 from canary.config.setup import Setup
+from canary.core.reasons import Verdict
 from canary.doctor.examine import examine
-from canary.errors import UsageError
-from canary.files import write_whole
 from canary.hook.state import project_folder
 from canary.install import targets
 from canary.install.editors import Editor, editor
@@ -21,7 +22,6 @@ from canary.install.lines import Purpose, handler, line_body, purpose_of
 from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry, on_path
-from canary.verdicts import Verdict
 
 
 @dataclass

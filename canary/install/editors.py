@@ -7,14 +7,14 @@ from typing import Any, Protocol
 
 import tomlkit
 
+from canary.base.errors import UsageError
 from canary.config import json_edits
 from canary.config.document import Document
 from canary.config.layouts import Hook, hook_document
 from canary.config.marker import Made, Marked, marked, read_marker
 from canary.config.reading import is_toml, parse_document
 from canary.config.setup import Source, hooks_in
-from canary.errors import UsageError
-from canary.jsondata import JsonPath
+from canary.core.jsondata import JsonPath
 from canary.registry.configuring import ConfigFile
 from canary.registry.harness import Harness
 

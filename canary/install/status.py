@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from canary.base.errors import UsageError
+from canary.base.wording import ago
 from canary.config.discovery import discover
 from canary.config.marker import EPOCH, Marked
 from canary.config.setup import Setup
-from canary.errors import UsageError
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
+from canary.core.runs import project_notes, project_runs
 from canary.hook.folders import project_root
 from canary.install import targets
 from canary.install.editors import editor
 from canary.install.lines import Purpose, line_body, purpose_of
 from canary.registry.lookup import Registry, on_path
-from canary.runs import project_notes, project_runs
-from canary.verdicts import Finding, Report, Verdict
-from canary.wording import ago
 
 _DETAILS = {
     "current": "It is as this canary would write it.",

@@ -4,13 +4,13 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from canary.base.errors import UsageError
 from canary.config.document import decode
 from canary.config.marker import read_marker
 from canary.config.places import user_path
 from canary.config.reading import is_toml
 from canary.config.setup import Setup
-from canary.errors import UsageError
-from canary.git import git_output
+from canary.core.git import git_output
 from canary.install.lines import Manner, Purpose
 from canary.registry.configuring import ConfigFile
 from canary.registry.harness import CORE_ROLES, Harness

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
-from canary.jsondata import loads
+from canary.core.jsondata import loads
 from canary.model import chat, generate_content, messages, responses
 from canary.model.exchange import Api, Reply, Request, Response, json_response
 

@@ -1,7 +1,7 @@
 """Names the mistake in an output that did not arrive."""
 
+from canary.core.jsondata import JsonPath, spell_path, strings
 from canary.hook.pretend import plain_key
-from canary.jsondata import JsonPath, spell_path, strings
 from canary.outputs.reading import Spoken
 from canary.registry.knowledge import Knowledge, shell_example
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from canary.core.reasons import Verdict
 from canary.outputs.causes import advice, cause, event_name_problem, misplaced, unknown_keys
 from canary.outputs.reading import Spoken
 from canary.registry.knowledge import Knowledge
-from canary.verdicts import Verdict
 
 
 @dataclass(frozen=True)

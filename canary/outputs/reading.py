@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from canary.core.jsondata import JsonPath, strings
 from canary.hook.pretend import REWRITES, plain_key
-from canary.jsondata import JsonPath, strings
 from canary.registry.harness import Harness
 
 # Keys are compared in lower case and without underscores, so that a misspelt one is still known.

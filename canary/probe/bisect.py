@@ -3,19 +3,20 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from canary.errors import Unavailable, UsageError
+from canary.base.errors import Unavailable, UsageError
+from canary.base.versions import VERSION, version_key
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
 from canary.hook.flags import unknown
-from canary.probe import releases
-from canary.probe.parallel import Progress, unreported
-from canary.probe.programs import unavailable
 from canary.probe.scenarios import SCENARIOS
 from canary.probe.survey import probe
 from canary.registry.cell_words import cell_words
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
 from canary.registry.observations import Cell
-from canary.verdicts import Finding, Report, Verdict
-from canary.versions import VERSION, version_key
+from canary.session import releases
+from canary.session.parallel import Progress, unreported
+from canary.session.programs import unavailable
 
 Outcome = Literal["found", "ends-agree", "unstable", "not-measured"]
 

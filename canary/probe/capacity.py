@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from canary.core.jsondata import strings
+from canary.core.reasons import Verdict
 from canary.hook.emit import mint
-from canary.jsondata import strings
-from canary.probe.launch import Launch, launching
-from canary.probe.parallel import Progress
-from canary.probe.programs import Program
 from canary.probe.scenarios import Scenario
 from canary.probe.wire import Reading
 from canary.registry.observations import Kept, Pair, Size
-from canary.verdicts import Verdict
+from canary.session.launch import Launch, launching
+from canary.session.parallel import Progress
+from canary.session.programs import Program
 
 # Limits are mostly round numbers, so those are tried before plain halving.
 _ROUND = (1000, 2000, 4000, 8000, 10_000, 16_000, 20_000, 30_000, 50_000, 100_000)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from canary.probe.capacity import measure_size, measure_two_hooks
-from canary.probe.parallel import Progress
-from canary.probe.programs import Program
 from canary.probe.scenarios import Scenario
 from canary.probe.sweep import Measurement, measurement, plan, sweep
 from canary.registry.knowledge import Knowledge
 from canary.registry.observations import BASIC
+from canary.session.parallel import Progress
+from canary.session.programs import Program
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from canary.probe import interactive, mcp_server
-from canary.probe.launch import Launch
-from canary.probe.programs import Program
-from canary.probe.recipe import offers
-from canary.probe.script import SIDE_REPLY, Step, carries
+from canary.core.runs import Run
 from canary.registry.harness import CORE_ROLES, Role
 from canary.registry.observations import BASIC
-from canary.runs import Run
+from canary.session import interactive, mcp_server
+from canary.session.launch import Launch
+from canary.session.programs import Program
+from canary.session.recipe import offers
+from canary.session.script import SIDE_REPLY, Step, carries
 
 # More than any context window, so that the harness compacts before its next request.
 FULL_CONTEXT = 3_000_000

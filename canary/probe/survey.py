@@ -6,11 +6,12 @@ from pathlib import Path
 
 import msgspec
 
-from canary.errors import Unavailable, UsageError
+from canary.base.errors import Unavailable, UsageError
+from canary.base.versions import nearest
+from canary.base.wording import count
+from canary.core.findings import Finding, Report, decisive_per_event
+from canary.core.reasons import Verdict
 from canary.hook.flags import unknown
-from canary.probe.caveats import caveats
-from canary.probe.parallel import Progress, unreported
-from canary.probe.programs import Program, none_on_path, resolve, targets, unavailable
 from canary.probe.questions import Question, answer
 from canary.probe.scenarios import SCENARIOS, Scenario
 from canary.probe.sweep import Measurement
@@ -19,9 +20,9 @@ from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.registry.observations import BASIC, FAILURES, Cell, Observations, save_observations
-from canary.verdicts import Finding, Report, Verdict, decisive_per_event
-from canary.versions import nearest
-from canary.wording import count
+from canary.session.caveats import caveats
+from canary.session.parallel import Progress, unreported
+from canary.session.programs import Program, none_on_path, resolve, targets, unavailable
 
 EVERY_SCENARIO = "all"
 

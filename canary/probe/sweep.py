@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from canary.probe.launch import Launch, launching
-from canary.probe.parallel import Progress, in_parallel, unreported
-from canary.probe.programs import Program
 from canary.probe.scenarios import Scenario, touch
 from canary.probe.wire import CLOSING_ROLES, Reading, read_wire
 from canary.registry.harness import Harness
 from canary.registry.observations import Cell, this_platform, today
+from canary.session.launch import Launch, launching
+from canary.session.parallel import Progress, in_parallel, unreported
+from canary.session.programs import Program
 
 
 @dataclass(frozen=True)

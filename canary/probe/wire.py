@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from canary.jsondata import spell_path, strings
+from canary.core.jsondata import spell_path, strings
+from canary.core.reasons import Verdict
+from canary.core.runs import Run
 from canary.model.exchange import Request
-from canary.probe.launch import Launch, Turn
-from canary.probe.script import carries
 from canary.registry.observations import Context, Effect, Pair, Size
-from canary.runs import Run
+from canary.session.launch import Launch, Turn
+from canary.session.script import carries
 from canary.transcripts.needles import arrived_raw
-from canary.verdicts import Verdict
 
 # Hooks of these roles run after the last request unless they cause another.
 CLOSING_ROLES = ("turn-end", "session-end")

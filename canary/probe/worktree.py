@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from canary.checkout import Checkout, locate
-from canary.errors import Unavailable
-from canary.probe.caveats import caveats
-from canary.probe.launch import Launch, launching
-from canary.probe.parallel import Progress, in_parallel, unreported
-from canary.probe.programs import Program, none_on_path, resolve, targets, unavailable
+from canary.base.errors import Unavailable
+from canary.core.findings import Finding, Report
+from canary.core.git import Checkout, locate
+from canary.core.reasons import Verdict
 from canary.registry.lookup import Registry
 from canary.registry.observations import (
     Observations,
@@ -18,7 +16,10 @@ from canary.registry.observations import (
     this_platform,
     today,
 )
-from canary.verdicts import Finding, Report, Verdict
+from canary.session.caveats import caveats
+from canary.session.launch import Launch, launching
+from canary.session.parallel import Progress, in_parallel, unreported
+from canary.session.programs import Program, none_on_path, resolve, targets, unavailable
 
 
 @dataclass(frozen=True)

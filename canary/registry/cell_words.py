@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from canary.core.reasons import Verdict
 from canary.hook.firing import TURN_END_ROLES
 from canary.registry.changes import Change
 from canary.registry.harness import Harness
 from canary.registry.observations import Cell, Size
-from canary.verdicts import Verdict
 
 UNMEASURED = "unmeasured"
 IN_A_TERMINAL = "in a terminal"

@@ -7,10 +7,10 @@ import json
 import os
 from typing import Any
 
-from canary.errors import UsageError
-from canary.merging import merge
+from canary.base.errors import UsageError
+from canary.base.templates import merge
+from canary.base.versions import nearest, version_key
 from canary.registry.documents import read_data_file
-from canary.versions import nearest, version_key
 
 Json = dict[str, Any]
 

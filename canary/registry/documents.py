@@ -5,10 +5,10 @@ import os
 import sys
 from typing import Any
 
-from canary.errors import UsageError
+from canary.base.errors import UsageError
+from canary.base.templates import merge
 from canary.hook.facts import GENERIC, keep
 from canary.hook.folders import registries, short_hash, user_folder
-from canary.merging import merge
 
 FORMAT = 1
 

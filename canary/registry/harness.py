@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from canary.errors import UsageError
+from canary.base.errors import UsageError
 from canary.hook.flags import unknown
 from canary.registry.configuring import Config
 from canary.registry.launching import Launch, Npm, ToolUse

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import msgspec
 
+from canary.base.versions import nearest
+from canary.core.reasons import Verdict
 from canary.hook.shapes import render
 from canary.registry.harness import Harness
 from canary.registry.observations import BASIC, Cell, Observations, Size, read_observations
-from canary.verdicts import Verdict
-from canary.versions import nearest
 
 
 class Knowledge:

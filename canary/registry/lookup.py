@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from canary.errors import UsageError
+from canary.base.errors import UsageError
+from canary.base.templates import merge
 from canary.hook.facts import GENERIC, harness_files
 from canary.hook.flags import unknown
 from canary.hook.folders import registries
-from canary.merging import merge
 from canary.registry.documents import merged_documents, read_data_file
 from canary.registry.harness import Harness
 from canary.registry.transcript_format import validating

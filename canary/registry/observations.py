@@ -10,11 +10,11 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from canary.errors import UsageError
-from canary.files import write_whole
-from canary.jsondata import loads
-from canary.verdicts import Verdict
-from canary.versions import version_key
+from canary.base.errors import UsageError
+from canary.base.files import write_whole
+from canary.base.versions import version_key
+from canary.core.jsondata import loads
+from canary.core.reasons import Verdict
 
 FORMAT = 1
 BASIC = "basic"

@@ -10,7 +10,7 @@ from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
 from msgspec import Struct
 
-from canary.versions import within
+from canary.base.versions import within
 
 # Off for canary's own files, which its tests validate: a command uses few of their expressions.
 validating = ContextVar("validating", default=True)

@@ -1,10 +1,9 @@
 """The `--json` form of a report."""
 
 import json
-from dataclasses import fields
 from typing import Any
 
-from canary.verdicts import Finding, Report
+from canary.core.findings import JSON_FIELDS, Finding, Report
 
 SCHEMA = 1
 
@@ -16,5 +15,4 @@ def report_json(report: Report) -> str:
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
-    names = [field.name for field in fields(finding) if field.name != "extra"]
-    return {name: getattr(finding, name) for name in names} | finding.extra
+    return {name: getattr(finding, name) for name in JSON_FIELDS} | finding.extra

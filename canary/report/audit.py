@@ -4,9 +4,10 @@ import re
 from datetime import datetime
 from typing import Any
 
+from canary.base.wording import count
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
 from canary.report.terminal import headline, say, show_finding, show_notes
-from canary.verdicts import Finding, Report, Verdict
-from canary.wording import count
 
 _LONGEST_NAME = 60
 _SCRIPT = re.compile(r"""[^\s/\\"']+\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1)\b(?![./])""")

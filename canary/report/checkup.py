@@ -4,10 +4,10 @@ from itertools import groupby
 
 import click
 
+from canary.base.wording import count
+from canary.core.findings import Finding
 from canary.doctor.checkup import Checkup
 from canary.report.terminal import headline, printable, say, show_notes
-from canary.verdicts import Finding
-from canary.wording import count
 
 _LONGEST_COMMAND = 60
 

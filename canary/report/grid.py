@@ -4,12 +4,12 @@ import shutil
 
 import click
 
+from canary.core.reasons import Verdict
 from canary.probe.survey import ProbeReport
 from canary.registry.cell_words import LEGEND, cell_words, change_words, in_order
 from canary.registry.harness import Harness
 from canary.registry.observations import Cell
 from canary.report.terminal import COLOURS, printable, say, show_finding, show_notes
-from canary.verdicts import Verdict
 
 
 def show_probe(report: ProbeReport) -> None:

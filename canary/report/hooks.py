@@ -3,8 +3,9 @@
 from collections import Counter
 from itertools import groupby
 
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
 from canary.report.terminal import say, show_finding, show_notes
-from canary.verdicts import Finding, Report, Verdict
 from canary.verify.inspection import Inspection
 
 _SHOWN = 100

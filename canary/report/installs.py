@@ -4,11 +4,11 @@ import json
 
 import click
 
+from canary.base.wording import ago
+from canary.core.findings import Report
 from canary.install.changes import Plan
 from canary.report.as_json import SCHEMA
 from canary.report.terminal import printable, say, show_notes
-from canary.verdicts import Report
-from canary.wording import ago
 
 _COLOURS = {"current": "green", "missing": "red"}
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
 from canary.report.terminal import printable
-from canary.verdicts import Finding, Report, Verdict
 
 Level = Literal["error", "warning", "note"]
 

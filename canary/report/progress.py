@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from canary.probe.parallel import Progress
+from canary.base.wording import count
 from canary.report.terminal import printable, say
-from canary.wording import count
+from canary.session.parallel import Progress
 
 
 @contextmanager

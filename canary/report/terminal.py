@@ -5,9 +5,10 @@ import textwrap
 
 import click
 
+from canary.base.wording import count
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
 from canary.hook import failopen
-from canary.verdicts import Finding, Report, Verdict
-from canary.wording import count
 
 COLOURS = {
     Verdict.REACHED: "green",

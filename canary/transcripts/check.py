@@ -7,12 +7,15 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from canary.errors import UsageError
+from canary.base.errors import UsageError
+from canary.base.wording import ago, count
+from canary.core.findings import Finding, Report, decisive_per_event
+from canary.core.reasons import Verdict
+from canary.core.runs import Run, all_runs, project_runs
 from canary.hook.facts import GENERIC
 from canary.hook.folders import project_root
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
-from canary.runs import Run, all_runs, project_runs
 from canary.transcripts import expected, missing, saving
 from canary.transcripts.find import modified, newest_session, session_in, session_named
 from canary.transcripts.folders import sessions_in
@@ -21,8 +24,6 @@ from canary.transcripts.opening import STDIN
 from canary.transcripts.outside import one_line, tamed
 from canary.transcripts.session import Session
 from canary.transcripts.streams import OutputStream
-from canary.verdicts import Finding, Report, Verdict, decisive_per_event
-from canary.wording import ago, count
 
 
 def check(

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
-from canary.jsondata import JsonPath, loads, strings
+from canary.core.jsondata import JsonPath, loads, strings
+from canary.core.runs import Run
 from canary.registry.transcript_format import Key, evaluate
-from canary.runs import Run
 from canary.transcripts.needles import Needle, arrived_raw, spellings
 from canary.transcripts.outside import one_line
 from canary.transcripts.transcript import Moment, Transcript

@@ -3,11 +3,12 @@
 import os
 from pathlib import Path
 
+from canary.core.findings import Finding
+from canary.core.reasons import Verdict
 from canary.hook.state import ProjectState
 from canary.transcripts.find import modified
 from canary.transcripts.missing import never_ran, was_due
 from canary.transcripts.session import Session
-from canary.verdicts import Finding, Verdict
 
 
 def unmet(session: Session, fired: set[str | None], state: str | None) -> list[Finding]:

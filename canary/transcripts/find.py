@@ -6,10 +6,10 @@ from contextlib import suppress
 from glob import escape, glob
 from pathlib import Path
 
+from canary.core.runs import Run
 from canary.hook.folders import project_root
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
-from canary.runs import Run
 from canary.transcripts import stores
 from canary.transcripts.lines import Unreadable
 from canary.transcripts.stores import StoredSession

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
+from canary.core.jsondata import spell_path
+from canary.core.reasons import Verdict
 from canary.hook.facts import GENERIC
-from canary.jsondata import spell_path
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import own_harness_file
 from canary.transcripts.classify import Hit, Kind
 from canary.transcripts.damage import cause, damage_near
 from canary.transcripts.timeline import timeline_of
 from canary.transcripts.transcript import Moment, Transcript
-from canary.verdicts import Verdict
 
 
 @dataclass(frozen=True)

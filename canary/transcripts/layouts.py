@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import Any, BinaryIO
 
-from canary.jsondata import DECODER, JsonPath, loads
+from canary.core.jsondata import DECODER, JsonPath, loads
 from canary.registry.harness import Harness
 from canary.registry.transcript_format import evaluate
 from canary.transcripts.lines import BLOCK, LONGEST_LINE, Unreadable

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, BinaryIO
 
-from canary.jsondata import TooDeep, loads
+from canary.core.jsondata import TooDeep, loads
 from canary.transcripts import search
 
 BLOCK = 1 << 18

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from canary.base.wording import ago
+from canary.core.findings import Finding
+from canary.core.reasons import Verdict
+from canary.core.runs import Run
 from canary.hook.state import project_folder
-from canary.runs import Run
 from canary.transcripts.session import Session
-from canary.verdicts import Finding, Verdict
-from canary.wording import ago
 
 # A run this long before the session's last model turn belongs to an earlier sitting.
 SITTING_SECONDS = 8 * 3600

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from canary.runs import Run
+from canary.core.runs import Run
 
 
 def one_line(name: object) -> str:

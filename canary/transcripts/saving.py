@@ -5,11 +5,12 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
+from canary.base.wording import count
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
 from canary.hook.facts import GENERIC
 from canary.registry.lookup import Registry
 from canary.registry.observations import Cell, Observations, save_observations, this_platform
-from canary.verdicts import Finding, Report, Verdict
-from canary.wording import count
 
 SCENARIO = "real-session"
 UNKNOWN = "unknown"

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import BinaryIO
 
-from canary.cores import usable_cores
+from canary.base.cores import usable_cores
 
 SHARED_FROM = 32 << 20
 MOST_PROCESSES = 3  # each costs memory, and three keep up with the page cache

@@ -5,12 +5,14 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 
+from canary.core.findings import Evidence, Finding
+from canary.core.jsondata import spell_path
+from canary.core.reasons import Verdict
+from canary.core.runs import Run
 from canary.hook.facts import GENERIC
-from canary.jsondata import spell_path
 from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
-from canary.runs import Run
 from canary.transcripts.classify import Hit, scan
 from canary.transcripts.find import named_transcript
 from canary.transcripts.judge import Output, Ruling, judge
@@ -18,7 +20,6 @@ from canary.transcripts.lines import Unreadable
 from canary.transcripts.needles import Needle, Phrase, Sentinels
 from canary.transcripts.outside import one_line
 from canary.transcripts.transcript import Transcript
-from canary.verdicts import Evidence, Finding, Verdict
 
 
 class Session:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from canary.jsondata import loads
+from canary.core.jsondata import loads
 from canary.registry.harness import Harness
 from canary.registry.transcript_format import Store
 from canary.transcripts.lines import Unreadable

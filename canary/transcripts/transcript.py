@@ -12,7 +12,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, Self
 
-from canary.jsondata import JsonPath
+from canary.core.jsondata import JsonPath
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
 from canary.registry.transcript_format import evaluate

@@ -2,10 +2,10 @@
 
 from canary.config.matchers import TOOL_ROLES, filters, matches
 from canary.config.setup import ConfiguredHook
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Diagnosis
 from canary.registry.harness import CORE_ROLES
 from canary.registry.rulebook import load_rulebook
-from canary.verdicts import Verdict
 from canary.verify.evidence import Evidence
 from canary.verify.exercise import Exercise
 from canary.verify.rulings import Bench, Ruling, from_diagnosis, timed_out

@@ -7,9 +7,9 @@ from typing import Any
 
 from canary.config.matchers import matched_tools, mcp_example
 from canary.config.setup import ConfiguredHook
-from canary.probe import process
-from canary.probe.recipe import fill
-from canary.probe.sandbox import sandbox
+from canary.sandbox import process
+from canary.sandbox.scratch import sandbox
+from canary.session.recipe import fill
 from canary.verify.rehearsal import Rehearsal, Terms
 from canary.verify.replica import Replica
 from canary.verify.taps import Taps

@@ -4,7 +4,7 @@ import html
 import re
 from dataclasses import dataclass
 
-from canary.jsondata import strings
+from canary.core.jsondata import strings
 from canary.model.exchange import Request
 
 _COLOURS = re.compile(r"(?:\x1b|\\+u001b)\[[0-9;]*[A-Za-z]")

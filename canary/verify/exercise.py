@@ -11,14 +11,14 @@ import msgspec
 
 from canary.config.matchers import TOOL_ROLES, matched_tools, matches, mcp_example
 from canary.config.setup import ConfiguredHook
-from canary.probe import mcp_server
-from canary.probe.launch import Launch
-from canary.probe.programs import Program
-from canary.probe.recipe import offers
 from canary.probe.scenarios import FULL_CONTEXT, touch
-from canary.probe.script import Step, carries
 from canary.registry.harness import Harness
 from canary.registry.launching import Launch as LaunchTables
+from canary.session import mcp_server
+from canary.session.launch import Launch
+from canary.session.programs import Program
+from canary.session.recipe import offers
+from canary.session.script import Step, carries
 
 _PREFERRED = ("shell", "write", "edit", "read", "subagent")
 _SITUATIONS = {

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from canary.git import git_output
+from canary.core.git import git_output
 
 MOST_FILES = 2000
 MOST_BYTES = 200 << 20

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from canary.base.wording import count
 from canary.config.setup import ConfiguredHook, Setup
+from canary.core.findings import Finding
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Diagnosis
-from canary.verdicts import Finding, Verdict
 from canary.verify.evidence import Evidence
 from canary.verify.rulings import Ruling, from_diagnosis, is_binary
 from canary.verify.taps import MOST_CONTINUATIONS
-from canary.wording import count
 
 _SHOWN_OUTPUT = 2000
 

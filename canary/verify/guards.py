@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from canary.config.matchers import filters, matches, passes_filters
 from canary.config.setup import ConfiguredHook, Setup
+from canary.core.findings import Evidence as EvidenceKind
+from canary.core.findings import Finding
+from canary.core.reasons import Verdict
 from canary.outputs.causes import advice
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken
-from canary.verdicts import Evidence as EvidenceKind
-from canary.verdicts import Finding, Verdict
 from canary.verify.evidence import Evidence
 from canary.verify.rulings import Bench, Ruling
 

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 
+from canary.base.wording import count
 from canary.config.project_settings import project_settings
 from canary.config.setup import ConfiguredHook, Setup
+from canary.core.findings import Finding
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Diagnosis
 from canary.doctor.examine import examine
-from canary.probe.parallel import Progress, in_parallel
-from canary.probe.programs import Program
 from canary.registry.knowledge import Knowledge
-from canary.verdicts import Finding, Verdict
+from canary.session.parallel import Progress, in_parallel
+from canary.session.programs import Program
 from canary.verify import guards
 from canary.verify.absence import blocking, rule_on_absence
 from canary.verify.alone import run_alone
@@ -22,7 +24,6 @@ from canary.verify.rounds import gather
 from canary.verify.rulings import Bench, Ruling, from_diagnosis, rule_on_run
 from canary.verify.staging import can_stage
 from canary.verify.taps import identity
-from canary.wording import count
 
 
 @dataclass(frozen=True)

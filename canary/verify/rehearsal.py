@@ -6,11 +6,11 @@ from functools import cached_property
 
 from canary.config.setup import ConfiguredHook
 from canary.model.exchange import Request
-from canary.probe.launch import Launch, Turn, launching
-from canary.probe.programs import Program
-from canary.probe.recipe import fill
-from canary.probe.script import Step
 from canary.registry.lookup import Registry
+from canary.session.launch import Launch, Turn, launching
+from canary.session.programs import Program
+from canary.session.recipe import fill
+from canary.session.script import Step
 from canary.transcripts.find import stored_transcripts
 from canary.transcripts.transcript import Transcript
 from canary.verify.arrival import request_words

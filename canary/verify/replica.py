@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from canary.config.setup import Setup
-from canary.git import git_output
+from canary.core.git import git_output
 from canary.verify.files import MOST_FILES, listing
 
 _SOURCE_ENDINGS = re.compile(r"\.(py|[jt]sx?|go|rs|rb|java|kt|c|cpp|cs|php|swift|exs?)$")

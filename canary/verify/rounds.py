@@ -2,8 +2,8 @@
 
 from canary.config.setup import ConfiguredHook
 from canary.hook.firing import TURN_END_ROLES
-from canary.probe.parallel import Progress, in_parallel
-from canary.probe.programs import Program
+from canary.session.parallel import Progress, in_parallel
+from canary.session.programs import Program
 from canary.verify.arrival import words
 from canary.verify.evidence import Evidence
 from canary.verify.exercise import Exercise

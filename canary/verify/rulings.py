@@ -3,17 +3,17 @@
 import re
 from dataclasses import dataclass, replace
 
+from canary.base.wording import count
 from canary.config.project_settings import ProjectSettings, how_to_mark
+from canary.core.reasons import Verdict
 from canary.doctor.diagnosis import Diagnosis
 from canary.hook.tap import MOST_OUTPUT
 from canary.outputs.causes import advice, cause
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken
 from canary.registry.knowledge import Knowledge
-from canary.verdicts import Verdict
 from canary.verify.evidence import Evidence
 from canary.verify.taps import Call
-from canary.wording import count
 
 _NOT_LAUNCHED = re.compile(rb"not found|No such file|Permission denied|bad interpreter|can't open")
 

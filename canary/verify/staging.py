@@ -14,11 +14,11 @@ from canary.config.matchers import filters
 from canary.config.plugins import manifest_of
 from canary.config.reading import is_toml, read_document
 from canary.config.setup import ConfiguredHook, Setup, Source, hook_roots
-from canary.jsondata import JsonPath
-from canary.probe.launch import Launch
-from canary.probe.programs import Program
-from canary.probe.recipe import offers
+from canary.core.jsondata import JsonPath
 from canary.registry.configuring import ConfigFile
+from canary.session.launch import Launch
+from canary.session.programs import Program
+from canary.session.recipe import offers
 from canary.verify.files import own_file
 from canary.verify.replica import Replica
 from canary.verify.taps import Taps, arguments

@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 
 from canary.config.setup import ConfiguredHook, Setup
-from canary.git import is_git_location
+from canary.core.git import is_git_location
 from canary.hook import standalone
 from canary.hook.firing import TURN_END_ROLES
 from canary.hook.payload import parse_payload

@@ -5,18 +5,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import get_args
 
+from canary.base.errors import Unavailable, UsageError
 from canary.config.choosing import is_imported, setups_here
 from canary.config.discovery import discover
 from canary.config.setup import Setup
-from canary.errors import Unavailable, UsageError
+from canary.core.findings import Finding, Report
+from canary.core.reasons import Verdict
 from canary.hook.flags import unknown
-from canary.probe.caveats import managed_files
-from canary.probe.parallel import Progress, unreported
-from canary.probe.programs import Target, resolve, targets, unavailable
 from canary.registry.configuring import Scope
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry, on_path
-from canary.verdicts import Finding, Report, Verdict
+from canary.session.caveats import managed_files
+from canary.session.parallel import Progress, unreported
+from canary.session.programs import Target, resolve, targets, unavailable
 from canary.verify.inspection import Choices, Inspection
 
 SCOPES: tuple[str, ...] = get_args(Scope)

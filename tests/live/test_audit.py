@@ -3,7 +3,7 @@
 import pytest
 
 from canary.audit.audit import audit
-from canary.probe.launch import launching
+from canary.session.launch import launching
 from tests.auditing import assert_finds_everything, assert_no_contradiction
 from tools.ordinary_hooks import wire_truth
 from tools.record_audit import converse

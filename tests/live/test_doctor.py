@@ -6,8 +6,8 @@ import textwrap
 import pytest
 
 from canary.config.discovery import discover
-from canary.probe.launch import launching
 from canary.probe.scenarios import touch
+from canary.session.launch import launching
 from tests.doctoring import CLAUDE, CODEX, diagnoses, handler, write
 from tests.support import executable
 

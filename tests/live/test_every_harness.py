@@ -2,12 +2,12 @@
 
 import pytest
 
-from canary.probe.launch import launching
 from canary.probe.scenarios import SCENARIOS
 from canary.probe.sweep import Trial
 from canary.probe.wire import read_wire
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
+from canary.session.launch import launching
 from tools.agreement import compare_live, truths
 
 pytestmark = pytest.mark.live

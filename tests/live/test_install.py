@@ -6,10 +6,10 @@ import pytest
 
 from canary.config.discovery import discover
 from canary.doctor.trust import approval_hash, approval_key
-from canary.probe.launch import launching
 from canary.probe.scenarios import touch
-from canary.probe.script import carries
 from canary.registry.lookup import Registry
+from canary.session.launch import launching
+from canary.session.script import carries
 from tests.support import canary, report
 
 pytestmark = pytest.mark.live

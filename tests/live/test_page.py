@@ -9,7 +9,7 @@ from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-from canary.table.publish import render
+from canary.report.table.publish import render
 from tests.conftest import IN_CI
 from tests.test_table import CELL, keep_own
 

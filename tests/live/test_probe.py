@@ -1,10 +1,10 @@
 import pytest
 
-from canary.probe.launch import launching
 from canary.probe.scenarios import SCENARIOS, touch
 from canary.probe.sweep import plan, sweep
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
+from canary.session.launch import launching
 from tests.support import canary, report
 from tools.agreement import compare_live, truths
 

@@ -8,17 +8,17 @@ import sys
 import pytest
 
 from canary.config.layouts import Hook, hook_document
+from canary.core.reasons import Verdict
 from canary.hook import standalone
 from canary.hook.emit import mint
 from canary.hook.folders import user_folder
-from canary.probe import interactive
-from canary.probe.launch import launching
 from canary.probe.scenarios import touch
-from canary.probe.script import Step, carries
 from canary.registry.harness import CORE_ROLES
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
-from canary.verdicts import Verdict
+from canary.session import interactive
+from canary.session.launch import launching
+from canary.session.script import Step, carries
 from tests.answers import answer, finding, notes
 
 pytestmark = pytest.mark.live

@@ -10,9 +10,9 @@ from unittest.mock import patch
 
 from canary.config.layouts import Hook, hook_document
 from canary.probe import survey
-from canary.probe.launch import launching
-from canary.probe.process import Outcome
 from canary.probe.scenarios import touch
+from canary.sandbox.process import Outcome
+from canary.session.launch import launching
 from tools.bench.setting import Setting
 from tools.bench.timing import Command, Result, Sample, side_by_side
 
@@ -74,7 +74,7 @@ def _bare(work: Callable[[], object]) -> Sample:
         cpu.append(_children_cpu() - used)
         return Outcome(done.returncode, done.stdout, done.stderr)
 
-    with patch("canary.probe.process.run", run):
+    with patch("canary.sandbox.process.run", run):
         work()
     return Sample(sum(seconds), sum(cpu))
 

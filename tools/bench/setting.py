@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from canary.probe.cache import cache_folder
-from canary.probe.programs import Program, resolve, targets
 from canary.registry.lookup import Registry
+from canary.session.cache import cache_folder
+from canary.session.programs import Program, resolve, targets
 
 _PROGRAMS = "bash cat chmod cp echo env find git grep jq ls mkdir node rm sh touch uname xargs"
 

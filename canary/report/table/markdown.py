@@ -9,8 +9,8 @@ from canary.probe.worktree import LAYOUTS, PLACES
 from canary.registry.cell_words import LEGEND, UNMEASURED, cell_words, change_words, in_order
 from canary.registry.harness import Claim, Harness
 from canary.registry.knowledge import shell_example
+from canary.report.table.content import GENERATOR, ROLE_TITLES, Entry, Pick, Row
 from canary.report.terminal import printable
-from canary.table.content import GENERATOR, ROLE_TITLES, Entry, Pick, Row
 
 _INTRODUCTION = (
     "Each measured cell comes from a run of the real harness against a scripted model, and says "

@@ -9,7 +9,7 @@ from canary.registry.cell_words import cell_words
 from canary.registry.knowledge import shell_example
 from canary.registry.observations import Cell
 from canary.report.as_json import SCHEMA
-from canary.table.content import GENERATOR, Entry, falsifier
+from canary.report.table.content import GENERATOR, Entry, falsifier
 
 
 def table_data(entries: list[Entry]) -> dict[str, Any]:

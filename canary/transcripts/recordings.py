@@ -5,9 +5,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from canary.core.findings import Report
+from canary.core.reasons import Verdict
 from canary.hook.folders import shipped
 from canary.transcripts.check import check
-from canary.verdicts import Report, Verdict
 
 FORMAT = 1
 TRUTH_FILE = "truth.json"

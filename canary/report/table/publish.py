@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from canary.errors import UsageError
-from canary.files import write_whole
+from canary.base.errors import UsageError
+from canary.base.files import write_whole
 from canary.hook.folders import registries
 from canary.registry.lookup import Registry
-from canary.table.as_json import table_json
-from canary.table.content import GENERATOR, Entry, entries
-from canary.table.html import html
-from canary.table.markdown import markdown
+from canary.report.table.as_json import table_json
+from canary.report.table.content import GENERATOR, Entry, entries
+from canary.report.table.html import html
+from canary.report.table.markdown import markdown
 
 FORMATS: dict[str, Callable[[list[Entry]], str]] = {
     "markdown": markdown,

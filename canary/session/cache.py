@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from canary.errors import UsageError
+from canary.base.errors import UsageError
+from canary.base.versions import version_key
 from canary.hook.folders import user_folder
-from canary.versions import version_key
 
 Kind = Literal["release", "leftover", "in-use", "hook-facts"]
 

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from canary.errors import UsageError
+from canary.base.errors import UsageError
+from canary.core.jsondata import loads
 from canary.hook.state import FORMAT, project_folder, projects_folder
-from canary.jsondata import loads
 
 
 class Run(Struct, frozen=True, kw_only=True):

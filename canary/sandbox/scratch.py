@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from canary.errors import Unavailable
+from canary.base.errors import Unavailable
 from canary.model.server import refusing_proxy
 
 # Everything else, keys and tokens included, stays behind.

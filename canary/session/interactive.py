@@ -9,11 +9,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from canary.errors import Unavailable
-from canary.probe import process
-from canary.probe.launch import Launch
-from canary.probe.script import Step
+from canary.base.errors import Unavailable
 from canary.registry.launching import Terminal
+from canary.sandbox import process
+from canary.session.launch import Launch
+from canary.session.script import Step
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|.)")
 # A full-screen program waits for the terminal to say where the cursor is, and what it can do.

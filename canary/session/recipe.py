@@ -8,9 +8,9 @@ from typing import Any
 
 import tomlkit
 
-from canary.merging import merge
+from canary.base.templates import merge
+from canary.base.versions import within
 from canary.registry.launching import Launch, Option
-from canary.versions import within
 
 
 @dataclass

@@ -1,34 +1,24 @@
-"""Verdicts, findings, and how many findings add up to one exit status."""
+"""The one result of every command, and how many findings add up to one exit status."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any, Literal
+
+from canary.core.fixes import Edit, Fix
+from canary.core.reasons import Reason, Verdict
 
 Evidence = Literal["wire", "transcript", "key-name", "predicted", "documented"]
 
-
-class Verdict(StrEnum):
-    REACHED = "REACHED"
-    DID_NOT_REACH = "DID NOT REACH"
-    NEVER_RAN = "NEVER RAN"
-    CANNOT_TELL = "CANNOT TELL"
-
-    @property
-    def exit_status(self) -> int:
-        return list(Verdict).index(self)
-
-
 WORST_FIRST = (Verdict.DID_NOT_REACH, Verdict.NEVER_RAN, Verdict.CANNOT_TELL, Verdict.REACHED)
-NOTHING_TO_SEND = ("silent", "not-for-the-model")
-MINOR_REASONS = (*NOTHING_TO_SEND, "not-exercised")
+NOTHING_TO_SEND = (Reason.SILENT, Reason.NOT_FOR_THE_MODEL)
+MINOR_REASONS = (*NOTHING_TO_SEND, Reason.NOT_EXERCISED)
 
 
 @dataclass(frozen=True)
 class Finding:
     verdict: Verdict
-    reason: str  # a stable code; docs/verdicts.md lists them
-    detail: str  # the same for people
+    reason: str
+    detail: str  # the reason, for people
     evidence: Evidence
     harness: str | None = None
     version: str | None = None
@@ -38,10 +28,30 @@ class Finding:
     fix: str | None = None
     blocked: bool | None = None
     extra: dict[str, Any] = field(default_factory=dict)  # further JSON fields of one command
+    hooks: tuple[str, ...] = ()  # the ids of the hooks that it is about
+    advice: bool = False  # it never fails a run
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return self.fix.edits if isinstance(self.fix, Fix) else ()
 
     @property
     def minor(self) -> bool:
         return self.reason in MINOR_REASONS
+
+
+# What every finding has in JSON, before its `extra`.
+JSON_FIELDS = (
+    "verdict", "reason", "detail", "evidence", "harness", "version", "event", "shape",
+    "where", "fix", "blocked",
+)  # fmt: skip
+
+
+def found(reason: Reason, detail: str, evidence: Evidence = "wire", **fields: Any) -> Finding:
+    """A finding with its reason's usual verdict, unless `fields` has another."""
+    fields.setdefault("verdict", reason.verdict or Verdict.CANNOT_TELL)
+    fields.setdefault("advice", reason.verdict is None)
+    return Finding(reason=reason, detail=detail, evidence=evidence, **fields)
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """What can make a probe differ from real use."""
 
 from canary.config.places import matching_files, system_root
-from canary.probe.programs import Program
 from canary.registry.harness import Harness
+from canary.session.programs import Program
 
 
 def managed_files(harness: Harness) -> list[str]:

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import psutil
 
-from canary.errors import Unavailable, UsageError
+from canary.base.errors import Unavailable, UsageError
 
 # Set on Ctrl-C, which only the main thread hears.
 interrupted = threading.Event()

@@ -12,22 +12,22 @@ from typing import Any
 
 import msgspec
 
+from canary.base.errors import UsageError
+from canary.base.templates import merge
 from canary.config.layouts import Hook, hook_document
-from canary.errors import UsageError
+from canary.core.runs import Run, all_runs
 from canary.hook import standalone
 from canary.hook.emit import mint
 from canary.hook.folders import short_hash, user_folder
 from canary.hook.shapes import render
-from canary.merging import merge
 from canary.model.exchange import Request
 from canary.model.server import ScriptedModel, serving
-from canary.probe import process
-from canary.probe.programs import Program
-from canary.probe.recipe import Recipe, offers, recipe, write_files
-from canary.probe.sandbox import Sandbox, sandbox
-from canary.probe.script import Script, Step, carries
 from canary.registry.harness import Role
-from canary.runs import Run, all_runs
+from canary.sandbox import process
+from canary.sandbox.scratch import Sandbox, sandbox
+from canary.session.programs import Program
+from canary.session.recipe import Recipe, offers, recipe, write_files
+from canary.session.script import Script, Step, carries
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from canary.errors import UsageError
+from canary.base.errors import UsageError
 
 
 def write_whole(path: Path, content: bytes) -> None:

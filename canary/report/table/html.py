@@ -7,8 +7,8 @@ from typing import Any
 
 from canary.probe.scenarios import SCENARIOS
 from canary.registry.cell_words import LEGEND
-from canary.table.as_json import table_data
-from canary.table.content import GENERATOR, ROLE_TITLES, Entry
+from canary.report.table.as_json import table_data
+from canary.report.table.content import GENERATOR, ROLE_TITLES, Entry
 
 
 def html(entries: list[Entry]) -> str:
@@ -19,7 +19,7 @@ def html(entries: list[Entry]) -> str:
             {key: value for key, value in cell.items() if value is not None}
             for cell in harness["cells"]
         ]
-    page = files("canary.table") / "page"
+    page = files("canary.report.table") / "page"
     parts = {name: (page / f"page.{name}").read_text(encoding="utf-8") for name in ("css", "js")}
     # No text of anybody's can close the script element.
     parts["data"] = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")

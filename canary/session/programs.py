@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from canary.errors import Unavailable, UsageError
-from canary.probe import process, releases
-from canary.probe.cache import cache_folder
-from canary.probe.parallel import Progress, unreported
-from canary.probe.recipe import recipe
-from canary.probe.sandbox import sandbox
+from canary.base.errors import Unavailable, UsageError
+from canary.base.versions import VERSION
+from canary.core.findings import Finding
+from canary.core.reasons import Verdict
 from canary.registry.harness import Harness
 from canary.registry.launching import Launch
 from canary.registry.lookup import Registry, on_path
-from canary.verdicts import Finding, Verdict
-from canary.versions import VERSION
+from canary.sandbox import process
+from canary.sandbox.scratch import sandbox
+from canary.session import releases
+from canary.session.cache import cache_folder
+from canary.session.parallel import Progress, unreported
+from canary.session.recipe import recipe
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from canary.errors import Unavailable
-from canary.probe import process
-from canary.probe.cache import cache_folder, mark_as_release, scratch_folder
-from canary.probe.parallel import Progress, unreported
-from canary.probe.recipe import fill
+from canary.base.errors import Unavailable
+from canary.base.versions import VERSION, version_key
 from canary.registry.harness import Harness
 from canary.registry.launching import Npm
-from canary.versions import VERSION, version_key
+from canary.sandbox import process
+from canary.session.cache import cache_folder, mark_as_release, scratch_folder
+from canary.session.parallel import Progress, unreported
+from canary.session.recipe import fill
 
 _FETCH_SECONDS = 900
 _ARCHITECTURES = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from typing import Protocol, TypeVar
 
-from canary.cores import usable_cores
-from canary.probe.process import interrupted
+from canary.base.cores import usable_cores
+from canary.sandbox.process import interrupted
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

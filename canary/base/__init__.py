@@ -1,0 +1,1 @@
+"""Plumbing. Standard library only, since a hook may load it."""

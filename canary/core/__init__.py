@@ -1,0 +1,1 @@
+"""Findings, their reasons and fixes, and what every command reads."""

@@ -1,0 +1,1 @@
+"""Throwaway folders, and processes that leave nothing behind."""
