@@ -20,13 +20,6 @@ ALLOWED_PROGRAMS = """
 """
 
 
-def pytest_collection_modifyitems(items):
-    # On a busy machine a harness's own timeouts can fire. A second try is shown in the summary.
-    for item in items:
-        if item.get_closest_marker("live"):
-            item.add_marker(pytest.mark.flaky(reruns=1))
-
-
 @pytest.fixture(scope="session")
 def plain_path(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bin")
