@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from canary.audit import batches
-from canary.audit.audit import audit
+from canary.transcripts.audit import batches
+from canary.transcripts.audit.command import audit
 from tests.support import ClaudeSession, canary, outcome, report, write_lines
 from tools.bench import corpus
 

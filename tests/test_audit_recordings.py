@@ -6,15 +6,15 @@ import jmespath
 import msgspec
 import pytest
 
-from canary.audit.audit import audit
-from canary.audit.expressions import compiled
-from canary.audit.outputs import Outputs
-from canary.audit.rules import audit_rules
 from canary.core.reasons import Verdict
 from canary.outputs.reading import read_output
+from canary.registry.expressions import compiled
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.registry.transcript_format import evaluate
+from canary.transcripts.audit.command import audit
+from canary.transcripts.audit.outputs import Outputs
+from canary.transcripts.audit.rules import audit_rules
 from canary.transcripts.recordings import read_recording
 from tests.auditing import assert_finds_everything, assert_no_contradiction, counted
 from tests.forms import FORMS

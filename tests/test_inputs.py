@@ -136,8 +136,8 @@ def test_losing_the_lines_that_show_a_delivery_accuses_nobody(folder, project):
 
 def test_damage_is_found_by_time_in_a_long_session(monkeypatch):
     monkeypatch.setattr(lines, "BLOCK", 512)
-    monkeypatch.setattr("canary.transcripts.damage.BEFORE", 2048)
-    monkeypatch.setattr("canary.transcripts.damage.AFTER", 2048)
+    monkeypatch.setattr("canary.transcripts.check.damage.BEFORE", 2048)
+    monkeypatch.setattr("canary.transcripts.check.damage.AFTER", 2048)
     session = ClaudeSession()
     for _ in range(40):
         session.answer()

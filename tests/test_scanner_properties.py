@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from canary.core.jsondata import loads
 from canary.registry.lookup import Registry
 from canary.transcripts import layouts, lines, search
-from canary.transcripts.classify import scan
-from canary.transcripts.needles import Phrase
+from canary.transcripts.check.occurrences import scan
+from canary.transcripts.check.queries import Phrase
 from canary.transcripts.opening import open_lines
 from canary.transcripts.transcript import Transcript
 

@@ -1,9 +1,9 @@
 import click
 
-from canary.audit.audit import audit
 from canary.cli import options
 from canary.report.audit import show_audit
 from canary.report.progress import showing_progress
+from canary.transcripts.audit.command import audit
 
 
 @click.command("audit")

@@ -9,7 +9,7 @@ from canary.model.exchange import Request
 from canary.registry.observations import Context, Effect, Pair, Size
 from canary.session.launch import Launch, Turn
 from canary.session.script import carries
-from canary.transcripts.needles import arrived_raw
+from canary.transcripts.escaping import arrived_raw
 
 # Hooks of these roles run after the last request unless they cause another.
 CLOSING_ROLES = ("turn-end", "session-end")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from canary.audit.audit import audit
 from canary.session.launch import launching
+from canary.transcripts.audit.command import audit
 from tests.auditing import assert_finds_everything, assert_no_contradiction
 from tools.ordinary_hooks import wire_truth
 from tools.record_audit import converse

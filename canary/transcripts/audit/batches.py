@@ -7,10 +7,10 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 
-from canary.audit.sources import Source
-from canary.audit.worker import Batch, Brief, Worker
 from canary.base.cores import usable_cores
 from canary.base.wording import count
+from canary.transcripts.audit.sources import Source
+from canary.transcripts.audit.worker import Batch, Brief, Worker
 
 Progress = Callable[[str, int, int], None]  # a label, the files read, and their number
 BATCH_BYTES = 8 << 20

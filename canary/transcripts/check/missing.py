@@ -7,7 +7,7 @@ from canary.core.findings import Finding
 from canary.core.reasons import Verdict
 from canary.core.runs import Run
 from canary.hook.state import project_folder
-from canary.transcripts.session import Session
+from canary.transcripts.check.session import Session
 
 # A run this long before the session's last model turn belongs to an earlier sitting.
 SITTING_SECONDS = 8 * 3600

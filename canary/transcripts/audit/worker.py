@@ -13,20 +13,20 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from canary.audit.entries import Delivery, Dialect, Run
-from canary.audit.expressions import compiled
-from canary.audit.fates import FATES, Fate, Ruling
-from canary.audit.outputs import Outlook
-from canary.audit.rules import AuditRules
-from canary.audit.scan import Scan
-from canary.audit.sources import Source
 from canary.base.errors import UsageError
 from canary.config.project_settings import project_settings
 from canary.hook.folders import project_root
+from canary.registry.expressions import compiled
 from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.transcripts import lines, streams
+from canary.transcripts.audit.entries import Delivery, Dialect, Run
+from canary.transcripts.audit.outcomes import FATES, Fate, Ruling
+from canary.transcripts.audit.outputs import Outlook
+from canary.transcripts.audit.rules import AuditRules
+from canary.transcripts.audit.scan import Scan
+from canary.transcripts.audit.sources import Source
 from canary.transcripts.lines import Unreadable
 from canary.transcripts.opening import open_lines
 from canary.transcripts.transcript import SAMPLE

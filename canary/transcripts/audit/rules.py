@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from canary.audit.expressions import compiled
+from canary.registry.expressions import compiled
 from canary.registry.lookup import layered
 
 

@@ -10,8 +10,9 @@ from typing import Any, Literal
 from canary.core.jsondata import JsonPath, loads, strings
 from canary.core.runs import Run
 from canary.registry.transcript_format import Key, evaluate
-from canary.transcripts.needles import Needle, arrived_raw, spellings
-from canary.transcripts.outside import one_line
+from canary.transcripts.check.outside import one_line
+from canary.transcripts.check.queries import Needle
+from canary.transcripts.escaping import arrived_raw, spellings
 from canary.transcripts.transcript import Moment, Transcript
 
 Kind = Literal["reaching", "logging", "other-road", "copy", "unknown", "unstructured"]

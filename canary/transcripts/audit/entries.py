@@ -7,11 +7,11 @@ from functools import lru_cache, reduce
 from operator import or_
 from typing import Any
 
-from canary.audit.expressions import compiled
-from canary.audit.outputs import Form, Outputs
-from canary.audit.rules import AuditRules, DeliveryRule, Rule, RunRule
 from canary.base.versions import within
+from canary.registry.expressions import compiled
 from canary.registry.knowledge import Knowledge
+from canary.transcripts.audit.outputs import Form, Outputs
+from canary.transcripts.audit.rules import AuditRules, DeliveryRule, Rule, RunRule
 
 
 @dataclass(slots=True)

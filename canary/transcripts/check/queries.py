@@ -1,12 +1,11 @@
 """What to look for: bytes that pick out candidate lines, and a test on decoded text."""
 
-import html
-import json
 import re
 from collections.abc import Collection
 from typing import Protocol
 
 from canary.hook.emit import SENTINEL_PREFIX
+from canary.transcripts.escaping import spellings
 
 SENTINEL = re.compile(rf"{SENTINEL_PREFIX}[0-9a-f]{{16,}}")
 
@@ -53,21 +52,3 @@ class Phrase:
 
     def may_be_in(self, line: bytes) -> bool:
         return True
-
-
-def spellings(text: str) -> set[str]:
-    """`text` as it is, inside a JSON string, and inside markup."""
-    return {
-        text,
-        json.dumps(text)[1:-1],
-        json.dumps(text, ensure_ascii=False)[1:-1],
-        html.escape(text, quote=False),
-        html.escape(text),
-        text.replace("<", "&lt;").replace(">", "&gt;"),
-    }
-
-
-def arrived_raw(text: str, sentinel: str) -> bool:
-    """Whether the sentinel is still inside the hook's JSON, which was therefore not parsed."""
-    quote = r'(?:\\*"|&quot;|&#34;)'
-    return re.search(rf"{quote}:{quote}{sentinel}", text) is not None

@@ -7,9 +7,9 @@ from canary.core.reasons import Verdict
 from canary.hook.facts import GENERIC
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import own_harness_file
-from canary.transcripts.classify import Hit, Kind
-from canary.transcripts.damage import cause, damage_near
-from canary.transcripts.timeline import timeline_of
+from canary.transcripts.check.damage import cause, damage_near
+from canary.transcripts.check.occurrences import Hit, Kind
+from canary.transcripts.check.timeline import timeline_of
 from canary.transcripts.transcript import Moment, Transcript
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from canary.core.findings import Finding
 from canary.core.reasons import Verdict
 from canary.hook.state import ProjectState
+from canary.transcripts.check.missing import never_ran, was_due
+from canary.transcripts.check.session import Session
 from canary.transcripts.find import modified
-from canary.transcripts.missing import never_ran, was_due
-from canary.transcripts.session import Session
 
 
 def unmet(session: Session, fired: set[str | None], state: str | None) -> list[Finding]:

@@ -6,11 +6,11 @@ from io import BytesIO
 from itertools import islice
 from typing import Any, BinaryIO
 
-from canary.audit.entries import Delivery, Dialect, Place, Run
-from canary.audit.expressions import compiled
-from canary.audit.fates import Ending, Firing, Judge, Ruling
 from canary.core.jsondata import loads, strings
+from canary.registry.expressions import compiled
 from canary.transcripts import lines
+from canary.transcripts.audit.entries import Delivery, Dialect, Place, Run
+from canary.transcripts.audit.outcomes import Ending, Firing, Judge, Ruling
 from canary.transcripts.layouts import Relaid
 from canary.transcripts.lines import LONGEST_LINE, Line, Unreadable
 from canary.transcripts.transcript import LOOK_BACK

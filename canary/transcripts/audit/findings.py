@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from canary.audit.fates import FATES
-from canary.audit.ledger import Total
-from canary.audit.rules import AuditRules
 from canary.base.wording import count
 from canary.config.project_settings import FILE
 from canary.core.findings import Finding
 from canary.core.reasons import Verdict
 from canary.registry.knowledge import Knowledge
+from canary.transcripts.audit.outcomes import FATES
+from canary.transcripts.audit.rules import AuditRules
+from canary.transcripts.audit.tally import Total
 
 _DOUBTS = {
     "not-recorded": "The transcript does not show whether {them} reached the model.",

@@ -8,7 +8,7 @@ import sqlite3
 from collections import Counter
 from dataclasses import dataclass
 
-from canary.audit.worker import ROW, Batch, Case, Example
+from canary.transcripts.audit.worker import ROW, Batch, Case, Example
 
 _ROWS_AT_ONCE = 8192
 _SCHEMA = """

@@ -16,13 +16,13 @@ from canary.hook.facts import GENERIC
 from canary.hook.folders import project_root
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
-from canary.transcripts import expected, missing, saving
+from canary.transcripts.check import expected, missing, saving
+from canary.transcripts.check.outside import one_line, tamed
+from canary.transcripts.check.session import Session
 from canary.transcripts.find import modified, newest_session, session_in, session_named
 from canary.transcripts.folders import sessions_in
 from canary.transcripts.lines import Unreadable
 from canary.transcripts.opening import STDIN
-from canary.transcripts.outside import one_line, tamed
-from canary.transcripts.session import Session
 from canary.transcripts.streams import OutputStream
 
 

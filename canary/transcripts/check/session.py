@@ -13,12 +13,12 @@ from canary.hook.facts import GENERIC
 from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
-from canary.transcripts.classify import Hit, scan
+from canary.transcripts.check.occurrences import Hit, scan
+from canary.transcripts.check.outside import one_line
+from canary.transcripts.check.queries import Needle, Phrase, Sentinels
+from canary.transcripts.check.verdicts import Output, Ruling, judge
 from canary.transcripts.find import named_transcript
-from canary.transcripts.judge import Output, Ruling, judge
 from canary.transcripts.lines import Unreadable
-from canary.transcripts.needles import Needle, Phrase, Sentinels
-from canary.transcripts.outside import one_line
 from canary.transcripts.transcript import Transcript
 
 

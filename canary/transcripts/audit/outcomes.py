@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
-from canary.audit.entries import Delivery, Dialect, Run
-from canary.audit.outputs import Outlook
+from canary.transcripts.audit.entries import Delivery, Dialect, Run
+from canary.transcripts.audit.outputs import Outlook
 
 # Of two copies of a run, the one later in this list knows more: a fork may go on where it stopped.
 Fate = Literal[

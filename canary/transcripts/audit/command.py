@@ -10,12 +10,6 @@ from contextlib import closing
 from datetime import date, datetime
 from pathlib import Path
 
-from canary.audit import sources
-from canary.audit.batches import Progress, read_all
-from canary.audit.findings import hook_findings
-from canary.audit.ledger import Ledger, Total
-from canary.audit.rules import audit_rules
-from canary.audit.worker import Brief
 from canary.base.errors import UsageError
 from canary.base.wording import count
 from canary.config.project_settings import project_settings
@@ -24,6 +18,12 @@ from canary.core.reasons import Verdict
 from canary.hook.folders import project_root
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
+from canary.transcripts.audit import sources
+from canary.transcripts.audit.batches import Progress, read_all
+from canary.transcripts.audit.findings import hook_findings
+from canary.transcripts.audit.rules import audit_rules
+from canary.transcripts.audit.tally import Ledger, Total
+from canary.transcripts.audit.worker import Brief
 
 _SPANS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 _NAMED = 5  # files named in a sentence; --json has them all

@@ -1,0 +1,23 @@
+"""How a text looks once JSON or markup has been put around it."""
+
+import html
+import json
+import re
+
+
+def spellings(text: str) -> set[str]:
+    """`text` as it is, inside a JSON string, and inside markup."""
+    return {
+        text,
+        json.dumps(text)[1:-1],
+        json.dumps(text, ensure_ascii=False)[1:-1],
+        html.escape(text, quote=False),
+        html.escape(text),
+        text.replace("<", "&lt;").replace(">", "&gt;"),
+    }
+
+
+def arrived_raw(text: str, sentinel: str) -> bool:
+    """Whether the sentinel is still inside the hook's JSON, which was therefore not parsed."""
+    quote = r'(?:\\*"|&quot;|&#34;)'
+    return re.search(rf"{quote}:{quote}{sentinel}", text) is not None
