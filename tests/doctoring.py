@@ -5,7 +5,9 @@ from pathlib import Path
 
 import tomlkit
 
+from canary.config import json_edits
 from canary.config.discovery import discover
+from canary.config.reading import read_document
 from canary.doctor.examine import examine
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
@@ -34,24 +36,40 @@ def write(name, content):
     return path
 
 
-def diagnoses(name="claude-code", start=".", plugins=(), trusted=True):
+def examined(name="claude-code", start=".", plugins=(), trusted=True):
     harness = REGISTRY.find(name)
     setup = discover(harness, Path(start), [Path(each) for each in plugins])
     return examine(setup, Knowledge(harness, REGISTRY.folders), assume_trusted=trusted)
 
 
 def faults(*arguments, **settings):
-    return [d.rule.code for d in diagnoses(*arguments, **settings) if d.rule.verdict]
+    return [d.reason for d in examined(*arguments, **settings) if not d.advice]
 
 
 def advice(*arguments, **settings):
-    return [d.rule.code for d in diagnoses(*arguments, **settings) if not d.rule.verdict]
+    return [d.reason for d in examined(*arguments, **settings) if d.advice]
 
 
-def pasted(diagnosis):
+def pasted(finding):
     """The first line of the fix that is meant for pasting."""
-    return next(line.strip() for line in diagnosis.fix.split("\n") if line.startswith("  "))
+    return next(line.strip() for line in finding.fix.split("\n") if line.startswith("  "))
 
 
-def pasted_setting(diagnosis):
-    return json.loads("{" + pasted(diagnosis).rstrip(",") + "}")
+def pasted_setting(finding):
+    return json.loads("{" + pasted(finding).rstrip(",") + "}")
+
+
+def commands(finding):
+    return [hook["command"] for hook in finding.extra["hooks"]]
+
+
+def apply(edits):
+    for edit in edits:
+        document = read_document(edit.file)
+        if edit.value is None:
+            text = json_edits.removed(document, edit.path)
+        elif edit.path in document.spans:
+            text = json_edits.replaced(document, edit.path, edit.value)
+        else:
+            text = json_edits.appended(document, edit.path[:-1], edit.path[-1], edit.value)
+        edit.file.write_text(text)

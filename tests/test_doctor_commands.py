@@ -15,7 +15,7 @@ from tests.doctoring import (
     CODEX,
     REGISTRY,
     advice,
-    diagnoses,
+    examined,
     faults,
     hooks,
     pasted,
@@ -65,8 +65,8 @@ def spaced(project):
 )
 def test_a_command_that_cannot_launch_and_its_fix(command, code, spaced):
     write(spaced / CLAUDE, hooks(command))
-    found = diagnoses(start=spaced)[0]
-    assert (found.rule.code, found.rule.verdict) == (code, "NEVER RAN")
+    found = examined(start=spaced)[0]
+    assert (found.reason, found.verdict) == (code, "NEVER RAN")
     mended = pasted_setting(found)["command"]
     assert (runs(command, spaced), runs(mended, spaced)) == (False, True)
     write(spaced / CLAUDE, hooks(mended))
@@ -126,19 +126,19 @@ def test_a_script_that_cannot_start_and_its_fix(name, text, code, project):
     if code == "not-executable":
         script.chmod(0o644)
     write(CLAUDE, hooks(command))
-    (found,) = diagnoses()
-    assert (found.rule.code, runs(command, project)) == (code, False)
+    (found,) = examined()
+    assert (found.reason, runs(command, project)) == (code, False)
     if pasted(found).startswith("#!"):
         script.write_text(pasted(found) + "\n" + text)
     else:
         subprocess.run(pasted(found), shell=True, check=True, env={"PATH": os.defpath})
-    assert (diagnoses(), runs(command, project)) == ([], True)
+    assert (examined(), runs(command, project)) == ([], True)
 
 
 def test_an_interpreter_needs_no_execute_bit_and_no_first_line(project):
     write("a.py", "#!/absent\r\npass\r\n")
     write(CLAUDE, hooks('python3 "$CLAUDE_PROJECT_DIR"/a.py'))
-    assert diagnoses() == []
+    assert examined() == []
 
 
 def test_a_harness_with_no_project_variable_is_given_git(project):
@@ -147,10 +147,10 @@ def test_a_harness_with_no_project_variable_is_given_git(project):
     (project / "sub").mkdir()
     for command, code in ((ANCHORED, "unset-variable"), ("./hook.sh", "relative-path")):
         write(CODEX, hooks(command))
-        (found,) = diagnoses("codex", "sub")
-        assert found.rule.code == code
+        (found,) = examined("codex", "sub")
+        assert found.reason == code
         write(CODEX, hooks(**pasted_setting(found)))
-        assert diagnoses("codex", "sub") == []
+        assert examined("codex", "sub") == []
         assert runs(pasted_setting(found)["command"], project / "sub")
 
 
@@ -193,11 +193,11 @@ def test_output_that_arrives_or_is_unknown_or_is_not_for_the_model(command, even
 
 def test_both_fixes_for_plain_text_work():
     write(CLAUDE, hooks("echo formatted", "PostToolUse"))
-    (found,) = diagnoses()
+    (found,) = examined()
     write(".canary.toml", found.fix.splitlines()[-1])
-    assert diagnoses() == []
+    assert examined() == []
     write(CLAUDE, hooks(f"cat <<'END'\n{pasted(found)}\nEND", "PostToolUse"))
-    assert diagnoses() == []
+    assert examined() == []
 
 
 @pytest.mark.parametrize(
@@ -243,10 +243,10 @@ def test_advice_goes_once_it_is_followed(path, command, event, code, project, tm
     executable(project / "hook.sh", SCRIPT)
     executable(tmp_path / "bin/tool", SCRIPT)
     write(path, hooks(command, event))
-    (found,) = diagnoses()
-    assert (found.rule.code, found.rule.verdict) == (code, None)
+    (found,) = examined()
+    assert (found.reason, found.advice) == (code, True)
     write(path, hooks(event=event, **pasted_setting(found)))
-    assert diagnoses() == []
+    assert examined() == []
 
 
 def test_advice_on_the_text():
@@ -255,9 +255,9 @@ def test_advice_on_the_text():
     nested = {"hookEventName": "SessionStart", "additionalContext": "x"}
     both = json.dumps({"hookSpecificOutput": nested, "additional_context": "x"})
     write(CLAUDE, hooks(f"echo '{both}'"))
-    (found,) = diagnoses()
+    (found,) = examined()
     write(CLAUDE, hooks(f"echo '{pasted(found)}'"))
-    assert (found.rule.code, diagnoses()) == ("dialect", [])
+    assert (found.reason, examined()) == ("dialect", [])
 
 
 def test_a_variable_that_is_only_an_argument_is_advice():

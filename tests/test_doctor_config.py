@@ -12,7 +12,8 @@ from tests.doctoring import (
     CODEX,
     REGISTRY,
     advice,
-    diagnoses,
+    commands,
+    examined,
     faults,
     handler,
     hooks,
@@ -34,8 +35,8 @@ from tests.doctoring import (
 )
 def test_a_file_that_is_never_read_and_the_command_that_moves_it(harness, path):
     write(path, hooks())
-    (found,) = diagnoses(harness)
-    assert (found.rule.code, len(found.hooks)) == ("wrong-file", 1)
+    (found,) = examined(harness)
+    assert (found.reason, len(found.hooks)) == ("wrong-file", 1)
     subprocess.run(pasted(found), shell=True, check=True)
     assert faults(harness) == []
 
@@ -44,14 +45,14 @@ def test_a_stray_copy_of_hooks_that_are_read_is_no_fault():
     write(".claude/hooks.json", hooks())
     write(CLAUDE, hooks())
     write(".claude/config.json", {"theme": "dark"})
-    assert diagnoses() == []
+    assert examined() == []
 
 
 def test_a_subfolder_loses_only_the_hooks_that_its_harness_reads_from_the_start_folder(project):
     files = {CLAUDE: json.dumps(hooks()), CODEX: json.dumps(hooks())}
     start = lay_out({"layout": "subdir", "files": files}, project)
-    (found,) = diagnoses(start=start)
-    assert (found.rule.code, pasted(found)) == ("wrong-folder", "cd ..")
+    (found,) = examined(start=start)
+    assert (found.reason, pasted(found)) == ("wrong-folder", "cd ..")
     assert faults("codex", start) == faults(start=project) == []
 
 
@@ -61,22 +62,22 @@ def test_a_subfolder_loses_only_the_hooks_that_its_harness_reads_from_the_start_
 )
 def test_the_other_checkout_and_the_command_that_mends_it(harness, name, project):
     start = lay_out({"layout": "worktree", "files": {name: json.dumps(hooks())}}, project)
-    (found,) = diagnoses(harness, start)
-    assert found.rule.code == "wrong-checkout"
+    (found,) = examined(harness, start)
+    assert found.reason == "wrong-checkout"
     subprocess.run(pasted(found), shell=True, check=True, cwd=start)
     assert faults(harness, start) == []
 
 
 def test_a_file_that_does_not_parse_has_a_line_and_no_hooks():
     write(CLAUDE, '{\n"hooks": {\n"Stop": [}\n}')
-    (found,) = diagnoses()
-    assert (found.rule.code, found.line, found.hooks) == ("invalid-syntax", 3, ())
+    (found,) = examined()
+    assert (found.reason, found.extra["line"], found.hooks) == ("invalid-syntax", 3, ())
 
 
 @pytest.mark.parametrize("text", ['{"theme": ', '// mine\n{"theme": "dark"}', "", "[]", "null"])
 def test_a_file_with_nothing_about_hooks_is_left_alone(text):
     write(CLAUDE, text)
-    assert diagnoses() == []
+    assert examined() == []
 
 
 def test_each_harness_has_its_own_liberties():
@@ -90,30 +91,30 @@ def test_each_harness_has_its_own_liberties():
 
 def test_utf_16_is_read_so_that_its_hooks_can_be_named():
     write(CLAUDE, codecs.BOM_UTF16_BE + json.dumps(hooks()).encode("utf-16-be"))
-    assert [(d.rule.code, len(d.hooks)) for d in diagnoses()] == [("rejected-syntax", 1)]
+    assert [(d.reason, len(d.hooks)) for d in examined()] == [("rejected-syntax", 1)]
 
 
 @pytest.mark.parametrize("field", [{"timeout": None}, {"async": "true"}])
 def test_a_field_of_the_wrong_type(field):
     write(CLAUDE, hooks(**field))
-    (found,) = diagnoses()
+    (found,) = examined()
     write(CLAUDE, hooks(**pasted_setting(found)))
-    assert (found.rule.code, diagnoses()) == ("invalid-entry", [])
+    assert (found.reason, examined()) == ("invalid-entry", [])
 
 
 def test_a_repeated_event_loses_the_first():
     group = json.dumps([{"hooks": [handler()]}])
     write(CLAUDE, f'{{"hooks": {{"Stop": {group},\n"Stop": {group}}}}}')
-    assert [(d.rule.code, d.line) for d in diagnoses()] == [("repeated-key", 2)]
+    assert [(d.reason, d.extra["line"]) for d in examined()] == [("repeated-key", 2)]
     write(CLAUDE, f'{{"model": "a", "model": "b", "hooks": {{"Stop": {group}}}}}')
-    assert diagnoses() == []
+    assert examined() == []
 
 
 def test_hooks_json_overrides_settings_event_by_event():
     write(".factory/hooks.json", hooks("true a")["hooks"])
     write(".factory/settings.json", hooks("true b"))
-    (found,) = diagnoses("droid")
-    assert (found.rule.code, found.hooks[0].command) == ("overridden", "true b")
+    (found,) = examined("droid")
+    assert (found.reason, *commands(found)) == ("overridden", "true b")
     write(".factory/settings.json", hooks("true b", "Stop"))
     assert faults("droid") == []
 
@@ -135,25 +136,25 @@ def test_what_a_bad_entry_costs(harness, path, event, code, lost, bad):
         write(path, {"hooks": hooks()["hooks"] | {event: [{"hooks": [entry]}]}})
 
     lay(bad)
-    (found,) = diagnoses(harness)
-    assert (found.rule.code, len(found.hooks)) == (code, lost)
+    (found,) = examined(harness)
+    assert (found.reason, len(found.hooks)) == (code, lost)
     lay(bad | pasted_setting(found))
-    assert diagnoses(harness) == []
+    assert examined(harness) == []
 
 
 def test_an_entry_in_the_wrong_layout_is_rewritten():
     write(CLAUDE, {"hooks": {"PostToolUse": [handler(matcher="Bash")]}})
-    (found,) = diagnoses()
+    (found,) = examined()
     write(CLAUDE, {"hooks": {"PostToolUse": [json.loads(pasted(found))]}})
-    assert (found.rule.code, diagnoses()) == ("invalid-entry", [])
+    assert (found.reason, examined()) == ("invalid-entry", [])
 
 
 def test_events_need_their_wrapper_or_the_lack_of_one():
     write(CLAUDE, hooks()["hooks"])
     write(".factory/hooks.json", hooks())
     for harness in ("claude-code", "droid"):
-        (found,) = diagnoses(harness)
-        assert (found.rule.code, len(found.hooks)) == ("invalid-entry", 1)
+        (found,) = examined(harness)
+        assert (found.reason, len(found.hooks)) == ("invalid-entry", 1)
 
 
 def test_other_keys_void_a_file_only_where_the_harness_minds():
@@ -161,15 +162,15 @@ def test_other_keys_void_a_file_only_where_the_harness_minds():
         write(path, hooks(note="x") | {"$schema": "x"})
     assert (faults(), faults("codex")) == ([], ["voided-file"])
     write(CLAUDE, hooks() | {"permissions": {"allow": "Bash"}})
-    (found,) = diagnoses()
-    assert (found.rule.code, pasted_setting(found)) == ("voided-file", {"allow": ["Bash"]})
+    (found,) = examined()
+    assert (found.reason, pasted_setting(found)) == ("voided-file", {"allow": ["Bash"]})
 
 
 @pytest.mark.parametrize("name", ["posttooluse", "PostToolUs", "post_tool_use", "AfterTool"])
 def test_a_misspelt_or_foreign_event(name):
     write(CLAUDE, hooks(event=name))
-    (found,) = diagnoses()
-    assert (found.rule.code, found.rule.verdict, found.line) == ("unknown-event", "NEVER RAN", 3)
+    (found,) = examined()
+    assert (found.reason, found.verdict, found.extra["line"]) == ("unknown-event", "NEVER RAN", 3)
     assert pasted(found) == '"PostToolUse"'
 
 
@@ -198,10 +199,10 @@ def test_an_event_or_a_tool_that_may_be_new_is_only_advice():
 def test_a_matcher_that_matches_nothing(harness, event, matcher, right):
     path = CODEX if harness == "codex" else CLAUDE
     write(path, hooks(event=event, matcher=matcher))
-    (found,) = diagnoses(harness)
-    assert (found.rule.verdict, pasted_setting(found)) == ("NEVER RAN", {"matcher": right})
+    (found,) = examined(harness)
+    assert (found.verdict, pasted_setting(found)) == ("NEVER RAN", {"matcher": right})
     write(path, hooks(event=event, matcher=right))
-    assert diagnoses(harness) == []
+    assert examined(harness) == []
 
 
 @pytest.mark.parametrize(
@@ -210,24 +211,24 @@ def test_a_matcher_that_matches_nothing(harness, event, matcher, right):
 )
 def test_healthy_matchers(matcher):
     write(CLAUDE, hooks(event="PreToolUse", matcher=matcher))
-    assert diagnoses() == []
+    assert examined() == []
 
 
 def test_a_matcher_is_ignored_on_an_event_with_nothing_to_match():
     write(CLAUDE, hooks(event="Stop", matcher="bash"))
-    assert diagnoses() == []
+    assert examined() == []
 
 
 def test_a_tool_is_no_way_to_start_a_session():
     write(CLAUDE, hooks(matcher="Bash"))
-    assert [(d.rule.verdict, d.fix) for d in diagnoses()] == [("NEVER RAN", "Remove the matcher.")]
+    assert [(d.verdict, d.fix) for d in examined()] == [("NEVER RAN", "Remove the matcher.")]
 
 
 def test_an_alias_that_holds_only_in_an_imported_file():
     write(CLAUDE, hooks(event="Stop"))
     assert faults("cursor") == []
     write(".cursor/hooks.json", {"version": 1, "hooks": {"Stop": [{"command": "true"}]}})
-    assert [pasted(d) for d in diagnoses("cursor")] == ['"stop"']
+    assert [pasted(d) for d in examined("cursor")] == ['"stop"']
 
 
 def test_a_filter_needs_a_tool_call():
@@ -240,25 +241,25 @@ def test_a_filter_needs_a_tool_call():
 def test_timeouts_in_the_wrong_unit():
     path = ".gemini/settings.json"
     write(path, hooks(timeout=30))
-    (found,) = diagnoses("gemini")
-    assert (found.rule.verdict, pasted_setting(found)) == ("DID NOT REACH", {"timeout": 30000})
+    (found,) = examined("gemini")
+    assert (found.verdict, pasted_setting(found)) == ("DID NOT REACH", {"timeout": 30000})
     write(path, hooks(timeout=500))
     assert (faults("gemini"), advice("gemini")) == ([], ["timeout-unit"])
     write(path, hooks("sleep 1", timeout=500))
     assert faults("gemini") == ["timeout-unit"]
     for name in (path, CLAUDE):
         write(name, hooks(timeout=30000))
-    assert (diagnoses("gemini"), faults(), advice()) == ([], [], ["timeout-unit"])
+    assert (examined("gemini"), faults(), advice()) == ([], [], ["timeout-unit"])
 
 
 def test_duplicates_across_layers_are_advice():
     write(CODEX, hooks())
     write(f"~/{CODEX}", hooks())
-    (found,) = diagnoses("codex")
-    assert (found.rule.code, found.rule.verdict) == ("duplicate", None)
+    (found,) = examined("codex")
+    assert (found.reason, found.advice) == ("duplicate", True)
     assert "twice" in found.detail
     write(CODEX, hooks(event="Stop"))
-    assert diagnoses("codex") == []
+    assert examined("codex") == []
 
 
 KEYS = "hooks Stop PreToolUse preToolUse matcher type command bash timeout event args if ( * $X/y"
@@ -278,7 +279,7 @@ HANDLERS = st.dictionaries(WORDS, VALUES, max_size=4)
 
 @settings(max_examples=10, deadline=None, suppress_health_check=list(HealthCheck), database=None)
 @given(VALUES, HANDLERS, HANDLERS)
-def test_any_json_gets_diagnoses_with_a_place(project, value, group, entry):
+def test_any_json_gets_findings_with_a_place(project, value, group, entry):
     git(project, "init", "--quiet")
     events = {"PreToolUse": [group | {"hooks": [handler() | entry]}, entry], "Stop": value}
     for harness in REGISTRY.harnesses:
@@ -286,4 +287,6 @@ def test_any_json_gets_diagnoses_with_a_place(project, value, group, entry):
         if file and file.path.endswith(".json"):
             for document in (value, {"hooks": value}, events, {"hooks": events}):
                 write(file.path, json.dumps(document))
-                assert all(d.line >= 1 and d.detail for d in diagnoses(harness.id, trusted=False))
+                assert all(
+                    d.extra["line"] >= 1 and d.detail for d in examined(harness.id, trusted=False)
+                )

@@ -1,18 +1,26 @@
 """Switches, trust and plugins."""
 
 import textwrap
+from pathlib import Path
 
 import pytest
 
 from canary.base.errors import UsageError
+from canary.config.discovery import discover
 from canary.registry.rulebook import load_rulebook
-from tests.doctoring import CLAUDE, CODEX, REGISTRY, diagnoses, faults, handler, hooks, write
+from tests.doctoring import (
+    CLAUDE,
+    CODEX,
+    REGISTRY,
+    commands,
+    examined,
+    faults,
+    handler,
+    hooks,
+    write,
+)
 
 GEMINI = ".gemini/settings.json"
-
-
-def commands(diagnosis):
-    return [hook.command for hook in diagnosis.hooks]
 
 
 def test_a_switch_stops_every_layer_but_the_managed_one(tmp_path):
@@ -20,11 +28,15 @@ def test_a_switch_stops_every_layer_but_the_managed_one(tmp_path):
     write(f"~/{CLAUDE}", hooks("true user"))
     write(CLAUDE, hooks("true project"))
     local = write(".claude/settings.local.json", {"theme": "dark", "disableAllHooks": True})
-    (found,) = diagnoses()
-    assert (found.rule.code, found.source.path, found.line) == ("switched-off", local, 3)
+    (found,) = examined()
+    assert (found.reason, found.extra["file"], found.extra["line"]) == (
+        "switched-off",
+        str(local),
+        3,
+    )
     assert commands(found) == ["true user", "true project"]
     write(local, {"disableAllHooks": False})
-    assert diagnoses() == []
+    assert examined() == []
 
 
 def test_a_project_cannot_turn_hooks_back_on():
@@ -38,7 +50,7 @@ def test_a_project_cannot_turn_hooks_back_on():
 def test_a_switch_in_a_file_that_is_dropped_is_off():
     write(CLAUDE, hooks())
     write(".claude/settings.local.json", '// mine\n{"disableAllHooks": true}')
-    assert diagnoses() == []
+    assert examined() == []
 
 
 def test_what_was_only_read_is_labelled(tmp_path):
@@ -46,7 +58,7 @@ def test_what_was_only_read_is_labelled(tmp_path):
     write(managed, {"allowManagedHooksOnly": True})
     write(CLAUDE, hooks())
     write(".cursor/hooks.json", {"hooks": {"stop": [{"command": "true"}]}})
-    assert [d.evidence for name in ("claude", "cursor") for d in diagnoses(name)] == [
+    assert [d.evidence for name in ("claude", "cursor") for d in examined(name)] == [
         "documented"
     ] * 2
 
@@ -62,8 +74,13 @@ def test_a_hook_turned_off_by_name():
     listed = [handler("true a", name="lint"), handler("true b")]
     write(GEMINI, {"hooks": {"SessionStart": [{"hooks": listed}]}})
     write(f"~/{GEMINI}", {"hooksConfig": {"disabled": ["lint", "gone"]}})
-    (found,) = diagnoses("gemini")
-    assert (found.rule.code, commands(found)) == ("hook-disabled", ["true a"])
+    (found,) = examined("gemini")
+    assert (found.reason, commands(found)) == ("hook-disabled", ["true a"])
+
+
+def by_file(harness):
+    setup = discover(REGISTRY.find(harness), Path())
+    return [(each.reason, setup.source_of(each)) for each in examined(harness)]
 
 
 def paste_into(path, found):
@@ -73,12 +90,12 @@ def paste_into(path, found):
 
 def test_approval_is_of_one_definition_in_one_place():
     write(CODEX, hooks())
-    found = diagnoses("codex", trusted=False)
-    assert [each.rule.code for each in found] == ["untrusted-folder", "not-approved"]
+    found = examined("codex", trusted=False)
+    assert [each.reason for each in found] == ["untrusted-folder", "not-approved"]
     paste_into("~/.codex/config.toml", found)
-    assert diagnoses("codex", trusted=False) == []
+    assert examined("codex", trusted=False) == []
     write(CODEX, hooks(timeout=600, note="neither is a change"))
-    assert diagnoses("codex", trusted=False) == []
+    assert examined("codex", trusted=False) == []
     write(CODEX, hooks("true edited"))
     assert faults("codex", trusted=False) == ["changed-since-approval"]
     assert faults("codex", trusted=True) == []
@@ -114,7 +131,7 @@ def test_only_enabled_plugins_count_with_the_files_that_their_manifests_name(hom
     write("~/.claude/plugins/installed_plugins.json", {"version": 2, "plugins": index})
     write(f"~/{CLAUDE}", {"enabledPlugins": {"on@m": True, "off@m": True}})
     write(CLAUDE, {"enabledPlugins": {"off@m": False}})
-    found = [(d.rule.code, d.source.plugin_id, d.source.path.name) for d in diagnoses()]
+    found = [(reason, source.plugin_id, source.path.name) for reason, source in by_file("claude")]
     assert found == [("missing-script", "on@m", name) for name in ("more.json", "hooks.json")]
 
 
@@ -128,9 +145,9 @@ def test_a_plugin_under_development():
 
 def test_a_plugin_needs_its_manifest():
     write("p/hooks/hooks.json", hooks())
-    (found,) = diagnoses("gemini", plugins=["p"])
+    (found,) = examined("gemini", plugins=["p"])
     write("p/gemini-extension.json", found.fix.splitlines()[-1])
-    assert (found.rule.code, faults("gemini", plugins=["p"])) == ("no-manifest", [])
+    assert (found.reason, faults("gemini", plugins=["p"])) == ("no-manifest", [])
 
 
 def test_a_harness_that_runs_no_plugins_hooks():
@@ -143,7 +160,7 @@ def test_a_list_of_installed_plugins(home):
         write(home / name / "kimi.plugin.json", {"hooks": [{"event": "Stop", "command": "./a.sh"}]})
     listed = [{"id": n, "root": str(home / n), "enabled": n == "on"} for n in ("on", "off")]
     write("~/.kimi-code/plugins/installed.json", {"plugins": listed})
-    assert [d.source.plugin_id for d in diagnoses("kimi")] == ["on"]
+    assert [source.plugin_id for _, source in by_file("kimi")] == ["on"]
 
 
 def test_every_harness_has_rules_that_load():

@@ -3,14 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import groupby
 from pathlib import Path
 from typing import get_args
 
 import click
 
 from canary.cli.main import group
-from canary.doctor.examine import RULES
 from canary.registry.lookup import Registry
 from canary.registry.rulebook import Flaw, load_rulebook
 from canary.report.table.markdown import grid
@@ -29,14 +27,6 @@ def agreement() -> str:
         tally = Counter(each.outcome for launch in launches for each in compare_recorded(launch))
         rows.append([release, str(tally.total()), *(str(tally[name]) for name in _OUTCOMES)])
     return grid(["Release", "Sentinels", *map(str.capitalize, _OUTCOMES)], rows)
-
-
-def rules() -> str:
-    sections = []
-    for family, members in groupby(RULES, lambda rule: rule.family):
-        rows = [[f"`{rule.code}`", rule.verdict or "advice", rule.summary] for rule in members]
-        sections.append(f"### {family.capitalize()}\n\n{grid(['Code', 'Verdict', 'When'], rows)}")
-    return "\n\n".join(sections)
 
 
 def losses() -> str:
@@ -58,7 +48,7 @@ def commands() -> str:
 
 
 PARTS: dict[str, Callable[[], str]] = {
-    part.__name__: part for part in (agreement, rules, losses, commands)
+    part.__name__: part for part in (agreement, losses, commands)
 }
 
 

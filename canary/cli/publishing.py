@@ -9,7 +9,6 @@ import click
 from canary.base.files import write_whole
 from canary.cli.options import AnyReport, finish
 from canary.core.findings import Finding
-from canary.doctor.examine import RULES
 from canary.hook.folders import project_root
 from canary.report.annotations import annotation
 from canary.report.located import located
@@ -50,6 +49,5 @@ def publish(
         for each in results:
             click.echo(annotation(each, workspace), err=as_json)
     if sarif_file:
-        summaries = {rule.code: rule.summary for rule in RULES}
-        write_whole(sarif_file, as_sarif(results, root, summaries).encode())
+        write_whole(sarif_file, as_sarif(results, root).encode())
     return status

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from canary.config.document import Document
+from canary.core.findings import Finding
 from canary.core.git import Checkout
 from canary.core.jsondata import JsonPath, spell_path
 from canary.registry.configuring import ConfigFile, Liberty, Matching, Scope
@@ -49,7 +50,7 @@ class ConfiguredHook:
     handler: dict[str, Any]
     group: dict[str, Any] | None = None
 
-    @property
+    @cached_property
     def id(self) -> str:
         return f"{self.source.path}#{spell_path(self.path)}"
 
@@ -75,6 +76,13 @@ class ConfiguredHook:
         return replace(rule, star=star, tools=rule.unaliased_tools or rule.tools)
 
     @property
+    def entry_path(self) -> JsonPath:
+        """Of the table that holds the matcher: the group, or the handler where there is none."""
+        if self.group is None:
+            return self.path
+        return self.path[: -2 if isinstance(self.group["hooks"], list) else -1]
+
+    @property
     def matcher(self) -> Any:
         return (self.handler if self.group is None else self.group).get("matcher")
 
@@ -90,7 +98,7 @@ class ConfiguredHook:
         is_command = self.handler.get("type", "command") == "command" and self.command_key
         return self.handler[str(self.command_key)] if is_command else None
 
-    @property
+    @cached_property
     def line(self) -> int:
         return self.source.document.line((*self.path, self.command_key or "type"))
 
@@ -128,6 +136,14 @@ class Setup:
 
     def hooks_of(self, source: Source) -> tuple[ConfiguredHook, ...]:
         return tuple(hook for hook in self.hooks if hook.source is source)
+
+    def affected_by(self, finding: Finding) -> list[ConfiguredHook]:
+        ids = set(finding.hooks)
+        return [hook for hook in self.hooks if hook.id in ids]
+
+    def source_of(self, finding: Finding) -> Source:
+        """For one of doctor's findings about this setup."""
+        return next(source for source in self.sources if str(source.path) == finding.extra["file"])
 
     def rejected_liberties(self, source: Source) -> dict[Liberty, int]:
         """What the file has beyond its strict format and this harness does not take, by line."""

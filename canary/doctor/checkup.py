@@ -1,17 +1,17 @@
-"""`canary doctor`: every diagnosis for one folder, as a report."""
+"""`canary doctor`: every finding for one folder, as a report."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from canary.config.choosing import is_imported, setups_here
 from canary.config.discovery import discover, mentions_hooks
 from canary.config.setup import Setup, Source
-from canary.core.findings import Finding, Report
-from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Diagnosis
+from canary.core.findings import JSON_FIELDS, Finding, Report
+from canary.core.reasons import Reason, Verdict
 from canary.doctor.examine import examine
+from canary.doctor.findings import as_advice
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 
@@ -40,10 +40,9 @@ def checkup(
     for setup in setups:
         setup.registry = registry
         knowledge = Knowledge(setup.harness, registry.folders)
-        diagnoses = examine(setup, knowledge, assume_trusted=assume_trusted)
-        for diagnosis in _weighed(diagnoses, named=bool(harness)):
-            listed = report.findings if diagnosis.rule.verdict else report.advice
-            listed.append(_finding(setup, diagnosis))
+        findings = examine(setup, knowledge, assume_trusted=assume_trusted)
+        for finding in _weighed(setup, findings, named=bool(harness)):
+            (report.advice if finding.advice else report.findings).append(finding)
     report.extra = {
         "fault_found": bool(report.findings),
         "advice": [_advice(finding) for finding in report.advice],
@@ -53,47 +52,23 @@ def checkup(
     return report
 
 
-def _weighed(diagnoses: list[Diagnosis], *, named: bool) -> list[Diagnosis]:
+def _weighed(setup: Setup, findings: list[Finding], *, named: bool) -> Iterator[Finding]:
     """What a hook would print is moot while it cannot fire.
 
     A file that was written for another harness gives advice at most, unless this one was named.
     """
-    stopped = {h for d in diagnoses if d.rule.verdict == Verdict.NEVER_RAN for h in d.hooks}
-    weighed = []
-    for each in diagnoses:
-        moot = each.rule.verdict == Verdict.DID_NOT_REACH and stopped.issuperset(each.hooks)
-        sources = [hook.source for hook in each.hooks] or [each.source]
+    stopped = {id for each in findings if each.verdict == Verdict.NEVER_RAN for id in each.hooks}
+    for each in findings:
+        moot = each.verdict == Verdict.DID_NOT_REACH and stopped.issuperset(each.hooks)
+        sources = [hook.source for hook in setup.affected_by(each)] or [setup.source_of(each)]
         borrowed = not named and all(map(is_imported, sources))
-        if not (borrowed and each.rule.verdict is None and each.rule.code != "duplicate"):
-            weighed.append(replace(each, rule=each.rule.as_advice) if moot or borrowed else each)
-    return weighed
-
-
-def _finding(setup: Setup, diagnosis: Diagnosis) -> Finding:
-    rule, source, hooks = diagnosis.rule, diagnosis.source, diagnosis.hooks
-    events = {hook.event for hook in hooks}
-    affected = [
-        {"file": str(hook.source.path), "line": hook.line, "event": hook.event}
-        | {"command": hook.command}
-        for hook in hooks
-    ]
-    return Finding(
-        rule.verdict or Verdict.CANNOT_TELL,
-        rule.code,
-        diagnosis.detail,
-        diagnosis.evidence,
-        setup.harness.id,
-        event=events.pop() if len(events) == 1 else None,
-        where=f"{setup.spell(source.path)}:{diagnosis.line}",
-        fix=diagnosis.fix,
-        extra={"file": str(source.path), "line": diagnosis.line, "family": rule.family}
-        | {"hooks": affected},
-    )
+        if not (borrowed and each.advice and each.reason != Reason.DUPLICATE):
+            yield as_advice(each) if moot or borrowed else each
 
 
 def _advice(finding: Finding) -> dict[str, Any]:
-    left_out = ("verdict", "version", "shape", "blocked", "extra", "hooks", "advice")
-    return {k: v for k, v in asdict(finding).items() if k not in left_out} | finding.extra
+    left_out = ("verdict", "version", "shape", "blocked")
+    return {k: getattr(finding, k) for k in JSON_FIELDS if k not in left_out} | finding.extra
 
 
 def _listed(setup: Setup) -> list[Source]:

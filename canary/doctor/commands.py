@@ -8,45 +8,23 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from canary.config.setup import ConfiguredHook, Setup
-from canary.core.reasons import Verdict
+from canary.core.findings import Finding
+from canary.core.reasons import Reason
 from canary.doctor import executables
-from canary.doctor.diagnosis import Diagnosis, Rule, about, setting
+from canary.doctor.findings import about, as_advice
+from canary.doctor.fixes import write
 from canary.doctor.invocation import Call, calls, script_of, surroundings_of
 from canary.doctor.names import near_miss
 
-_NEVER = Verdict.NEVER_RAN
-MISSING_SCRIPT = Rule("missing-script", "command", _NEVER, "The script is not there.")
-MISSING_PROGRAM = Rule("missing-program", "command", _NEVER, "The program is not on PATH.")
-RELATIVE_PATH = Rule(
-    "relative-path",
-    "command",
-    _NEVER,
-    "The path starts from a folder that the hook does not run in.",
-)
-UNQUOTED_PATH = Rule(
-    "unquoted-path",
-    "command",
-    _NEVER,
-    "The shell splits the path at a space, or its quotes keep it from being expanded. "
-    "Advice while the folder's name has no space.",
-)
-UNSET_VARIABLE = Rule(
-    "unset-variable",
-    "command",
-    _NEVER,
-    "The script's path has a variable that this harness never sets. Advice for one in an "
-    "argument, or one that another environment may set.",
-)
-RULES = (MISSING_SCRIPT, MISSING_PROGRAM, RELATIVE_PATH, UNQUOTED_PATH, UNSET_VARIABLE)
 _MENTION = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
 
 
-def check(setup: Setup) -> Iterator[Diagnosis]:
+def check(setup: Setup) -> Iterator[Finding]:
     for hook in setup.hooks:
         if hook.command and not hook.source.ignored:
             found = list(_launching(setup, hook))
             yield from found
-            if not any(each.rule.code == UNSET_VARIABLE.code for each in found):
+            if not any(each.reason == Reason.UNSET_VARIABLE for each in found):
                 yield from _arguments(setup, hook)
 
 
@@ -74,24 +52,22 @@ def rewritten(hook: ConfiguredHook, old: str, new: str) -> str:
         old = command
     if old not in command or hook.harness.config.running.arguments_key in hook.handler:
         return f"Name it as:\n  {new}"
-    return f"Write:\n{setting(hook.source, str(hook.command_key), command.replace(old, new, 1))}"
+    return write(hook.source, (*hook.path, str(hook.command_key)), command.replace(old, new, 1))
 
 
-def _launching(setup: Setup, hook: ConfiguredHook) -> Iterator[Diagnosis]:
+def _launching(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
     script = script_of(setup, hook)
     catches = any(command.then == "||" for command in script.commands)
     for call in calls(script, surroundings_of(setup, hook)):
-        if fault := _fault(setup, hook, call):
-            rule, detail, fix = fault
+        if finding := _fault(setup, hook, call):
             # `notify-send hi || true` is how people say that a program may be absent.
-            expected = call.optional or (catches and rule == MISSING_PROGRAM)
-            if not (expected and rule == MISSING_PROGRAM):
-                yield about(hook, rule.as_advice if expected else rule, detail, fix)
-            if rule.verdict:
+            if not (finding.reason == Reason.MISSING_PROGRAM and (call.optional or catches)):
+                yield as_advice(finding) if call.optional else finding
+            if not finding.advice:
                 return
 
 
-def _fault(setup: Setup, hook: ConfiguredHook, call: Call) -> tuple[Rule, str, str] | None:
+def _fault(setup: Setup, hook: ConfiguredHook, call: Call) -> Finding | None:
     word, around = call.words[0], call.surroundings
     if unset := around.unset(word):
         return _unset(setup, hook, call, unset[0])
@@ -102,23 +78,27 @@ def _fault(setup: Setup, hook: ConfiguredHook, call: Call) -> tuple[Rule, str, s
         if loose or around.which(text):
             return None
         if not os.path.isfile(around.folder / text):
-            return MISSING_PROGRAM, f"{text} is not on PATH.", _program_fix(hook, call, text)
+            fix = _program_fix(hook, call, text)
+            return about(setup, hook, Reason.MISSING_PROGRAM, f"{text} is not on PATH.", fix)
         detail = f"{text} is not on PATH, and the shell does not look in the current folder."
         right = anchored(setup, hook, around.folder / text)
-        return MISSING_PROGRAM, detail, rewritten(hook, word.raw, right)
+        return about(setup, hook, Reason.MISSING_PROGRAM, detail, rewritten(hook, word.raw, right))
     path = Path(os.path.normpath(around.folder / text))
     splits = any(re.search(r"\s", around.value_of(part) or "") for part in loose)
     if splits and not os.path.exists(path):
         return None  # the variable holds a program and its arguments
     quoted = rewritten(hook, word.raw, '"' + word.raw.replace('"', "") + '"')
     if splits and _shell_splits(hook):
-        return UNQUOTED_PATH, f"The shell splits {text} at the space.", quoted
+        return about(
+            setup, hook, Reason.UNQUOTED_PATH, f"The shell splits {text} at the space.", quoted
+        )
     if not os.path.exists(path):
         return _absent(setup, hook, call, text, path)
     if not call.interpreter and (fault := executables.fault(path, setup.spell(path), around)):
-        return fault
+        return about(setup, hook, *fault)
     if any(part.text != "HOME" for part in loose):
-        return UNQUOTED_PATH.as_advice, "This breaks in a folder with a space in its name.", quoted
+        detail = "This breaks in a folder with a space in its name."
+        return about(setup, hook, Reason.UNQUOTED_PATH, detail, quoted, advice=True)
     return None
 
 
@@ -136,7 +116,7 @@ def _program_fix(hook: ConfiguredHook, call: Call, name: str) -> str:
 
 def _absent(
     setup: Setup, hook: ConfiguredHook, call: Call, text: str, path: Path
-) -> tuple[Rule, str, str] | None:
+) -> Finding | None:
     word, around = call.words[0], call.surroundings
     for count in range(2, min(len(call.words), 8) + 1):
         joined = " ".join(around.text(each) or "\0" for each in call.words[:count])
@@ -144,12 +124,20 @@ def _absent(
             old = " ".join(each.raw for each in call.words[:count])
             old = old if old in (hook.command or "") else _written_path(hook) or old
             fix = rewritten(hook, old, anchored(setup, hook, Path(os.path.normpath(whole))))
-            return UNQUOTED_PATH, f"The shell splits {joined} at the space.", fix
+            return about(
+                setup, hook, Reason.UNQUOTED_PATH, f"The shell splits {joined} at the space.", fix
+            )
     if text.startswith(("~/", "$", "'")):
         meant = re.sub(r"\$\{?(\w+)\}?", lambda m: around.variables.get(m[1]) or "", text)
         if os.path.exists(meant := os.path.expanduser(meant.replace("'", ""))):
             fix = rewritten(hook, word.raw, anchored(setup, hook, Path(meant)))
-            return UNQUOTED_PATH, f"These quotes make the shell look for {text} itself.", fix
+            return about(
+                setup,
+                hook,
+                Reason.UNQUOTED_PATH,
+                f"These quotes make the shell look for {text} itself.",
+                fix,
+            )
     if call.interpreter == "node" and any(os.path.exists(f"{path}{s}") for s in (".js", ".cjs")):
         return None
     bare = hook.command or ""
@@ -157,17 +145,41 @@ def _absent(
         found := _elsewhere(setup, hook, bare)
     ):
         detail = f"A command that is only a path starts from {hook.source.path.parent}."
-        return RELATIVE_PATH, detail, rewritten(hook, bare, anchored(setup, hook, found))
+        return about(
+            setup,
+            hook,
+            Reason.RELATIVE_PATH,
+            detail,
+            rewritten(hook, bare, anchored(setup, hook, found)),
+        )
     if elsewhere := _elsewhere(setup, hook, text):
         fix = rewritten(hook, word.raw, anchored(setup, hook, elsewhere))
         if not os.path.isabs(text):
             detail = f"{text} is looked for from {around.folder}, and is in {elsewhere.parent}."
-            return RELATIVE_PATH, detail, fix
-        return MISSING_SCRIPT, f"There is no {path}, but there is {elsewhere}.", fix
+            return about(setup, hook, Reason.RELATIVE_PATH, detail, fix)
+        return about(
+            setup,
+            hook,
+            Reason.MISSING_SCRIPT,
+            f"There is no {path}, but there is {elsewhere}.",
+            fix,
+        )
     siblings = os.listdir(path.parent) if os.access(f"{path.parent}/.", os.R_OK) else []
     if right := near_miss(path.name, siblings):
-        return MISSING_SCRIPT, f"There is no {path}.", rewritten(hook, path.name, right)
-    return MISSING_SCRIPT, f"There is no {path}.", "Create it, or correct the path."
+        return about(
+            setup,
+            hook,
+            Reason.MISSING_SCRIPT,
+            f"There is no {path}.",
+            rewritten(hook, path.name, right),
+        )
+    return about(
+        setup,
+        hook,
+        Reason.MISSING_SCRIPT,
+        f"There is no {path}.",
+        "Create it, or correct the path.",
+    )
 
 
 def _written_path(hook: ConfiguredHook) -> str | None:
@@ -194,28 +206,40 @@ def _is_supposed(setup: Setup, name: str) -> bool:
     return bool(known) and any(fnmatchcase(name, each) for each in rules.supposed_variables)
 
 
-def _unset(
-    setup: Setup, hook: ConfiguredHook, call: Call, name: str
-) -> tuple[Rule, str, str] | None:
+def _unset(setup: Setup, hook: ConfiguredHook, call: Call, name: str) -> Finding | None:
     word, harness = call.words[0], hook.harness
     if not _is_supposed(setup, name):
         if not harness.config.running.variables and not harness.config.running.plugin_variables:
             return None
         detail = f"${name} is not set here, and {harness.name} is not known to set it."
-        return UNSET_VARIABLE.as_advice, detail, f"Export {name} before {harness.name} starts."
+        fix = f"Export {name} before {harness.name} starts."
+        return about(setup, hook, Reason.UNSET_VARIABLE, detail, fix, advice=True)
     rest = word.expand(lambda part: call.surroundings.value_of(part) or "") or ""
     only = " outside a plugin" if name in harness.config.running.plugin_variables else ""
     detail = f"{harness.name} does not set ${name}{only}."
     if call.interpreter == "cd" and not rest:
         right = anchored(setup, hook, setup.root).removesuffix("/.")
-        return UNSET_VARIABLE.as_advice, detail, rewritten(hook, word.raw, right)
+        return about(
+            setup,
+            hook,
+            Reason.UNSET_VARIABLE,
+            detail,
+            rewritten(hook, word.raw, right),
+            advice=True,
+        )
     if rest and os.path.exists(call.surroundings.folder / rest):
         return None
     meant = _elsewhere(setup, hook, rest) or setup.root / rest.lstrip("/")
-    return UNSET_VARIABLE, detail, rewritten(hook, word.raw, anchored(setup, hook, meant))
+    return about(
+        setup,
+        hook,
+        Reason.UNSET_VARIABLE,
+        detail,
+        rewritten(hook, word.raw, anchored(setup, hook, meant)),
+    )
 
 
-def _arguments(setup: Setup, hook: ConfiguredHook) -> Iterator[Diagnosis]:
+def _arguments(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
     command, around = hook.command or "", surroundings_of(setup, hook)
     words = (word for each in script_of(setup, hook).commands for word in each.words)
     expanded = [name for word in words for name in around.unset(word)]
@@ -232,9 +256,11 @@ def _arguments(setup: Setup, hook: ConfiguredHook) -> Iterator[Diagnosis]:
             # A name like the harness's own may be one of its variables that canary does not know.
             alike = name.partition("_")[0] in (each.partition("_")[0] for each in skips)
             certain = _is_supposed(setup, name) or not alike
-            rule = UNSET_VARIABLE if certain else UNSET_VARIABLE.as_advice
+            detail += ", and skips a command that names an unset one."
             fix = "Move the command into a script, where the variable can be empty."
-            yield about(hook, rule, f"{detail}, and skips a command that names an unset one.", fix)
+            yield about(setup, hook, Reason.UNSET_VARIABLE, detail, fix, advice=not certain)
         elif _is_supposed(setup, name):
             fix = "Read the value from the JSON on stdin."
-            yield about(hook, UNSET_VARIABLE.as_advice, f"{detail}, so it is empty.", fix)
+            yield about(
+                setup, hook, Reason.UNSET_VARIABLE, f"{detail}, so it is empty.", fix, advice=True
+            )

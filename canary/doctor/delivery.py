@@ -5,33 +5,19 @@ from dataclasses import replace
 
 from canary.config.project_settings import how_to_mark, project_settings
 from canary.config.setup import Setup
-from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Diagnosis, Rule, about
+from canary.core.findings import Finding
+from canary.core.fixes import joined
+from canary.core.reasons import Reason, Verdict
 from canary.doctor.evident import evident_output
+from canary.doctor.findings import about
 from canary.outputs.prediction import predict
 from canary.outputs.reading import read_output
 from canary.registry.knowledge import Knowledge
 
-_SUMMARIES = {
-    "logged-only": "Plain text on this stream and event goes to a log.",
-    "wrong-key": "The text is under a key that the harness does not read.",
-    "wrong-event-name": "`hookEventName` is missing, or names another event.",
-    "unknown-keys": "A key that the harness does not know voids the whole answer.",
-    "invalid-json": "The output is meant as JSON, and does not parse.",
-    "text-before-json": "A line before the JSON turns all of it into plain text.",
-    "wrong-exit-status": "The hook fails with a status that neither refuses nor delivers.",
-    "no-channel": "Nothing that a hook prints on this event is sent.",
-    "truncated": "The text is over the harness's size limit.",
-    "not-sent": "The table says that this shape does not arrive on this event.",
-}
-_BY_CODE = {
-    code: Rule(code, "delivery", Verdict.DID_NOT_REACH, summary)
-    for code, summary in _SUMMARIES.items()
-}
-RULES = tuple(_BY_CODE.values())
+_REASONS = {reason.value: reason for reason in Reason if reason.family == "delivery"}
 
 
-def check(setup: Setup, knowledge: Knowledge) -> Iterator[Diagnosis]:
+def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
     settings = project_settings(setup.root)
     for hook in setup.hooks:
         if hook.source.ignored or hook.event not in setup.harness.events:
@@ -47,12 +33,12 @@ def check(setup: Setup, knowledge: Knowledge) -> Iterator[Diagnosis]:
         predicted = predict(knowledge, None, hook.event, spoken, hook.written_event)
         if predicted.verdict != Verdict.DID_NOT_REACH:
             continue
-        rule = _BY_CODE.get(predicted.reason, _BY_CODE["not-sent"])
+        reason = _REASONS.get(predicted.reason, Reason.NOT_SENT)
         detail, fixes = predicted.detail, [predicted.fix]
         if predicted.blocked is False:
             detail += " The action is not stopped."
-        elif spoken.answer is None and not output.status and rule.code != "truncated":
+        elif spoken.answer is None and not output.status and reason != Reason.TRUNCATED:
             fixes.append(how_to_mark(hook))
-        found = about(hook, rule, detail, "\n".join(filter(None, fixes)) or None)
+        found = about(setup, hook, reason, detail, joined(*fixes))
         measured = knowledge.rests_on(None, hook.event)
         yield found if measured else replace(found, evidence="documented")

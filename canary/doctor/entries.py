@@ -2,34 +2,19 @@
 
 from collections.abc import Iterator
 
+from canary.base.templates import merge
 from canary.config.setup import ConfiguredHook, Setup, Source, hook_roots, stray_root
+from canary.core.findings import Finding
+from canary.core.fixes import Edit, Fix
 from canary.core.jsondata import JsonPath
-from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Diagnosis, Rule, about, setting, spelled
+from canary.core.reasons import Reason
 from canary.doctor.evident import evident_output
+from canary.doctor.findings import about, as_advice, in_file
+from canary.doctor.fixes import spelled, write
 from canary.doctor.flaws import Found, flaws_in
 from canary.doctor.names import foreign_event, near_miss
 from canary.registry.rulebook import Loss
 
-_NEVER = Verdict.NEVER_RAN
-INVALID_ENTRY = Rule("invalid-entry", "config", _NEVER, "The harness drops a malformed entry.")
-VOIDED_FILE = Rule(
-    "voided-file", "config", _NEVER, "One bad entry makes the harness drop the whole file."
-)
-UNKNOWN_EVENT = Rule(
-    "unknown-event",
-    "config",
-    _NEVER,
-    "The event is misspelt or is another harness's. Advice for a name that may just be new.",
-)
-TIMEOUT_UNIT = Rule(
-    "timeout-unit",
-    "config",
-    Verdict.DID_NOT_REACH,
-    "The timeout is in the wrong unit. Advice where the hook may still finish.",
-)
-DUPLICATE = Rule("duplicate", "config", None, "The same hook is configured twice.")
-RULES = (INVALID_ENTRY, VOIDED_FILE, UNKNOWN_EVENT, TIMEOUT_UNIT, DUPLICATE)
 _TOO_SHORT = 0.1  # seconds: starting a shell can take this long
 _LOSSES = {
     "entry": "skips it",
@@ -39,7 +24,7 @@ _LOSSES = {
 }
 
 
-def check(setup: Setup) -> Iterator[Diagnosis]:
+def check(setup: Setup) -> Iterator[Finding]:
     for source in setup.sources:
         if not source.ignored and not source.document.error:
             for found in dict.fromkeys(flaws_in(setup, source)):
@@ -51,7 +36,7 @@ def check(setup: Setup) -> Iterator[Diagnosis]:
     yield from _duplicates(setup, read)
 
 
-def _cost(setup: Setup, source: Source, found: Found) -> Iterator[Diagnosis]:
+def _cost(setup: Setup, source: Source, found: Found) -> Iterator[Finding]:
     entries = setup.rules.entries
     loss = entries.loses.get(found.flaw, "nothing")
     if loss == "nothing":
@@ -61,8 +46,8 @@ def _cost(setup: Setup, source: Source, found: Found) -> Iterator[Diagnosis]:
     hooks = _under(setup, source, _extent(setup, source, found.entry, loss))
     line = source.document.line((*found.entry, found.key) if found.key else found.entry)
     detail = f"{found.what}, so {setup.harness.name} {_LOSSES[loss]}."
-    rule = VOIDED_FILE if loss == "file" else INVALID_ENTRY
-    yield Diagnosis(rule, source, line, detail, found.fix, hooks)
+    reason = Reason.VOIDED_FILE if loss == "file" else Reason.INVALID_ENTRY
+    yield in_file(setup, source, line, reason, detail, found.fix, hooks)
 
 
 def _extent(setup: Setup, source: Source, entry: JsonPath, loss: Loss) -> JsonPath:
@@ -74,7 +59,7 @@ def _under(setup: Setup, source: Source, path: JsonPath) -> tuple[ConfiguredHook
     return tuple(hook for hook in setup.hooks_of(source) if hook.path[: len(path)] == path)
 
 
-def _unknown_events(setup: Setup, source: Source) -> Iterator[Diagnosis]:
+def _unknown_events(setup: Setup, source: Source) -> Iterator[Finding]:
     harness, hooks = setup.harness, setup.hooks_of(source)
     loss = setup.rules.entries.loses.get("unknown-event", "nothing")
     if loss == "nothing" or (stray_root(harness, source) is not None and loss == "file"):
@@ -87,23 +72,40 @@ def _unknown_events(setup: Setup, source: Source) -> Iterator[Diagnosis]:
             continue
         if not name and harness.config.layout != "list":
             continue  # a list where the table of events belongs, which is a flaw of its own
-        rule, detail = UNKNOWN_EVENT, f"{harness.name} has no event {spelled(name)}."
+        detail = f"{harness.name} has no event {spelled(name)}."
         right, foreign = near_miss(name, harness.events), foreign_event(setup, name)
+        may_be_new = name and not right and not foreign
         if foreign:
             right, detail = foreign[1] or right, f"{detail} It is {foreign[0].name}'s."
-        elif name and not right:
-            rule = rule.as_advice
+        elif may_be_new:
             detail = f"canary knows no {harness.name} event {spelled(name)}. It may be a new one."
-        if loss == "file" and rule.verdict:
+        voids = loss == "file" and not may_be_new
+        if voids:
             detail += " It drops every hook in the file."
-        fix = f"Rename it:\n  {spelled(right)}" if right else f"Known: {', '.join(harness.events)}."
-        path = named[0].path
-        line = source.document.line(path[: path.index(name) + 1] if name in path else path)
-        affected = hooks if loss == "file" and rule.verdict else named
-        yield Diagnosis(rule, source, line, detail, fix, affected)
+        fix = _renaming(named, right) if right else f"Known: {', '.join(harness.events)}."
+        line, affected = source.document.line(_event_path(named[0])), hooks if voids else named
+        finding = in_file(setup, source, line, Reason.UNKNOWN_EVENT, detail, fix, affected)
+        yield as_advice(finding) if may_be_new else finding
 
 
-def _timeout_unit(setup: Setup, hook: ConfiguredHook) -> Iterator[Diagnosis]:
+def _event_path(hook: ConfiguredHook) -> JsonPath:
+    """Of the event's list, or of the hook where it names its event itself."""
+    name, path = hook.written_event, hook.path
+    return path[: path.index(name) + 1] if name in path else path
+
+
+def _renaming(hooks: tuple[ConfiguredHook, ...], right: str) -> Fix:
+    source, edits = hooks[0].source, []
+    for path in dict.fromkeys(_event_path(h) for h in hooks if h.written_event in h.path):
+        renamed = (*path[:-1], right)
+        entries = merge(source.document.get(renamed), source.document.get(path))
+        edits += [Edit(source.path, renamed, entries), Edit(source.path, path, None)]
+    for path in dict.fromkeys(h.entry_path for h in hooks if h.written_event not in h.path):
+        edits.append(Edit(source.path, (*path, "event"), right))
+    return Fix(f"Rename it:\n  {spelled(right)}", *edits)
+
+
+def _timeout_unit(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
     timeout, name = hook.harness.config.timeout, hook.harness.name
     key = next((key for key in timeout.keys if key in hook.handler), "")
     stated = hook.handler.get(key)
@@ -112,18 +114,19 @@ def _timeout_unit(setup: Setup, hook: ConfiguredHook) -> Iterator[Diagnosis]:
     if timeout.unit < 1 and hook.timeout < 1:
         output = evident_output(setup, hook)
         fatal = hook.timeout < _TOO_SHORT or (output and output.seconds >= hook.timeout)
-        rule, right = TIMEOUT_UNIT if fatal else TIMEOUT_UNIT.as_advice, round(stated * 1000)
+        right = round(stated * 1000)
         detail = f"{name} reads the timeout in milliseconds, and ends the hook after {stated:g} ms."
     elif timeout.unit == 1 and hook.timeout >= 5000 and stated % 500 == 0:
-        rule, right = TIMEOUT_UNIT.as_advice, round(stated / 1000)
+        fatal, right = False, round(stated / 1000)
         detail = f"{name} reads the timeout in seconds, so it waits {stated / 3600:.1f} hours."
     else:
         return
-    fix = f"Write:\n{setting(hook.source, key, right)}"
-    yield about(hook, rule, detail, fix, hook.source.document.line((*hook.path, key)))
+    path = (*hook.path, key)
+    fix, line = write(hook.source, path, right), hook.source.document.line(path)
+    yield about(setup, hook, Reason.TIMEOUT_UNIT, detail, fix, line=line, advice=not fatal)
 
 
-def _duplicates(setup: Setup, hooks: list[ConfiguredHook]) -> Iterator[Diagnosis]:
+def _duplicates(setup: Setup, hooks: list[ConfiguredHook]) -> Iterator[Finding]:
     merges = setup.rules.entries.merges_duplicates
     seen: dict[tuple[object, ...], ConfiguredHook] = {}
     for hook in (hook for hook in hooks if hook.command and merges is not None):
@@ -134,4 +137,6 @@ def _duplicates(setup: Setup, hooks: list[ConfiguredHook]) -> Iterator[Diagnosis
             place = f"{setup.spell(first.source.path)}:{first.line}"
             detail = f"The same hook is at {place}. {setup.harness.name} runs it {times}."
             fix = "Remove one of the two."
-            yield Diagnosis(DUPLICATE, hook.source, hook.line, detail, fix, (first, hook))
+            yield in_file(
+                setup, hook.source, hook.line, Reason.DUPLICATE, detail, fix, (first, hook)
+            )

@@ -5,20 +5,9 @@ import os
 import shlex
 from pathlib import Path
 
-from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Rule
+from canary.core.reasons import Reason
 from canary.doctor.invocation import SHELLS, Surroundings
 
-_NEVER = Verdict.NEVER_RAN
-NOT_EXECUTABLE = Rule("not-executable", "command", _NEVER, "The script has no execute bit.")
-CRLF_SHEBANG = Rule("crlf-shebang", "command", _NEVER, "The #! line ends in a carriage return.")
-MISSING_INTERPRETER = Rule(
-    "missing-interpreter",
-    "command",
-    _NEVER,
-    "The #! line names a program that is not there, or a script that needs the line lacks it.",
-)
-RULES: tuple[Rule, ...] = (NOT_EXECUTABLE, CRLF_SHEBANG, MISSING_INTERPRETER)
 _BY_SUFFIX = {".py": "python3", ".js": "node", ".mjs": "node", ".cjs": "node", ".rb": "ruby"}
 
 
@@ -33,12 +22,12 @@ def head(path: Path, size: int) -> bytes:
     return b""
 
 
-def fault(path: Path, name: str, around: Surroundings) -> tuple[Rule, str, str] | None:
+def fault(path: Path, name: str, around: Surroundings) -> tuple[Reason, str, str] | None:
     word = f"~/{shlex.quote(name[2:])}" if name.startswith("~/") else shlex.quote(name)
     if path.is_dir():
-        return NOT_EXECUTABLE, f"{name} is a folder.", "Name the script inside it."
+        return Reason.NOT_EXECUTABLE, f"{name} is a folder.", "Name the script inside it."
     if not os.access(path, os.X_OK):
-        return NOT_EXECUTABLE, f"{name} is not executable.", f"Run:\n  chmod +x {word}"
+        return Reason.NOT_EXECUTABLE, f"{name} is not executable.", f"Run:\n  chmod +x {word}"
     start = head(path, 512)
     line = os.fsdecode(start.partition(b"\n")[0].replace(b"\0", b""))
     if not line.startswith("#!"):
@@ -47,8 +36,12 @@ def fault(path: Path, name: str, around: Surroundings) -> tuple[Rule, str, str] 
             return None
         detail = f"{name} does not start with #!, so it is run as a shell script."
         if start.startswith(codecs.BOM_UTF8):
-            return MISSING_INTERPRETER, detail, "Save it without the byte-order mark."
-        return MISSING_INTERPRETER, detail, f"Make this its first line:\n  #!/usr/bin/env {program}"
+            return Reason.MISSING_INTERPRETER, detail, "Save it without the byte-order mark."
+        return (
+            Reason.MISSING_INTERPRETER,
+            detail,
+            f"Make this its first line:\n  #!/usr/bin/env {program}",
+        )
     if not (words := line[2:].split()):
         return None
     through_env = os.path.basename(words[0]) == "env" and len(words) > 1
@@ -56,15 +49,27 @@ def fault(path: Path, name: str, around: Surroundings) -> tuple[Rule, str, str] 
     ends_the_name = len(words) == 1 + through_env or os.path.basename(program) in SHELLS
     if line.endswith("\r") and ends_the_name:
         detail = f"The #! line of {name} ends in a carriage return (CRLF), so it cannot start."
-        return CRLF_SHEBANG, detail, f"Give it Unix line ends:\n  perl -pi -e 's/\\r$//' {word}"
+        return (
+            Reason.CRLF_SHEBANG,
+            detail,
+            f"Give it Unix line ends:\n  perl -pi -e 's/\\r$//' {word}",
+        )
     if not os.path.exists(around.folder / words[0]):
         fix = f"Make this its first line:\n  #!/usr/bin/env {_available(program, around)}"
-        return MISSING_INTERPRETER, f"{name} starts with {words[0]}, which is not there.", fix
+        return (
+            Reason.MISSING_INTERPRETER,
+            f"{name} starts with {words[0]}, which is not there.",
+            fix,
+        )
     if through_env and program[0] != "-" and "=" not in program and not around.which(program):
         other = _available(program, around)
         fix = f"Make this its first line:\n  #!/usr/bin/env {other}"
         detail = f"{name} starts with {program}, which is not on PATH."
-        return MISSING_INTERPRETER, detail, fix if around.which(other) else f"Install {program}."
+        return (
+            Reason.MISSING_INTERPRETER,
+            detail,
+            fix if around.which(other) else f"Install {program}.",
+        )
     return None
 
 

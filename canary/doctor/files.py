@@ -9,44 +9,12 @@ from canary.config.discovery import mentions_hooks, project_folders
 from canary.config.places import user_path
 from canary.config.plugins import manifest_of, named_hook_files
 from canary.config.setup import Setup, Source, hook_roots
+from canary.core.findings import Finding
 from canary.core.jsondata import spell_path
-from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Diagnosis, Rule, spelled
+from canary.core.reasons import Reason
+from canary.doctor.findings import in_file
+from canary.doctor.fixes import spelled
 
-_NEVER = Verdict.NEVER_RAN
-WRONG_FOLDER = Rule("wrong-folder", "config", _NEVER, "The file is not read from this folder.")
-WRONG_CHECKOUT = Rule(
-    "wrong-checkout", "config", _NEVER, "The file is in the other checkout of a git worktree."
-)
-WRONG_FILE = Rule("wrong-file", "config", _NEVER, "The harness reads no file of this name.")
-OVERRIDDEN = Rule("overridden", "config", _NEVER, "Another file takes the place of these hooks.")
-NO_MANIFEST = Rule("no-manifest", "config", _NEVER, "The plugin lacks this harness's manifest.")
-PLUGIN_HOOKS = Rule("plugin-hooks", "config", _NEVER, "The harness runs no plugin's hooks.")
-MISSING_FILE = Rule(
-    "missing-hook-file", "config", _NEVER, "A plugin's manifest names a file that is not there."
-)
-INVALID_SYNTAX = Rule("invalid-syntax", "config", _NEVER, "The file does not parse.")
-REJECTED_SYNTAX = Rule(
-    "rejected-syntax",
-    "config",
-    _NEVER,
-    "The file has a comment, a trailing comma or an encoding that this harness does not accept.",
-)
-REPEATED_KEY = Rule(
-    "repeated-key", "config", _NEVER, "A key appears twice, so the hooks under the first are lost."
-)
-RULES = (
-    WRONG_FOLDER,
-    WRONG_CHECKOUT,
-    WRONG_FILE,
-    OVERRIDDEN,
-    NO_MANIFEST,
-    PLUGIN_HOOKS,
-    MISSING_FILE,
-    INVALID_SYNTAX,
-    REJECTED_SYNTAX,
-    REPEATED_KEY,
-)
 _LIBERTIES = {
     "comments": ("a comment", "Remove every comment."),
     "trailing-commas": ("a comma before a closing bracket", "Remove each such comma."),
@@ -56,7 +24,7 @@ _LIBERTIES = {
 }
 
 
-def check(setup: Setup) -> Iterator[Diagnosis]:
+def check(setup: Setup) -> Iterator[Finding]:
     for source in setup.sources:
         broken = source.document.error is not None and mentions_hooks(source)
         if source.ignored:
@@ -76,34 +44,37 @@ def check(setup: Setup) -> Iterator[Diagnosis]:
         ):
             detail = f"{setup.harness.name} loads a plugin's hooks, and does not run them."
             fix = "Put them in the project's or the user's own hook file."
-            yield Diagnosis(PLUGIN_HOOKS, source, hooks[0].line, detail, fix, hooks)
+            yield in_file(setup, source, hooks[0].line, Reason.PLUGIN_HOOKS, detail, fix, hooks)
 
 
-def _unread(setup: Setup, source: Source) -> Diagnosis:
+def _unread(setup: Setup, source: Source) -> Finding:
     name, hooks = setup.harness.name, setup.hooks_of(source)
     if source.ignored == "wrong-file":
-        rule, detail = WRONG_FILE, f"{name} never reads {setup.spell(source.path)}."
+        reason, detail = Reason.WRONG_FILE, f"{name} never reads {setup.spell(source.path)}."
         fix = _move(setup, source, _right_file(setup, source), "mv")
     elif source.ignored == "overridden":
-        rule, detail = OVERRIDDEN, f"{name} reads only the hook files that the manifest names."
+        reason, detail = (
+            Reason.OVERRIDDEN,
+            f"{name} reads only the hook files that the manifest names.",
+        )
         fix = f'Add {spelled("./" + source.file.path)} to "hooks" in the manifest.'
     elif source.ignored == "no-manifest":
-        rule, detail = NO_MANIFEST, f"{name} does not load a plugin that has no manifest."
+        reason, detail = Reason.NO_MANIFEST, f"{name} does not load a plugin that has no manifest."
         content = spelled({"name": source.base.name, "version": "0.1.0"})
         manifest = source.base / setup.rules.plugins.manifests[0]
         fix = f"Put this in {setup.spell(manifest)}:\n  {content}"
     elif source.ignored == "wrong-checkout":
-        rule, (detail, fix) = WRONG_CHECKOUT, _other_checkout(setup, source)
+        reason, (detail, fix) = Reason.WRONG_CHECKOUT, _other_checkout(setup, source)
     else:
         where = (
             "the top of the repository" if source.file.looks_in == "root" else "the start folder"
         )
-        rule, detail = WRONG_FOLDER, f"{name} reads {source.file.path} from {where} only."
+        reason, detail = Reason.WRONG_FOLDER, f"{name} reads {source.file.path} from {where} only."
         if source.file.looks_in == "root":
             fix = _move(setup, source, setup.root / source.path.relative_to(source.base), "mv")
         else:
             fix = f"Start {name} there:\n  cd {_word(setup, source.base)}"
-    return Diagnosis(rule, source, hooks[0].line if hooks else 1, detail, fix, hooks)
+    return in_file(setup, source, hooks[0].line if hooks else 1, reason, detail, fix, hooks)
 
 
 def _other_checkout(setup: Setup, source: Source) -> tuple[str, str]:
@@ -141,25 +112,25 @@ def _word(setup: Setup, path: Path) -> str:
     return shlex.quote(os.path.relpath(path, setup.start) if inside else str(path))
 
 
-def _unparsed(setup: Setup, source: Source) -> Diagnosis:
+def _unparsed(setup: Setup, source: Source) -> Finding:
     error = source.document.error
     assert error
     detail = f"{setup.harness.name} gets no hook from this file: {error}."
     fix = f"Mend line {error.line}, at column {error.column}."
     if not source.document.text:
         fix = "Make it a readable text file in UTF-8."
-    return Diagnosis(INVALID_SYNTAX, source, error.line, detail, fix)
+    return in_file(setup, source, error.line, Reason.INVALID_SYNTAX, detail, fix)
 
 
-def _rejected(setup: Setup, source: Source) -> Iterator[Diagnosis]:
+def _rejected(setup: Setup, source: Source) -> Iterator[Finding]:
     hooks = setup.hooks_of(source)
     for liberty, line in setup.rejected_liberties(source).items() if hooks else ():
         what, fix = _LIBERTIES[liberty]
         detail = f"{setup.harness.name} does not accept {what} here, and drops the whole file."
-        yield Diagnosis(REJECTED_SYNTAX, source, line, detail, fix, hooks)
+        yield in_file(setup, source, line, Reason.REJECTED_SYNTAX, detail, fix, hooks)
 
 
-def _repeated(setup: Setup, source: Source) -> Iterator[Diagnosis]:
+def _repeated(setup: Setup, source: Source) -> Iterator[Finding]:
     for path in dict.fromkeys(source.document.repeated_keys):
         for root in hook_roots(setup.harness, source):
             is_event = path[:-1] == root and path[-1] in setup.harness.events
@@ -169,10 +140,10 @@ def _repeated(setup: Setup, source: Source) -> Iterator[Diagnosis]:
                 detail = f"{spell_path(path)} appears twice, so {setup.harness.name} drops {lost}."
                 fix = f"Merge the two under one {spelled(path[-1])}."
                 line, hooks = source.document.line(path), setup.hooks_of(source) if voids else ()
-                yield Diagnosis(REPEATED_KEY, source, line, detail, fix, hooks)
+                yield in_file(setup, source, line, Reason.REPEATED_KEY, detail, fix, hooks)
 
 
-def _overridden(setup: Setup, source: Source) -> Iterator[Diagnosis]:
+def _overridden(setup: Setup, source: Source) -> Iterator[Finding]:
     for override in (each for each in setup.rules.overrides if each.hides == source.file.path):
         for winner in setup.sources:
             if (winner.file.path, winner.base) != (override.path, source.base):
@@ -192,13 +163,14 @@ def _overridden(setup: Setup, source: Source) -> Iterator[Diagnosis]:
                 other = setup.spell(winner.path)
                 detail = f"{setup.harness.name} takes {events} from {other}, and not from here."
                 fix = f"Move these hooks into {other}."
-                yield Diagnosis(OVERRIDDEN, source, hidden[0].line, detail, fix, hidden)
+                yield in_file(setup, source, hidden[0].line, Reason.OVERRIDDEN, detail, fix, hidden)
 
 
-def _missing(setup: Setup, source: Source) -> Iterator[Diagnosis]:
+def _missing(setup: Setup, source: Source) -> Iterator[Finding]:
     if source.plugin and source.path == manifest_of(setup, source.plugin):
         for name in named_hook_files(source.document.data):
             if not os.path.isfile(source.plugin / name):
                 detail = f"The manifest names {name}, which is not in {source.plugin}."
                 fix = "Give the path from the plugin's top folder, starting with ./"
-                yield Diagnosis(MISSING_FILE, source, source.document.line(("hooks",)), detail, fix)
+                line = source.document.line(("hooks",))
+                yield in_file(setup, source, line, Reason.MISSING_HOOK_FILE, detail, fix)

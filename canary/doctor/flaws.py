@@ -8,8 +8,9 @@ from typing import Any
 
 from canary.config.matchers import TOOL_ROLES
 from canary.config.setup import ConfiguredHook, Setup, Source, hook_roots, stray_root
+from canary.core.fixes import Fix
 from canary.core.jsondata import JsonPath
-from canary.doctor.diagnosis import setting, spelled
+from canary.doctor.fixes import remove, spelled, write
 from canary.doctor.names import near_miss
 from canary.registry.rulebook import Flaw
 
@@ -75,14 +76,17 @@ def _top(setup: Setup, source: Source) -> Iterator[Found]:
         return
     for key, value in config.header.items() if "hooks" in source.file.path else ():
         if key not in data:
-            fix = f"Add this at the top level:\n{setting(source, key, value)},"
+            added = write(source, (key,), value, "Add this at the top level")
+            fix = Fix(f"{added},", *added.edits)
             yield Found("no-header", (), f"The file has no {spelled(key)}", fix)
         elif data[key] != value:
-            what, fix = f"{key} is {spelled(data[key])}", f"Write:\n{setting(source, key, value)}"
+            what, fix = f"{key} is {spelled(data[key])}", write(source, (key,), value)
             yield Found("wrong-header", (key,), what, fix)
     allowed = setup.rules.entries.root_keys if source.path.name == "hooks.json" else []
     for key in (key for key in data if allowed and key not in allowed):
-        fix = f"Remove it. The top level may hold only: {', '.join(allowed)}."
+        fix = remove(
+            source, (key,), f"Remove it. The top level may hold only: {', '.join(allowed)}."
+        )
         yield Found("root-key", (key,), f"{spelled(key)} is not a key of this file", fix)
 
 
@@ -95,7 +99,7 @@ def _settings(setup: Setup, source: Source) -> Iterator[Found]:
         if path in source.document.spans and _TYPES.get(type(value)) != wanted:
             fix = f"Make it a JSON {wanted}, or remove it."
             if wanted == "list":
-                fix = f"Write:\n{setting(source, path[-1], [value])}"
+                fix = write(source, path, [value])
             yield Found("setting-type", path, f"{name} is not a JSON {wanted}", fix)
 
 
@@ -117,13 +121,15 @@ def _lists(setup: Setup, source: Source, root: JsonPath) -> Iterator[Found]:
         if event not in known or entries is None:
             continue
         if not isinstance(entries, list):
-            fix = f"Write it as:\n{setting(source, event, [_entry(setup, source, event, entries)])}"
+            fix = write(
+                source, (*root, event), [_entry(setup, source, event, entries)], "Write it as"
+            )
             yield Found("not-a-list", (*root, event), f"{event} is not a list", fix)
             continue
         for index, entry in enumerate(entries):
             path = (*root, event, index)
             if not isinstance(entry, dict):
-                fix = f"Write it as:\n  {spelled(_entry(setup, source, event, entry))}"
+                fix = write(source, path, _entry(setup, source, event, entry), "Write it as")
                 yield Found("not-a-table", path, f"An entry of {event} is not an object", fix)
             elif "hooks" in entry:
                 yield from _group(setup, source, path, entry["hooks"])
@@ -131,12 +137,12 @@ def _lists(setup: Setup, source: Source, root: JsonPath) -> Iterator[Found]:
 
 def _group(setup: Setup, source: Source, path: JsonPath, handlers: Any) -> Iterator[Found]:
     if not isinstance(handlers, list):
-        fix = f"Write it as:\n{setting(source, 'hooks', [_as_handler(setup, handlers)])}"
+        fix = write(source, (*path, "hooks"), [_as_handler(setup, handlers)], "Write it as")
         yield Found("not-a-table", path, '"hooks" is not a list', fix, "hooks")
         return
     for index, handler in enumerate(handlers):
         if not isinstance(handler, dict):
-            fix = f"Write it as:\n  {spelled(_as_handler(setup, handler))}"
+            fix = write(source, (*path, "hooks", index), _as_handler(setup, handler), "Write it as")
             yield Found("not-a-table", (*path, "hooks", index), "A hook is not an object", fix)
 
 
@@ -160,29 +166,42 @@ def _layout(hook: ConfiguredHook) -> Found | None:
     matcher = {} if hook.matcher is None else {"matcher": hook.matcher}
     if grouped:
         handler = config.handler | {k: v for k, v in hook.handler.items() if k != "matcher"}
-        fix = f"Write it as:\n  {spelled(matcher | {'hooks': [handler]})}"
+        group = matcher | {"hooks": [handler]}
+        fix = _in_place(hook, "Write it as", group)
         return Found("wrong-layout", hook.path, 'The hook is not inside a "hooks" list', fix)
-    fix = f"Put it straight in the event's list:\n  {spelled(matcher | hook.handler)}"
+    fix = _in_place(hook, "Put it straight in the event's list", matcher | hook.handler)
     return Found("wrong-layout", hook.path, 'The hook is nested in a "hooks" list', fix)
 
 
+def _in_place(hook: ConfiguredHook, lead: str, entry: dict[str, Any]) -> Fix:
+    """An edit only for an item of a list that holds no other hook."""
+    alone = hook.group is None or hook.group["hooks"] == [hook.handler]
+    if alone and isinstance(hook.entry_path[-1], int):
+        return write(hook.source, hook.entry_path, entry, lead)
+    return Fix(f"{lead}:\n  {spelled(entry)}")
+
+
 def _matcher(hook: ConfiguredHook) -> Iterator[Found]:
-    holder = hook.path if hook.group is None else hook.path[:-2]
+    source, holder, path = hook.source, hook.entry_path, (*hook.entry_path, "matcher")
     matcher, matching = hook.matcher, hook.harness.config.matching
     is_tested = hook.role in TOOL_ROLES or hook.event in matching.subjects
     if matcher is None:
         if "matcher" in (hook.handler if hook.group is None else hook.group):
-            yield Found("matcher-null", holder, "The matcher is null", "Remove it.", "matcher")
+            yield Found(
+                "matcher-null", holder, "The matcher is null", remove(source, path), "matcher"
+            )
     elif matcher == "" and hook.group is None and hook.role in TOOL_ROLES:
-        yield Found("matcher-empty", holder, "The matcher is empty", "Remove it.", "matcher")
+        yield Found(
+            "matcher-empty", holder, "The matcher is empty", remove(source, path), "matcher"
+        )
     elif not isinstance(matcher, str):
         names = [str(each) for each in matcher] if isinstance(matcher, list) else []
-        fix = f"Write one string:\n{setting(hook.source, 'matcher', '|'.join(names))}"
+        fix = write(source, path, "|".join(names), "Write one string")
         yield Found("matcher-type", holder, "The matcher is not a string", fix, "matcher")
     elif is_tested and matcher != "*" and is_invalid_regex(matcher):
         mended = re.sub(r"(?<![.\])])\*", ".*", matcher)
         mended = re.sub(r"[()\[\]]", "", mended) if is_invalid_regex(mended) else mended
-        fix = f"Write:\n{setting(hook.source, 'matcher', mended)}"
+        fix = write(source, path, mended)
         what = f"The matcher {spelled(matcher)} is not a valid regular expression"
         yield Found("bad-regex", holder, what, fix, "matcher")
 
@@ -192,34 +211,43 @@ def _handler(setup: Setup, hook: ConfiguredHook) -> Iterator[Found]:
     handler, source, path = hook.handler, hook.source, hook.path
     for key in handler if entries.handler_keys else ():
         if key not in entries.handler_keys:
-            fix = f"Remove it. A hook may hold only: {', '.join(entries.handler_keys)}."
+            allowed = ", ".join(entries.handler_keys)
+            fix = remove(source, (*path, key), f"Remove it. A hook may hold only: {allowed}.")
             yield Found("handler-key", path, f"{spelled(key)} is not a key of a hook", fix, key)
     for key in (key for key in entries.flags if not isinstance(handler.get(key, True), bool)):
-        fix = f"Write:\n{setting(source, key, str(handler[key]).lower() in ('true', '1', 'yes'))}"
+        fix = write(source, (*path, key), str(handler[key]).lower() in ("true", "1", "yes"))
         yield Found("flag-type", path, f"{spelled(key)} is not true or false", fix, key)
-    kind, as_command = handler.get("type", "command"), setting(source, "type", "command")
+    kind = handler.get("type", "command")
     if "type" not in handler:
-        yield Found("no-type", path, 'The hook has no "type"', f"Add:\n{as_command}")
+        fix = write(source, (*path, "type"), "command", "Add")
+        yield Found("no-type", path, 'The hook has no "type"', fix)
     elif kind in entries.unsupported_types:
         what = f"Hooks of type {spelled(kind)} are not supported"
         yield Found("unsupported-type", path, what, "Use a command hook.", "type")
     elif kind not in entries.types and (hook.command_key or near_miss(str(kind), entries.types)):
-        right = setting(source, "type", near_miss(str(kind), entries.types) or "command")
+        fix = write(source, (*path, "type"), near_miss(str(kind), entries.types) or "command")
         what = f"{spelled(kind)} is not a type of hook"
-        yield Found("unknown-type", path, what, f"Write:\n{right}", "type")
+        yield Found("unknown-type", path, what, fix, "type")
     if kind != "command" or any(key in handler for key in entries.other_command_keys):
         return
     key = config.command_key
     if hook.command is None and key in handler:
-        words = handler[key] if isinstance(handler[key], list) else ["./your-script"]
-        fix = f"Write one string:\n{setting(source, key, _joined(words))}"
+        words = handler[key] if isinstance(handler[key], list) else []
+        fix = _command_fix(hook, "Write one string", _joined(words))
         yield Found("command-type", path, "The command is not a string", fix, key)
     elif hook.command is None:
-        texts = [v for k, v in handler.items() if isinstance(v, str) and k not in _NO_COMMAND]
-        fix = f"Add:\n{setting(source, key, next(iter(texts), './your-script'))}"
+        texts = (v for k, v in handler.items() if isinstance(v, str) and k not in _NO_COMMAND)
+        fix = _command_fix(hook, "Add", next(texts, ""))
         yield Found("no-command", path, f"The hook has no {spelled(key)}", fix)
     elif not hook.command:
-        yield Found("empty-command", path, "The command is empty", "Remove the hook.", key)
+        fix = remove(source, path, "Remove the hook.")
+        yield Found("empty-command", path, "The command is empty", fix, key)
+
+
+def _command_fix(hook: ConfiguredHook, lead: str, command: str) -> Fix:
+    path = (*hook.path, hook.harness.config.command_key)
+    fix = write(hook.source, path, command or "./your-script", lead)
+    return fix if command else Fix(fix)  # a stand-in is no edit
 
 
 def _joined(words: list[Any]) -> str:
@@ -245,5 +273,5 @@ def _timeout(setup: Setup, hook: ConfiguredHook) -> Iterator[Found]:
             flaw, what, right = "timeout-fraction", "not a whole number", max(1, round(value))
         else:
             continue
-        fix = f"Write:\n{setting(hook.source, key, right)}"
+        fix = write(hook.source, (*hook.path, key), right)
         yield Found(flaw, hook.path, f"The timeout {spelled(value)} is {what}", fix, key)

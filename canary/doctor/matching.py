@@ -5,28 +5,17 @@ from collections.abc import Iterator
 
 from canary.config.matchers import TOOL_ROLES, filters, matches, mcp_example
 from canary.config.setup import ConfiguredHook, Setup
-from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Diagnosis, Rule, about, setting, spelled
+from canary.core.findings import Finding
+from canary.core.reasons import Reason
+from canary.doctor.findings import about
+from canary.doctor.fixes import remove, spelled, write
 from canary.doctor.flaws import is_invalid_regex
 from canary.doctor.names import foreign_tool, near_miss
 
-DEAD_MATCHER = Rule(
-    "dead-matcher",
-    "config",
-    Verdict.NEVER_RAN,
-    "The matcher matches nothing. Advice where only a part is misspelt, or the name may be new.",
-)
-DEAD_FILTER = Rule(
-    "dead-filter",
-    "config",
-    Verdict.NEVER_RAN,
-    "A filter on the tool call is on an event with none.",
-)
-RULES = (DEAD_MATCHER, DEAD_FILTER)
 _LONGEST = 2000
 
 
-def check(setup: Setup) -> Iterator[Diagnosis]:
+def check(setup: Setup) -> Iterator[Finding]:
     for hook in setup.hooks:
         if hook.source.ignored:
             continue
@@ -35,15 +24,19 @@ def check(setup: Setup) -> Iterator[Diagnosis]:
         if setup.rules.entries.filters_need_a_tool and hook.role and hook.role not in TOOL_ROLES:
             for key in filters(hook):
                 detail = f"{spelled(key)} tests a tool call, and {hook.event} has none."
-                line = hook.source.document.line((*hook.path, key))
-                yield about(hook, DEAD_FILTER, detail, f"Remove {spelled(key)}.", line)
+                path = (*hook.path, key)
+                line, fix = (
+                    hook.source.document.line(path),
+                    remove(hook.source, path, f"Remove {spelled(key)}."),
+                )
+                yield about(setup, hook, Reason.DEAD_FILTER, detail, fix, line=line)
 
 
-def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Diagnosis]:
+def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
     matching, matcher = hook.matching, hook.matcher
     if matcher == "*" and not matching.star and hook.event in hook.harness.events:
         detail = f"{hook.harness.name} reads * as a regular expression, which matches nothing."
-        yield _diagnosis(hook, DEAD_MATCHER, detail, ".*")
+        yield _dead(setup, hook, detail, ".*")
     elif hook.event in (*matching.open_events, *matching.command_events) or matcher == "*":
         return
     elif is_invalid_regex(matcher):
@@ -54,7 +47,7 @@ def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Diagnosis]:
         yield from _on_tools(setup, hook)
 
 
-def _on_subjects(setup: Setup, hook: ConfiguredHook, subjects: list[str]) -> Iterator[Diagnosis]:
+def _on_subjects(setup: Setup, hook: ConfiguredHook, subjects: list[str]) -> Iterator[Finding]:
     if any(matches(hook, subject) is not False for subject in subjects):
         return
     name, listed = hook.harness.name, ", ".join(subjects)
@@ -62,22 +55,22 @@ def _on_subjects(setup: Setup, hook: ConfiguredHook, subjects: list[str]) -> Ite
     detail = f"On {hook.event}, {name} tests the matcher against one of: {listed}."
     if subjects == [""]:
         detail = f"On {hook.event}, {name} tests the matcher against empty text."
-        yield _diagnosis(hook, DEAD_MATCHER, detail, "")
+        yield _dead(setup, hook, detail, "")
     elif "startup" in _alternatives(hook.matcher):  # most harnesses' word, so no new value
-        yield _diagnosis(hook, DEAD_MATCHER, detail, subjects[0])
+        yield _dead(setup, hook, detail, subjects[0])
     elif hook.matching.exact_subjects and (len(rights) > 1 or "*" in hook.matcher):
         detail += " It takes one exact value, and no pattern."
-        yield _diagnosis(hook, DEAD_MATCHER, detail, "")
+        yield _dead(setup, hook, detail, "")
     elif all(rights):
-        yield _diagnosis(hook, DEAD_MATCHER, detail, "|".join(filter(None, rights)))
+        yield _dead(setup, hook, detail, "|".join(filter(None, rights)))
     else:
         may_be_new = re.fullmatch(r"[a-z_]+", hook.matcher) and not foreign_tool(
             setup, hook.matcher
         )
-        yield _diagnosis(hook, DEAD_MATCHER.as_advice if may_be_new else DEAD_MATCHER, detail, "")
+        yield _dead(setup, hook, detail, "", advice=bool(may_be_new))
 
 
-def _on_tools(setup: Setup, hook: ConfiguredHook) -> Iterator[Diagnosis]:
+def _on_tools(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
     matching = hook.matching
     known = [*(name for names in matching.tools.values() for name in names), *matching.other_tools]
     parts = _alternatives(hook.matcher)
@@ -92,7 +85,7 @@ def _on_tools(setup: Setup, hook: ConfiguredHook) -> Iterator[Diagnosis]:
         if slips:
             detail = f"No tool is named {', '.join(slips)}. The rest of the matcher works."
             mended = "|".join(slips.get(part, part) for part in parts)
-            yield _diagnosis(hook, DEAD_MATCHER.as_advice, detail, mended)
+            yield _dead(setup, hook, detail, mended, advice=True)
         return
     mistakes = [_mistake(setup, hook, part, known) for part in parts]
     found = [mistake for mistake in mistakes if mistake]
@@ -100,10 +93,10 @@ def _on_tools(setup: Setup, hook: ConfiguredHook) -> Iterator[Diagnosis]:
         reasons = " ".join(dict.fromkeys(why for why, _ in found))
         rights = "|".join(dict.fromkeys(right for _, right in found if right))
         detail = f"The matcher {spelled(hook.matcher)} matches no tool. {reasons}"
-        yield _diagnosis(hook, DEAD_MATCHER, detail, rights or None)
+        yield _dead(setup, hook, detail, rights or None)
     elif not re.search(r"mcp|__", hook.matcher, re.IGNORECASE):
         detail = f"The matcher {spelled(hook.matcher)} fits no tool that canary knows."
-        yield _diagnosis(hook, DEAD_MATCHER.as_advice, f"{detail} The tool may be new.", None)
+        yield _dead(setup, hook, f"{detail} The tool may be new.", None, advice=True)
 
 
 def _mistake(
@@ -159,13 +152,15 @@ def _alternatives(matcher: str) -> list[str]:
     return [part.strip().removeprefix("^").removesuffix("$") for part in parts if part.strip()]
 
 
-def _diagnosis(hook: ConfiguredHook, rule: Rule, detail: str, right: str | None) -> Diagnosis:
-    holder = hook.path if hook.group is None else hook.path[:-2]
+def _dead(
+    setup: Setup, hook: ConfiguredHook, detail: str, right: str | None, *, advice: bool = False
+) -> Finding:
+    """`right` is the matcher to write: empty for none, and None where it cannot be told."""
+    source, path = hook.source, (*hook.entry_path, "matcher")
     if right is None:
         tools = hook.matching.tools.values()
         fix = f"The usual tools are: {', '.join(names[0] for names in tools if names)}."
-    elif not right:
-        fix = "Remove the matcher."
     else:
-        fix = f"Write:\n{setting(hook.source, 'matcher', right)}"
-    return about(hook, rule, detail, fix, hook.source.document.line((*holder, "matcher")))
+        fix = write(source, path, right) if right else remove(source, path, "Remove the matcher.")
+    line = source.document.line(path)
+    return about(setup, hook, Reason.DEAD_MATCHER, detail, fix, line=line, advice=advice)

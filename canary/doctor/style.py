@@ -5,33 +5,18 @@ import re
 from collections.abc import Iterator
 
 from canary.config.setup import ConfiguredHook, Setup
+from canary.core.findings import Finding
+from canary.core.fixes import Fix
 from canary.core.jsondata import spell_path, strings
+from canary.core.reasons import Reason
 from canary.doctor.commands import anchored, rewritten
-from canary.doctor.diagnosis import Diagnosis, Rule, about, by_source
 from canary.doctor.evident import evident_output
 from canary.doctor.executables import head
+from canary.doctor.findings import about, by_source, in_file
 from canary.doctor.invocation import Call, calls, script_of, surroundings_of
 from canary.outputs.reading import read_output
 from canary.registry.knowledge import Knowledge, shell_example
 
-FAIL_OPEN = Rule(
-    "fail-open", "style", None, "A hook that only informs should not stop the action when it fails."
-)
-PROJECT_FOLDER = Rule(
-    "project-folder", "style", None, "A relative path breaks once the agent is in another folder."
-)
-MARKER = Rule(
-    "versioned-marker",
-    "style",
-    None,
-    "A hook that a tool installed should carry its name and version, so that it can be replaced.",
-)
-DIALECT = Rule("dialect", "style", None, "The answer has keys that are meant for another harness.")
-SELF_GATE = Rule(
-    "self-gate", "style", None, "A hook for every project should test that it applies to this one."
-)
-SHORT_TEXT = Rule("short-text", "style", None, "Long text costs tokens every time the hook fires.")
-RULES = (FAIL_OPEN, PROJECT_FOLDER, MARKER, DIALECT, SELF_GATE, SHORT_TEXT)
 _LONG = {True: 6000, False: 2000}  # characters, by whether the event fires once a session
 _INFORMING = ("session-start", "prompt", "before-model", "turn-end")
 _HANDLES_FAILURE = re.compile(r"\|\||\bexit\b|\bif\b|;\s*(true|:)\s*(#|$)")
@@ -39,7 +24,7 @@ _MARKED = re.compile(r"#.*\bv?\d+")
 _PROJECT_TOOLS = ("npm", "pnpm", "yarn", "make", "cargo", "pytest", "just")
 
 
-def check(setup: Setup, knowledge: Knowledge) -> Iterator[Diagnosis]:
+def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
     hooks = [h for h in setup.hooks if h.command and not h.source.ignored and h.role]
     hooks = [h for h in hooks if h.source.scope != "managed" and not h.source.plugin_id]
     unmarked = []
@@ -55,10 +40,10 @@ def check(setup: Setup, knowledge: Knowledge) -> Iterator[Diagnosis]:
         command = str(first.command)
         detail = "Nothing says which version of its tool wrote this hook."
         fix = rewritten(first, command, f"{command} # {command.split()[0]}-hook v1")
-        yield Diagnosis(MARKER, source, first.line, detail, fix, listed)
+        yield in_file(setup, source, first.line, Reason.VERSIONED_MARKER, detail, fix, listed)
 
 
-def _paths(setup: Setup, hook: ConfiguredHook, started: list[Call]) -> Iterator[Diagnosis]:
+def _paths(setup: Setup, hook: ConfiguredHook, started: list[Call]) -> Iterator[Finding]:
     command, running = str(hook.command), hook.harness.config.running
     follows_agent = running.scope_cwd.get(hook.source.scope, running.cwd) == "start"
     if not follows_agent or re.search(r"\bcd\s", command):
@@ -72,18 +57,18 @@ def _paths(setup: Setup, hook: ConfiguredHook, started: list[Call]) -> Iterator[
                 needs = word.raw if relative else ".your-marker-file"
                 detail = "This runs in every project, and only some have what it needs."
                 fix = rewritten(hook, command, f"[ -e {needs} ] || exit 0; {command}")
-                yield about(hook, SELF_GATE, detail, fix)
+                yield about(setup, hook, Reason.SELF_GATE, detail, fix if relative else Fix(fix))
             return
         if relative and os.path.exists(path := call.surroundings.folder / text):
             detail = f"{text} is found only while the agent is in {call.surroundings.folder}."
             fix = rewritten(hook, word.raw, anchored(setup, hook, path))
-            yield about(hook, PROJECT_FOLDER, detail, fix)
+            yield about(setup, hook, Reason.PROJECT_FOLDER, detail, fix)
             return
 
 
 def _fail_open(
     setup: Setup, knowledge: Knowledge, hook: ConfiguredHook, started: list[Call]
-) -> Iterator[Diagnosis]:
+) -> Iterator[Finding]:
     """Python and shells exit 2 on a missing script or a syntax error, which reads as a refusal."""
     command, event = str(hook.command), hook.harness.events[hook.event]
     if not (hook.role in _INFORMING and event.can_deny) or not started:
@@ -97,7 +82,9 @@ def _fail_open(
         if re.search(rb"(?i)exit\W{0,3}2\b", script) and b"\0" not in script:
             return  # it refuses on purpose
     detail = f"If this command breaks, its exit status can stop the prompt on {hook.event}."
-    yield about(hook, FAIL_OPEN, detail, rewritten(hook, command, f"{command} || true"))
+    yield about(
+        setup, hook, Reason.FAIL_OPEN, detail, rewritten(hook, command, f"{command} || true")
+    )
 
 
 def _is_a_tools(hook: ConfiguredHook, started: list[Call]) -> bool:
@@ -107,7 +94,7 @@ def _is_a_tools(hook: ConfiguredHook, started: list[Call]) -> bool:
     return called and not _MARKED.search(str(hook.command))
 
 
-def _text(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Iterator[Diagnosis]:
+def _text(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Iterator[Finding]:
     if not (output := evident_output(setup, hook)):
         return
     harness = setup.harness
@@ -116,7 +103,7 @@ def _text(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Iterator[
     if length > limit:
         detail = f"It prints {length:,} characters each time."
         fix = f"Keep it under {limit:,}, and name a file for the rest."
-        yield about(hook, SHORT_TEXT, detail, fix)
+        yield about(setup, hook, Reason.SHORT_TEXT, detail, fix)
     shapes = [each for each in knowledge.working_shapes(None, hook.event) if "dual" not in each]
     read = {path for shape in shapes for path, _ in strings(harness.shapes[shape].json)}
     stray = [path for path in spoken.paths if path not in read]
@@ -126,4 +113,4 @@ def _text(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Iterator[
         keys = ", ".join(map(spell_path, stray))
         detail = f"{harness.name} does not read {keys}, and some harnesses void such an answer."
         fix = f"Print only:\n  {shell_example(harness, hook.event, best)}"
-        yield about(hook, DIALECT, detail, fix)
+        yield about(setup, hook, Reason.DIALECT, detail, fix)

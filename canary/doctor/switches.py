@@ -5,30 +5,28 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from canary.config.setup import ConfiguredHook, Setup, Source
+from canary.core.findings import Finding
 from canary.core.jsondata import JsonPath
-from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Diagnosis, Rule, by_source, setting, spelled
+from canary.core.reasons import Reason
+from canary.doctor.findings import by_source, in_file
+from canary.doctor.fixes import remove, spelled, write
 from canary.registry.rulebook import Switch
 
-SWITCHED_OFF = Rule(
-    "switched-off", "switch", Verdict.NEVER_RAN, "A setting or a variable turns hooks off."
-)
-HOOK_DISABLED = Rule("hook-disabled", "switch", Verdict.NEVER_RAN, "This one hook is turned off.")
-RULES = (SWITCHED_OFF, HOOK_DISABLED)
 
-
-def check(setup: Setup) -> Iterator[Diagnosis]:
+def check(setup: Setup) -> Iterator[Finding]:
     hooks = [hook for hook in setup.hooks if not hook.source.ignored]
     for switch in setup.rules.switches:
-        for diagnosis in _thrown(setup, switch, hooks):
-            if diagnosis.hooks:
-                yield replace(diagnosis, evidence="documented") if switch.documented else diagnosis
+        for finding in _thrown(setup, switch, hooks):
+            if finding.hooks:
+                yield replace(finding, evidence="documented") if switch.documented else finding
 
 
-def _thrown(setup: Setup, switch: Switch, hooks: list[ConfiguredHook]) -> Iterator[Diagnosis]:
+def _thrown(setup: Setup, switch: Switch, hooks: list[ConfiguredHook]) -> Iterator[Finding]:
     key = tuple(switch.key)
     if switch.variable:
-        yield from _by_variable(switch, [h for h in hooks if h.source.scope not in switch.spares])
+        yield from _by_variable(
+            setup, switch, [h for h in hooks if h.source.scope not in switch.spares]
+        )
     elif switch.stops in ("file", "set"):
         depth = 1 if switch.stops == "set" else 0
         for source, own in by_source(hooks).items():
@@ -36,7 +34,7 @@ def _thrown(setup: Setup, switch: Switch, hooks: list[ConfiguredHook]) -> Iterat
                 thrown = source.document.get((*root, *key)) is switch.value
                 if thrown and _can_hold(source, switch):
                     stopped = [hook for hook in own if hook.path[:depth] == root]
-                    yield _by_setting(switch, source, (*root, *key), stopped)
+                    yield _by_setting(setup, switch, source, (*root, *key), stopped)
     else:
         stating = [
             source
@@ -47,7 +45,7 @@ def _thrown(setup: Setup, switch: Switch, hooks: list[ConfiguredHook]) -> Iterat
         ]
         if switch.stops == "lists":
             for source in stating:
-                yield from _by_name(source, key, hooks)
+                yield from _by_name(setup, source, key, hooks)
         elif stating and stating[0].document.get(key) is switch.value:
             spared = () if stating[0].scope in switch.spares else switch.spares
             stopped = [
@@ -58,7 +56,7 @@ def _thrown(setup: Setup, switch: Switch, hooks: list[ConfiguredHook]) -> Iterat
                     switch.stops == "all" or hook.source.file.imported_from == switch.imported_from
                 )
             ]
-            yield _by_setting(switch, stating[0], key, stopped)
+            yield _by_setting(setup, switch, stating[0], key, stopped)
 
 
 def _can_hold(source: Source, switch: Switch) -> bool:
@@ -66,28 +64,36 @@ def _can_hold(source: Source, switch: Switch) -> bool:
 
 
 def _by_setting(
-    switch: Switch, source: Source, key: JsonPath, hooks: list[ConfiguredHook]
-) -> Diagnosis:
+    setup: Setup, switch: Switch, source: Source, key: JsonPath, hooks: list[ConfiguredHook]
+) -> Finding:
     name = ".".join(map(str, key))
     detail = f"{name} is {spelled(switch.value)}, which turns hooks off."
-    who = "Ask the machine's administrator for" if source.scope == "managed" else "Write"
-    fix = f"{who}:\n{setting(source, str(key[-1]), not switch.value)}"
-    return Diagnosis(SWITCHED_OFF, source, source.document.line(key), detail, fix, tuple(hooks))
+    fix = write(source, key, not switch.value)
+    if source.scope == "managed":  # not the person's to edit
+        fix = Fix(write(source, key, not switch.value, "Ask the machine's administrator for"))
+    return in_file(
+        setup, source, source.document.line(key), Reason.SWITCHED_OFF, detail, fix, hooks
+    )
 
 
-def _by_variable(switch: Switch, hooks: list[ConfiguredHook]) -> Iterator[Diagnosis]:
+def _by_variable(setup: Setup, switch: Switch, hooks: list[ConfiguredHook]) -> Iterator[Finding]:
     value = os.environ.get(switch.variable or "", "")
     if hooks and value.lower() in ("1", "true", "yes", "on"):
         detail = f"{switch.variable}={value} is in the environment, which turns hooks off."
         fix = f"Start the harness without it:\n  unset {switch.variable}"
-        yield Diagnosis(SWITCHED_OFF, hooks[0].source, hooks[0].line, detail, fix, tuple(hooks))
+        yield in_file(
+            setup, hooks[0].source, hooks[0].line, Reason.SWITCHED_OFF, detail, fix, hooks
+        )
 
 
-def _by_name(source: Source, key: JsonPath, hooks: list[ConfiguredHook]) -> Iterator[Diagnosis]:
+def _by_name(
+    setup: Setup, source: Source, key: JsonPath, hooks: list[ConfiguredHook]
+) -> Iterator[Finding]:
     listed = source.document.get(key)
     for index, name in enumerate(listed if isinstance(listed, list) else ()):
         named = tuple(hook for hook in hooks if name == (hook.handler.get("name") or hook.command))
         where = ".".join(map(str, key))
-        detail, fix = f"{where} lists {spelled(name)}.", f"Remove it from {where}."
+        detail = f"{where} lists {spelled(name)}."
+        fix = remove(source, (*key, index), f"Remove it from {where}.")
         line = source.document.line((*key, index))
-        yield Diagnosis(HOOK_DISABLED, source, line, detail, fix, named)
+        yield in_file(setup, source, line, Reason.HOOK_DISABLED, detail, fix, named)

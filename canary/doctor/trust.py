@@ -11,21 +11,15 @@ from typing import Any
 from canary.config.places import user_path
 from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook, Setup
-from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Diagnosis, Rule, about, by_source, spelled
-from canary.doctor.switches import HOOK_DISABLED
+from canary.core.findings import Finding
+from canary.core.fixes import Edit, Fix
+from canary.core.reasons import Reason
+from canary.doctor.findings import about, by_source, in_file
+from canary.doctor.fixes import spelled
 from canary.registry.rulebook import Approval, FolderTrust
 
-_NEVER = Verdict.NEVER_RAN
-UNTRUSTED = Rule("untrusted-folder", "trust", _NEVER, "The folder is not trusted.")
-NOT_APPROVED = Rule("not-approved", "trust", _NEVER, "The hook has no record of approval.")
-CHANGED = Rule(
-    "changed-since-approval", "trust", _NEVER, "The hook was edited or moved after its approval."
-)
-RULES = (UNTRUSTED, NOT_APPROVED, CHANGED)
 
-
-def check(setup: Setup) -> Iterator[Diagnosis]:
+def check(setup: Setup) -> Iterator[Finding]:
     hooks = [hook for hook in setup.hooks if not hook.source.ignored]
     if (gate := setup.rules.folder_trust) and hooks:
         yield from _folder(setup, gate, [h for h in hooks if h.source.scope in gate.holds])
@@ -64,9 +58,7 @@ def _snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
 
 
-def _approvals(
-    setup: Setup, approval: Approval, hooks: list[ConfiguredHook]
-) -> Iterator[Diagnosis]:
+def _approvals(setup: Setup, approval: Approval, hooks: list[ConfiguredHook]) -> Iterator[Finding]:
     path = user_path(setup.harness, approval.file)
     records, name = read_document(path), setup.harness.name
     for hook in hooks:
@@ -79,24 +71,27 @@ def _approvals(
             continue
         key, current = approval_key(hook), approval_hash(approval, hook)
         table = f"[{'.'.join(approval.key)}.{spelled(key)}]"
-        if records.get((*approval.key, key, "enabled")) is False:
+        if records.get(enabled := (*approval.key, key, "enabled")) is False:
             detail = f"It is turned off in {setup.spell(path)}."
-            yield about(hook, HOOK_DISABLED, detail, f"Write there:\n  {table}\n  enabled = true")
+            enabling = Fix(f"Write there:\n  {table}\n  enabled = true", Edit(path, enabled, True))
+            yield about(setup, hook, Reason.HOOK_DISABLED, detail, enabling)
         recorded = records.get((*approval.key, key, "trusted_hash"))
         # A plugin's record may go on with a hash of its files, which is not checked here.
         if str(recorded).partition("/")[0] == current:
             continue
-        fix = approval.how
+        fix = approval.how  # never an edit: only the person grants trust
         if not source.plugin:
             fix += f' Or put this in {setup.spell(path)}:\n  {table}\n  trusted_hash = "{current}"'
         if recorded is None:
-            yield about(hook, NOT_APPROVED, f"{name} skips a hook until it is approved.", fix)
+            yield about(
+                setup, hook, Reason.NOT_APPROVED, f"{name} skips a hook until it is approved.", fix
+            )
         else:
             detail = f"The hook has changed or moved since it was approved, so {name} skips it."
-            yield about(hook, CHANGED, detail, fix)
+            yield about(setup, hook, Reason.CHANGED_SINCE_APPROVAL, detail, fix)
 
 
-def _folder(setup: Setup, gate: FolderTrust, hooks: list[ConfiguredHook]) -> Iterator[Diagnosis]:
+def _folder(setup: Setup, gate: FolderTrust, hooks: list[ConfiguredHook]) -> Iterator[Finding]:
     if not hooks or not _gate_is_on(setup, gate) or _is_trusted(setup, gate):
         return
     in_main = gate.covers == "repository" and setup.checkout
@@ -105,7 +100,7 @@ def _folder(setup: Setup, gate: FolderTrust, hooks: list[ConfiguredHook]) -> Ite
     fix = gate.how.replace("{file}", file).replace("{folder}", spelled(str(folder)))
     detail = f"{setup.harness.name} skips these hooks until the folder is trusted."
     for source, held in by_source(hooks).items():
-        yield Diagnosis(UNTRUSTED, source, held[0].line, detail, fix, held)
+        yield in_file(setup, source, held[0].line, Reason.UNTRUSTED_FOLDER, detail, fix, held)
 
 
 def _gate_is_on(setup: Setup, gate: FolderTrust) -> bool:

@@ -193,8 +193,8 @@ def _obstacles(before: Setup, registry: Registry) -> list[str]:
     """What will keep the new lines from firing, such as an approval."""
     setup = discover(before.harness, before.start)
     found = examine(setup, Knowledge(setup.harness, registry.folders))
-    ours = [d for d in found if any(read_marker(hook.command) for hook in d.hooks)]
-    fatal = {d.rule.code: d for d in ours if d.rule.verdict == Verdict.NEVER_RAN}
+    ours = [d for d in found if any(read_marker(hook.command) for hook in setup.affected_by(d))]
+    fatal = {d.reason: d for d in ours if d.verdict == Verdict.NEVER_RAN}
     approval = setup.rules.approval
     return [
         f"{each.detail} {approval.how if approval and 'approv' in code else each.fix or ''}"

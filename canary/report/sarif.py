@@ -2,24 +2,26 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from canary import __version__
+from canary.core.reasons import Reason
 from canary.report.located import Located
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _ROOT = "SRCROOT"
+_MEANINGS = {reason.value: reason.meaning for reason in Reason}
 
 
-def sarif(results: Iterable[Located], root: Path, summaries: Mapping[str, str]) -> str:
-    """Paths inside `root` are relative to it. `summaries` describes rules, by code."""
+def sarif(results: Iterable[Located], root: Path) -> str:
+    """Paths inside `root` are relative to it."""
     listed = list(results)
     codes = list(dict.fromkeys(each.finding.reason for each in listed))
     rules = [
-        {"id": code, "shortDescription": {"text": summaries.get(code, code.replace("-", " "))}}
+        {"id": code, "shortDescription": {"text": _MEANINGS.get(code, code.replace("-", " "))}}
         for code in codes
     ]
     run = {

@@ -2,8 +2,8 @@
 
 from canary.config.matchers import TOOL_ROLES, filters, matches
 from canary.config.setup import ConfiguredHook
+from canary.core.findings import Finding
 from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Diagnosis
 from canary.registry.harness import CORE_ROLES
 from canary.registry.rulebook import load_rulebook
 from canary.verify.evidence import Evidence
@@ -14,13 +14,13 @@ from canary.verify.rulings import Bench, Ruling, from_diagnosis, timed_out
 _TOO_SHORT_SECONDS = 0.25
 
 
-def blocking(diagnoses: list[Diagnosis], *families: str) -> Diagnosis | None:
-    fatal = (each for each in diagnoses if each.rule.verdict == Verdict.NEVER_RAN)
-    return next((each for each in fatal if each.rule.family in families), None)
+def blocking(diagnoses: list[Finding], *families: str) -> Finding | None:
+    fatal = (each for each in diagnoses if each.verdict == Verdict.NEVER_RAN)
+    return next((each for each in fatal if each.extra["family"] in families), None)
 
 
 def rule_on_absence(
-    bench: Bench, evidence: Evidence, exercise: Exercise, diagnoses: list[Diagnosis]
+    bench: Bench, evidence: Evidence, exercise: Exercise, diagnoses: list[Finding]
 ) -> Ruling:
     hook, control = evidence.hook, evidence.control
     assert control is not None
@@ -38,9 +38,9 @@ def rule_on_absence(
         return Ruling(Verdict.CANNOT_TELL, "not-exercised", detail)
     if hook.timeout < _TOO_SHORT_SECONDS:
         return timed_out(evidence, diagnoses)
-    unset = next((each for each in diagnoses if each.rule.code == "unset-variable"), None)
+    unset = next((each for each in diagnoses if each.reason == "unset-variable"), None)
     if unset and load_rulebook(hook.harness.id).skips_unset_variables:
-        return Ruling(Verdict.NEVER_RAN, unset.rule.code, unset.detail, unset.fix)
+        return Ruling(Verdict.NEVER_RAN, unset.reason, unset.detail, unset.fix)
     if hook.source.plugin and (usual := hook.harness.config.probe_file):
         detail = f"Its moment came, and {hook.harness.name} did not run it from the plugin."
         fix = f"If canary doctor finds no fault, move the hook to a file such as {usual.path}."

@@ -6,7 +6,6 @@ from canary.base.wording import count
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
 from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Diagnosis
 from canary.verify.evidence import Evidence
 from canary.verify.rulings import Ruling, from_diagnosis, is_binary
 from canary.verify.taps import MOST_CONTINUATIONS
@@ -44,9 +43,9 @@ def hook_finding(
     )
 
 
-def file_finding(setup: Setup, version: str | None, diagnosis: Diagnosis) -> Finding:
+def file_finding(setup: Setup, version: str | None, diagnosis: Finding) -> Finding:
     """For a file in which no hook could be made out."""
-    ruling, source = from_diagnosis(diagnosis, predicted=True), diagnosis.source
+    ruling, source = from_diagnosis(diagnosis, predicted=True), setup.source_of(diagnosis)
     return Finding(
         ruling.verdict,
         ruling.reason,
@@ -54,9 +53,9 @@ def file_finding(setup: Setup, version: str | None, diagnosis: Diagnosis) -> Fin
         "predicted",
         setup.harness.id,
         version,
-        where=f"{setup.spell(source.path)}:{diagnosis.line}",
+        where=diagnosis.where,
         fix=ruling.fix,
-        extra={"file": str(source.path), "line": diagnosis.line, "scope": source.scope},
+        extra={"file": str(source.path), "line": diagnosis.extra["line"], "scope": source.scope},
     )
 
 

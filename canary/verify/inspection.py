@@ -7,7 +7,6 @@ from canary.config.project_settings import project_settings
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
 from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Diagnosis
 from canary.doctor.examine import examine
 from canary.registry.knowledge import Knowledge
 from canary.session.parallel import Progress, in_parallel
@@ -64,7 +63,9 @@ class Inspection:
         findings = [
             file_finding(self.setup, self._version, each)
             for each in self._diagnoses
-            if not each.hooks and each.rule.verdict and each.source.scope in self.choices.scopes
+            if not each.hooks
+            and not each.advice
+            and self.setup.source_of(each).scope in self.choices.scopes
         ]
         for hook in self._hooks:
             ruling = self._settled.get(hook) or self._rule(evidence[hook], exercise)
@@ -75,8 +76,8 @@ class Inspection:
             return guards.unstopped(self._bench, self.setup, self.choices.as_if, findings)
         return findings
 
-    def _of(self, hook: ConfiguredHook) -> list[Diagnosis]:
-        return [each for each in self._diagnoses if hook in each.hooks]
+    def _of(self, hook: ConfiguredHook) -> list[Finding]:
+        return [each for each in self._diagnoses if hook.id in each.hooks]
 
     def _in_harness(self, hook: ConfiguredHook) -> bool:
         return self.program is not None and can_stage(self.program, hook.source)
@@ -95,7 +96,7 @@ class Inspection:
         twins = [h for h in self._hooks if identity(h) == identity(hook) and h is not hook]
         shadowed = any(not blocking(self._of(twin), "config") for twin in twins)
         # The copy lacks some settings, and with them the mistake that voids the real file.
-        hidden = fault and fault.rule.code == "voided-file"
+        hidden = fault and fault.reason == "voided-file"
         if fault and (shadowed or hidden or hook.command is None or not self._in_harness(hook)):
             return from_diagnosis(fault, predicted=True)
         if hook.command is None:

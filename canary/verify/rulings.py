@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from canary.base.wording import count
 from canary.config.project_settings import ProjectSettings, how_to_mark
+from canary.core.findings import Finding
 from canary.core.reasons import Verdict
-from canary.doctor.diagnosis import Diagnosis
 from canary.hook.tap import MOST_OUTPUT
 from canary.outputs.causes import advice, cause
 from canary.outputs.prediction import predict
@@ -38,12 +38,12 @@ class Bench:
     limit: float
 
 
-def from_diagnosis(diagnosis: Diagnosis, *, predicted: bool) -> Ruling:
-    verdict = diagnosis.rule.verdict or Verdict.CANNOT_TELL
-    return Ruling(verdict, diagnosis.rule.code, diagnosis.detail, diagnosis.fix, None, predicted)
+def from_diagnosis(diagnosis: Finding, *, predicted: bool) -> Ruling:
+    verdict = diagnosis.verdict
+    return Ruling(verdict, diagnosis.reason, diagnosis.detail, diagnosis.fix, None, predicted)
 
 
-def rule_on_run(bench: Bench, evidence: Evidence, diagnoses: list[Diagnosis]) -> Ruling:
+def rule_on_run(bench: Bench, evidence: Evidence, diagnoses: list[Finding]) -> Ruling:
     ruling = _not_launched(evidence, diagnoses) or _unfinished(bench, evidence, diagnoses)
     ruling = ruling or _on_output(bench, evidence)
     if ruling.blocked is None and evidence.refusal:
@@ -53,13 +53,13 @@ def rule_on_run(bench: Bench, evidence: Evidence, diagnoses: list[Diagnosis]) ->
     return replace(ruling, predicted=evidence.control is None)
 
 
-def _not_launched(evidence: Evidence, diagnoses: list[Diagnosis]) -> Ruling | None:
+def _not_launched(evidence: Evidence, diagnoses: list[Finding]) -> Ruling | None:
     call = evidence.calls[0]
     if call.ending != "exited" or any(each.stdout.strip() for each in evidence.calls):
         return None
     complaint = call.stderr.decode(errors="replace").strip()[:300]
     said = f"\n  {complaint.replace(evidence.rehearsal.scratch, '')}" if complaint else ""
-    faults = [d for d in diagnoses if d.rule.family == "command" and d.rule.verdict]
+    faults = [d for d in diagnoses if d.extra["family"] == "command" and not d.advice]
     if faults and (call.status in (126, 127) or _NOT_LAUNCHED.search(call.stderr) or not complaint):
         ruling = from_diagnosis(faults[0], predicted=False)
         return replace(ruling, detail=ruling.detail + said)
@@ -72,7 +72,7 @@ def _not_launched(evidence: Evidence, diagnoses: list[Diagnosis]) -> Ruling | No
     return None
 
 
-def _unfinished(bench: Bench, evidence: Evidence, diagnoses: list[Diagnosis]) -> Ruling | None:
+def _unfinished(bench: Bench, evidence: Evidence, diagnoses: list[Finding]) -> Ruling | None:
     hook, endings = evidence.hook, {call.ending for call in evidence.calls}
     if "killed" in endings and hook.handler.get("async"):
         detail = "It runs in the background, and the session ended first."
@@ -89,10 +89,10 @@ def _unfinished(bench: Bench, evidence: Evidence, diagnoses: list[Diagnosis]) ->
     return None
 
 
-def timed_out(evidence: Evidence, diagnoses: list[Diagnosis]) -> Ruling:
+def timed_out(evidence: Evidence, diagnoses: list[Finding]) -> Ruling:
     hook = evidence.hook
     detail = f"{hook.harness.name} ends it at its timeout of {hook.timeout:g} s."
-    unit = next((each for each in diagnoses if each.rule.code == "timeout-unit"), None)
+    unit = next((each for each in diagnoses if each.reason == "timeout-unit"), None)
     fix = unit.fix if unit else "Raise its timeout, or make it quicker."
     return Ruling(
         Verdict.DID_NOT_REACH, "timed-out", f"{detail} {unit.detail if unit else ''}".strip(), fix

@@ -1,0 +1,62 @@
+"""Gives a rule's finding its place: the file, the line and the hooks that it affects."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from canary.config.setup import ConfiguredHook, Setup, Source
+from canary.core.findings import Finding, found
+from canary.core.reasons import Reason, Verdict
+
+
+def in_file(
+    setup: Setup,
+    source: Source,
+    line: int,
+    reason: Reason,
+    detail: str,
+    fix: str | None,
+    hooks: Sequence[ConfiguredHook] = (),
+) -> Finding:
+    """`hooks` are all that it affects, wherever they are configured."""
+    events = {hook.event for hook in hooks}
+    affected = [
+        {"file": str(h.source.path), "line": h.line, "event": h.event, "command": h.command}
+        for h in hooks
+    ]
+    return found(
+        reason,
+        detail,
+        "predicted",
+        harness=setup.harness.id,
+        event=events.pop() if len(events) == 1 else None,
+        where=f"{setup.spell(source.path)}:{line}",
+        fix=fix,
+        extra={"file": str(source.path), "line": line, "family": reason.family, "hooks": affected},
+        hooks=tuple(hook.id for hook in hooks),
+    )
+
+
+def about(
+    setup: Setup,
+    hook: ConfiguredHook,
+    reason: Reason,
+    detail: str,
+    fix: str | None,
+    *,
+    line: int | None = None,
+    advice: bool = False,
+) -> Finding:
+    finding = in_file(setup, hook.source, line or hook.line, reason, detail, fix, [hook])
+    return as_advice(finding) if advice else finding
+
+
+def as_advice(finding: Finding) -> Finding:
+    """For a case in which the hook may well work."""
+    return replace(finding, verdict=Verdict.CANNOT_TELL, advice=True)
+
+
+def by_source(hooks: Iterable[ConfiguredHook]) -> dict[Source, list[ConfiguredHook]]:
+    grouped: dict[Source, list[ConfiguredHook]] = {}
+    for hook in hooks:
+        grouped.setdefault(hook.source, []).append(hook)
+    return grouped
