@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from canary.config.setup import ConfiguredHook, Setup, Source
 from canary.core.findings import Finding
+from canary.core.fixes import Fix
 from canary.core.jsondata import JsonPath
 from canary.core.reasons import Reason
 from canary.doctor.findings import by_source, in_file

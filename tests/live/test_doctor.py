@@ -8,7 +8,7 @@ import pytest
 from canary.config.discovery import discover
 from canary.probe.scenarios import touch
 from canary.session.launch import launching
-from tests.doctoring import CLAUDE, CODEX, diagnoses, handler, write
+from tests.doctoring import CLAUDE, CODEX, commands, examined, handler, write
 from tests.support import executable
 
 pytestmark = pytest.mark.live
@@ -32,20 +32,21 @@ class Trial:
     def file(self, name, event=PROMPT, **more):
         return {"hooks": {event: [self.group(name, **more)]}}
 
-    def diagnoses(self, trusted=True):
-        return diagnoses(self.launch.harness.id, self.launch.start_folder, trusted=trusted)
+    def examined(self, trusted=True):
+        return examined(self.launch.harness.id, self.launch.start_folder, trusted=trusted)
 
     def compare(self, trusted=True):
         """Returns the names of the hooks that fired."""
 
-        def names(hooks):
-            return {hook.command.rpartition("/")[2] for hook in hooks if hook.command}
+        def names(listed):
+            return {command.rpartition("/")[2] for command in listed if command}
 
         assert self.launch.turn([touch(self.launch)]).prompt_was_sent
-        everything = names(discover(self.launch.harness, self.launch.start_folder).hooks)
-        fatal = [d for d in self.diagnoses(trusted) if d.rule.verdict == "NEVER RAN"]
+        setup = discover(self.launch.harness, self.launch.start_folder)
+        everything = names(hook.command for hook in setup.hooks)
+        fatal = [d for d in self.examined(trusted) if d.verdict == "NEVER RAN"]
         fired = {path.name for path in self.traces.iterdir()}
-        assert everything - names(hook for each in fatal for hook in each.hooks) == fired
+        assert everything - names(command for each in fatal for command in commands(each)) == fired
         return fired
 
 
@@ -164,7 +165,7 @@ def test_the_pasted_approval_is_accepted_until_the_hook_is_edited(trial):
 
     lay(10)
     write(".codex/config.toml", trial.file("toml", **{"async": False}))
-    held = [each for each in trial.diagnoses(False) if each.rule.family == "trust"]
+    held = [each for each in trial.examined(False) if each.rule.family == "trust"]
     fixes = [line for each in held for line in each.fix.splitlines()]
     lines = dict.fromkeys(line for line in fixes if line.startswith("  "))
     lay(20)
