@@ -10,7 +10,7 @@ import click
 
 from canary.cli.main import group
 from canary.registry.lookup import Registry
-from canary.registry.rulebook import Flaw, load_rulebook
+from canary.registry.rulebook import EntryFault, load_rulebook
 from canary.report.table.markdown import grid
 from tools.agreement import compare_recorded
 from tools.record import RECORDED, ROOT, recorded_releases
@@ -32,7 +32,7 @@ def agreement() -> str:
 def losses() -> str:
     harnesses = [h for h in Registry(shipped_only=True).harnesses if h.config.layout != "plugin"]
     loses = {harness.id: load_rulebook(harness.id).entries.loses for harness in harnesses}
-    flaws = [flaw for flaw in get_args(Flaw) if any(flaw in each for each in loses.values())]
+    flaws = [flaw for flaw in get_args(EntryFault) if any(flaw in each for each in loses.values())]
     rows = [[f"`{flaw}`", *(each.get(flaw, "") for each in loses.values())] for flaw in flaws]
     return grid(["Flaw", *loses], rows)
 

@@ -1,4 +1,4 @@
-"""Small phrases that several reports share."""
+"""Small phrases that several reports share, and names that are spelt in several ways."""
 
 import time
 
@@ -15,3 +15,18 @@ def ago(moment: float) -> str:
         if seconds >= length:
             return f"{count(seconds // length, unit)} ago"
     return f"{count(seconds, 'second')} ago"
+
+
+def unknown(kind: str, name: str, known: list[str]) -> str:
+    """'Unknown KIND', with the nearest known name or else all of them."""
+    from difflib import get_close_matches
+
+    spelled = {candidate.lower(): candidate for candidate in known}
+    nearest = get_close_matches(name.lower(), spelled, n=1)
+    advice = f"Did you mean {spelled[nearest[0]]}?" if nearest else f"Known: {', '.join(known)}."
+    return f"Unknown {kind} {name!r}. {advice}"
+
+
+def plain_key(key: str | int) -> str:
+    """Lower case, without separators, so that every dialect's spelling is one."""
+    return str(key).lower().replace("_", "").replace("-", "")

@@ -10,7 +10,7 @@ import click
 
 from canary import __version__
 from canary.base.errors import INTERNAL_EXIT, USAGE_EXIT, CanaryError
-from canary.hook.flags import unknown
+from canary.base.wording import unknown
 from canary.report.terminal import say
 
 INTERRUPTED_EXIT = 130

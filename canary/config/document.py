@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from canary.core.jsondata import JsonPath
-from canary.registry.configuring import Liberty
+from canary.registry.configuring import SyntaxExtension
 
 LARGEST_CONFIG = 16 << 20
 
@@ -28,7 +28,7 @@ class Document:
     text: str = ""  # without the byte-order mark
     data: Any = None
     spans: dict[JsonPath, Span] = field(default_factory=dict)
-    liberties: dict[Liberty, int] = field(default_factory=dict)  # each with its first line
+    liberties: dict[SyntaxExtension, int] = field(default_factory=dict)  # each with its first line
     repeated_keys: list[JsonPath] = field(default_factory=list)  # the last one wins
     error: Malformed | None = None
     mark: bytes = b""

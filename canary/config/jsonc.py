@@ -9,7 +9,7 @@ from typing import Any
 
 from canary.config.document import Document, Malformed, Span, line_at
 from canary.core.jsondata import JsonPath
-from canary.registry.configuring import Liberty
+from canary.registry.configuring import SyntaxExtension
 
 DEEPEST = 200
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -105,6 +105,6 @@ class _Parser:
             raise self.malformed(re.sub(r"( starting)? at$", "", error.msg).lower()) from error
         return str(value)
 
-    def _note(self, liberty: Liberty, offset: int | None = None) -> None:
+    def _note(self, liberty: SyntaxExtension, offset: int | None = None) -> None:
         if liberty not in self._document.liberties:
             self._document.liberties[liberty] = line_at(self._text, offset or self.at)

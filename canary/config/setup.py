@@ -9,11 +9,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from canary.base.templates import fill
 from canary.config.document import Document
 from canary.core.findings import Finding
 from canary.core.git import Checkout
 from canary.core.jsondata import JsonPath, spell_path
-from canary.registry.configuring import ConfigFile, Liberty, Matching, Scope
+from canary.registry.configuring import ConfigFile, Matching, Scope, SyntaxExtension
 from canary.registry.harness import Harness, Role
 from canary.registry.lookup import Registry
 from canary.registry.rulebook import Rulebook, load_rulebook
@@ -145,7 +146,7 @@ class Setup:
         """For one of doctor's findings about this setup."""
         return next(source for source in self.sources if str(source.path) == finding.extra["file"])
 
-    def rejected_liberties(self, source: Source) -> dict[Liberty, int]:
+    def rejected_liberties(self, source: Source) -> dict[SyntaxExtension, int]:
         """What the file has beyond its strict format and this harness does not take, by line."""
         accepts = (
             self.harness.config.accepts if source.file.accepts is None else source.file.accepts
@@ -177,7 +178,7 @@ class Setup:
         """What the harness writes into a plugin's command in place of ${name}."""
         stated = hook.source.file.placeholders or self.harness.config.running.plugin_placeholders
         values = self.values(hook)
-        return {n: v.format_map(values) for n, v in stated.items()} if hook.source.plugin else {}
+        return fill(stated, values) if hook.source.plugin else {}
 
     def command_of(self, hook: ConfiguredHook) -> str:
         command = hook.command or ""
@@ -191,7 +192,7 @@ class Setup:
         added = running.variables | (running.plugin_variables if hook.source.plugin else {})
         stated = hook.handler.get(running.handler_env_key or "")
         own = {n: str(v) for n, v in stated.items()} if isinstance(stated, dict) else {}
-        return self.configured_variables | own | {n: v.format_map(values) for n, v in added.items()}
+        return {**self.configured_variables, **own, **fill(added, values)}
 
     @property
     def configured_variables(self) -> dict[str, str]:

@@ -12,7 +12,7 @@ from canary.core.fixes import Fix
 from canary.core.jsondata import JsonPath
 from canary.doctor.fixes import remove, spelled, write
 from canary.doctor.names import near_miss
-from canary.registry.rulebook import Flaw
+from canary.registry.rulebook import EntryFault
 
 _TYPES = {
     str: "string",
@@ -27,7 +27,7 @@ _NO_COMMAND = ("type", "event", "matcher", "name", "description")
 
 @dataclass(frozen=True)
 class Found:
-    flaw: Flaw
+    flaw: EntryFault
     entry: JsonPath  # the handler, group or event that has it
     what: str
     fix: str
@@ -258,7 +258,7 @@ def _timeout(setup: Setup, hook: ConfiguredHook) -> Iterator[Found]:
     rule, longest = hook.harness.config.timeout, setup.rules.entries.longest_timeout
     for key in (key for key in rule.keys if key in hook.handler):
         value, usual = hook.handler[key], round(30 / rule.unit)
-        flaw: Flaw
+        flaw: EntryFault
         if value is None:
             flaw, what, right = "timeout-null", "not a number", usual
         elif isinstance(value, bool) or not isinstance(value, int | float):

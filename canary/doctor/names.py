@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from unicodedata import normalize
 
+from canary.base.wording import plain_key
 from canary.config.setup import Setup
-from canary.hook.pretend import plain_key
 from canary.registry.harness import Harness
 
 

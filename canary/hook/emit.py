@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import time
 
+from canary.base.wording import unknown
 from canary.hook import facts
 from canary.hook.failopen import warn, write
 from canary.hook.firing import Firing
-from canary.hook.flags import parse, unknown
+from canary.hook.flags import parse
 from canary.hook.payload import read_payload
 from canary.hook.shapes import render
 from canary.hook.state import ProjectState
@@ -58,8 +59,7 @@ def run(arguments: list[str]) -> int:
 
     stdout, stderr, status = (caller or firing).event_facts.get("quiet", ""), "", 0
     if shape and sentinel:
-        reply_name = firing.event_facts.get("reply_name") or firing.event
-        stdout, stderr, status = render(shapes[shape], sentinel, reply_name)
+        stdout, stderr, status = render(shapes[shape], sentinel, firing.reply_name)
     write(1, stdout)
     write(2, stderr)
     for complaint in complaints:

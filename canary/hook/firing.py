@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from canary.base.wording import unknown
 from canary.hook.facts import GENERIC
-from canary.hook.flags import unknown
 from canary.hook.folders import project_root
 
 TYPE_CHECKING = False
@@ -39,6 +39,11 @@ class Firing:
         if stated and (not cwd or (cwd + os.sep).startswith(stated.rstrip(os.sep) + os.sep)):
             return project_root(stated)
         return project_root(self.cwd)
+
+    @property
+    def reply_name(self) -> str:
+        """What an answer calls this event."""
+        return self.event_facts.get("reply_name") or self.event
 
     @property
     def ends_turn(self) -> bool:

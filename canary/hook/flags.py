@@ -1,5 +1,7 @@
 """A flag parser that reports mistakes and carries on."""
 
+from canary.base.wording import unknown
+
 
 def parse(
     arguments: list[str], valued: tuple[str, ...], switches: tuple[str, ...] = ()
@@ -66,13 +68,3 @@ class Arguments:
         mistyped = [w for w in self.words if w.startswith("--") and len(w.split()) == 1]
         self.complaints += [unknown("option", w.partition("=")[0], self.known) for w in mistyped]
         return bool(mistyped)
-
-
-def unknown(kind: str, name: str, known: list[str]) -> str:
-    """'Unknown KIND', with the nearest known name or else all of them."""
-    from difflib import get_close_matches
-
-    spelled = {candidate.lower(): candidate for candidate in known}
-    nearest = get_close_matches(name.lower(), spelled, n=1)
-    advice = f"Did you mean {spelled[nearest[0]]}?" if nearest else f"Known: {', '.join(known)}."
-    return f"Unknown {kind} {name!r}. {advice}"

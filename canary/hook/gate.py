@@ -139,9 +139,7 @@ def _answer_harness(reply: Reply, this: Round) -> int:
 
 def _repaired(reply: Reply, this: Round) -> int:
     for wanted in answers.rewrites(this.answer):
-        values = {"{input}": wanted, "{event}": reply.firing.event_facts.get("reply_name")}
-        values["{event}"] = values["{event}"] or reply.firing.event
-        reply.add(reply.replies["rewrite"], values)
+        reply.add(reply.replies["rewrite"], {"input": wanted, "event": reply.firing.reply_name})
     shape = reply.shape("context")
     # Nothing is wrong, so the news is never a refusal, and never continues a turn twice running.
     repeats = reply.firing.ends_turn and (this.follows_repair or not this.counted)

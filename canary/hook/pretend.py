@@ -4,15 +4,12 @@ import json
 import re
 from typing import Any
 
+from canary.base.wording import plain_key
+
 # The keys under which a hook hands the harness another input for the tool.
 REWRITES = {"updatedinput", "toolinput", "modifiedargs", "overwrite", "updatedpermissions", "args"}
 _INPUTS = ("tool_input", "toolInput", "toolArgs")
 _COMMANDS = ("command", "cmd", "commandline")
-
-
-def plain_key(key: str | int) -> str:
-    """Lower case, without separators, so that every dialect's spelling is one."""
-    return str(key).lower().replace("_", "").replace("-", "")
 
 
 def pretending(payload: bytes, harmless: str, pretend: str) -> bytes:

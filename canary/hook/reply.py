@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import time
 
+from canary.base.templates import fill, merge
 from canary.hook import channels, facts
 from canary.hook.failopen import printable, warn, write
 from canary.hook.firing import Firing
-from canary.hook.shapes import fill, merged, render
+from canary.hook.shapes import render
 from canary.hook.state import ProjectState
 
 TYPE_CHECKING = False
@@ -66,7 +67,7 @@ class Reply:
         self._shape, self._text = shape, self._fitted(text.encode("utf-8", "replace").decode())
 
     def add(self, template: Facts, values: dict[str, Any]) -> None:
-        self._added = merged(self._added, fill(template, values))
+        self._added = merge(self._added, fill(template, values))
 
     def no_channel(self) -> None:
         if not self.recognised or not self.firing.event:
@@ -89,9 +90,10 @@ class Reply:
         # A shape that speaks by stderr or plain text leaves no room for the person.
         plain = self._shape.get("stderr") or self._shape.get("stdout")
         if for_person and not plain:
-            self.add(self.replies.get("person", {}), {"{text}": f"canary: {for_person}"})
-        name = self.firing.event_facts.get("reply_name") or self.firing.event
-        stdout, stderr, status = render(self._shape, self._text, name, self._added)
+            self.add(self.replies.get("person", {}), {"text": f"canary: {for_person}"})
+        stdout, stderr, status = render(
+            self._shape, self._text, self.firing.reply_name, self._added
+        )
         quiet = "" if self._shape else self.firing.event_facts.get("quiet", "")
         write(1, stdout or quiet)
         write(2, stderr)

@@ -11,8 +11,8 @@ from canary.base.wording import ago
 from canary.config.discovery import discover
 from canary.config.marker import EPOCH, Marked
 from canary.config.setup import Setup
-from canary.core.findings import Finding, Report
-from canary.core.reasons import Verdict
+from canary.core.findings import Finding, Report, found
+from canary.core.reasons import Reason
 from canary.core.runs import project_notes, project_runs
 from canary.hook.folders import project_root
 from canary.install import targets
@@ -21,10 +21,10 @@ from canary.install.lines import Purpose, line_body, purpose_of
 from canary.registry.lookup import Registry, on_path
 
 _DETAILS = {
-    "current": "It is as this canary would write it.",
-    "stale": "This canary would write it differently.",
-    "edited": "It was changed after it was installed.",
-    "missing": "No line is installed.",
+    Reason.CURRENT: "It is as this canary would write it.",
+    Reason.STALE: "This canary would write it differently.",
+    Reason.EDITED: "It was changed after it was installed.",
+    Reason.MISSING: "No line is installed.",
 }
 
 
@@ -38,7 +38,7 @@ class Installed:
 class StatusReport(Report):
     @property
     def exit_status(self) -> int:
-        return 0 if self.findings and all(f.reason == "current" for f in self.findings) else 1
+        return 0 if self.findings and all(f.reason == Reason.CURRENT for f in self.findings) else 1
 
 
 def installed_lines(setup: Setup, scopes: Sequence[str] = targets.SCOPES) -> Iterator[Installed]:
@@ -61,7 +61,7 @@ def status(harnesses: Sequence[str] = (), *, scope: str | None = None) -> Status
             lines = list(installed_lines(setup, [scope] if scope else targets.SCOPES))
         except UsageError as error:
             report.findings.append(
-                Finding(Verdict.CANNOT_TELL, "unreadable", str(error), "predicted", harness.id)
+                found(Reason.UNREADABLE, str(error), "predicted", harness=harness.id)
             )
             continue
         for line in lines:
@@ -73,7 +73,9 @@ def status(harnesses: Sequence[str] = (), *, scope: str | None = None) -> Status
         emitting = {line.purpose.event for line in lines if line.purpose.gate is None}
         if emitting or (not lines and (harnesses or on_path(harness))):
             absent = [event for event in targets.core_events(harness) if event not in emitting]
-            report.findings += [_finding(setup, "missing", Purpose(e), None, None) for e in absent]
+            report.findings += [
+                _finding(setup, Reason.MISSING, Purpose(e), None, None) for e in absent
+            ]
     report.notes = [
         "{command} on {harness} {event}, {when}: {problem}".format(**each, when=ago(each["time"]))
         for each in report.extra["problems"]
@@ -81,43 +83,37 @@ def status(harnesses: Sequence[str] = (), *, scope: str | None = None) -> Status
     return report
 
 
-def _state(setup: Setup, registry: Registry, line: Installed) -> str:
+def _state(setup: Setup, registry: Registry, line: Installed) -> Reason:
     if line.mark.edited:
-        return "edited"
+        return Reason.EDITED
     if line.mark.epoch != EPOCH or line.purpose.event not in setup.harness.events:
-        return "stale" if line.mark.epoch <= EPOCH else "current"
+        return Reason.STALE if line.mark.epoch <= EPOCH else Reason.CURRENT
     manners = [
         targets.manner(setup, registry, line.place, line.purpose, asked=a) for a in (False, True)
     ]
     # A line with no path is right on any machine, whether or not the file is shared.
     manners += [replace(each, portable=True) for each in manners]
     bodies = (line_body(setup.harness, line.purpose, each) for each in manners)
-    return "current" if line.mark.body in bodies else "stale"
+    return Reason.CURRENT if line.mark.body in bodies else Reason.STALE
 
 
 def _finding(
-    setup: Setup, state: str, purpose: Purpose, line: Installed | None, last: float | None
+    setup: Setup, state: Reason, purpose: Purpose, line: Installed | None, last: float | None
 ) -> Finding:
     command = f"canary install {setup.harness.id}"
     command += f" --scope {line.place.file.scope}" if line else ""
-    fixes = {
-        "stale": command,
-        "missing": command,
-        "edited": f"To restore it, uninstall, then: {command}",
-    }
+    fixes = {Reason.CURRENT: None, Reason.EDITED: f"To restore it, uninstall, then: {command}"}
     extra: dict[str, Any] = {"state": state, "last_fired": last, "gate": purpose.gate}
     extra |= {"file": line and str(line.place.path), "scope": line and line.place.file.scope}
-    return Finding(
-        Verdict.CANNOT_TELL,
+    return found(
         state,
         _DETAILS[state],
         "predicted",
-        setup.harness.id,
-        None,
-        purpose.event,
-        purpose.shape,
-        setup.spell(line.place.path) if line else None,
-        fixes.get(state),
+        harness=setup.harness.id,
+        event=purpose.event,
+        shape=purpose.shape,
+        where=setup.spell(line.place.path) if line else None,
+        fix=fixes.get(state, command),
         extra=extra,
     )
 

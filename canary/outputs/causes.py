@@ -1,40 +1,49 @@
 """Names the mistake in an output that did not arrive."""
 
+from canary.base.wording import plain_key
 from canary.core.jsondata import JsonPath, spell_path, strings
-from canary.hook.pretend import plain_key
+from canary.core.reasons import Reason
 from canary.outputs.reading import Spoken
 from canary.registry.knowledge import Knowledge, shell_example
 
 
-def cause(knowledge: Knowledge, version: str | None, event: str, spoken: Spoken) -> tuple[str, str]:
-    """A reason's code and a sentence. It explains a loss, and is no evidence of one."""
+def cause(
+    knowledge: Knowledge, version: str | None, event: str, spoken: Spoken
+) -> tuple[Reason, str]:
+    """A reason and a sentence. It explains a loss, and is no evidence of one."""
     harness = knowledge.harness
     basis = knowledge.rests_on(version, event)
     name = f"{harness.name} {version or basis or ''}".strip()
     if spoken.broken_json:
-        return "invalid-json", f"The output is not valid JSON: {spoken.broken_json}."
+        return Reason.INVALID_JSON, f"The output is not valid JSON: {spoken.broken_json}."
     if spoken.shape == "text-then-json":
-        return "text-before-json", "A line before the JSON turns all of stdout into plain text."
+        return (
+            Reason.TEXT_BEFORE_JSON,
+            "A line before the JSON turns all of stdout into plain text.",
+        )
     if knowledge.swept(basis, event) and not knowledge.channels(basis, event):
-        return "no-channel", f"{name} sends no hook output to the model on {event}."
+        return Reason.NO_CHANNEL, f"{name} sends no hook output to the model on {event}."
     stopping = [cell.shape for cell in knowledge.event_cells(basis, event) if cell.blocked]
     if spoken.shape == "exit-1" and "exit-1" not in stopping:
-        return "wrong-exit-status", f"This exit status refuses nothing: {name} only logs it."
+        return Reason.WRONG_EXIT_STATUS, f"This exit status refuses nothing: {name} only logs it."
     if spoken.answer is None and spoken.refuses and spoken.stream == "stdout":
-        return "logged-only", "With exit status 2, the reason is read from stderr, not stdout."
+        return Reason.LOGGED_ONLY, "With exit status 2, the reason is read from stderr, not stdout."
     if spoken.answer is None:
-        return "logged-only", f"{name} does not send plain {spoken.stream} on this event."
+        return Reason.LOGGED_ONLY, f"{name} does not send plain {spoken.stream} on this event."
     read = _read_paths(knowledge, version, event)
     if spoken.paths and not read & set(spoken.paths):
         right = misplaced(knowledge, version, event, spoken)
         instead = f" It belongs at {spell_path(right)}." if right else ""
-        return "wrong-key", f"{name} does not read {spell_path(spoken.paths[0])} here.{instead}"
+        return (
+            Reason.WRONG_KEY,
+            f"{name} does not read {spell_path(spoken.paths[0])} here.{instead}",
+        )
     if problem := event_name_problem(knowledge, event, spoken):
-        return "wrong-event-name", problem
+        return Reason.WRONG_EVENT_NAME, problem
     if unknown := unknown_keys(knowledge, spoken):
-        return "unknown-keys", f"{name} voids an answer with keys it does not know: {unknown}."
+        return Reason.UNKNOWN_KEYS, f"{name} voids an answer with keys it does not know: {unknown}."
     outcome = "take this answer for a refusal" if spoken.refuses else "send this answer"
-    return "not-sent", f"{name} does not {outcome} on this event."
+    return Reason.NOT_SENT, f"{name} does not {outcome} on this event."
 
 
 def misplaced(
@@ -78,6 +87,14 @@ def advice(knowledge: Knowledge, version: str | None, event: str, spoken: Spoken
     if shapes and not knowledge.measured:
         return f"Print this instead (documented):\n  {shell_example(harness, event, shapes[0])}"
     return knowledge.advice(version, event)
+
+
+def how_to_refuse(knowledge: Knowledge, version: str | None, event: str) -> str | None:
+    """What a guard prints to stop the action, if anything does."""
+    harness = knowledge.harness
+    refusals = [s for s in knowledge.working_shapes(version, event) if harness.shapes[s].refuses]
+    best = min(refusals, key=lambda s: (not harness.shapes[s].json, s != "deny"), default=None)
+    return best and f"To refuse, print this:\n  {shell_example(harness, event, best)}"
 
 
 def event_name_problem(knowledge: Knowledge, event: str, spoken: Spoken) -> str | None:

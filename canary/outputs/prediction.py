@@ -1,25 +1,17 @@
 """What the table expects of an output, without running the harness."""
 
-from dataclasses import dataclass
+from functools import partial
 
-from canary.core.reasons import Verdict
+from canary.core.findings import Finding, found
+from canary.core.reasons import Reason, Verdict
 from canary.outputs.causes import advice, cause, event_name_problem, misplaced, unknown_keys
 from canary.outputs.reading import Spoken
 from canary.registry.knowledge import Knowledge
 
 
-@dataclass(frozen=True)
-class Prediction:
-    verdict: Verdict
-    reason: str
-    detail: str
-    fix: str | None = None
-    blocked: bool | None = None
-
-
 def predict(
     knowledge: Knowledge, version: str | None, event: str, spoken: Spoken, written_as: str = ""
-) -> Prediction:
+) -> Finding:
     """For an output that has messages. The detail names what the prediction rests on."""
     harness, basis = knowledge.harness, knowledge.rests_on(version, event)
     arrives, blocked = _expectation(knowledge, basis, event, spoken)
@@ -30,22 +22,31 @@ def predict(
     if kind in running.stopped_by.get(event, []):
         blocked = True
     grounds = f"the table's {harness.name} {basis}" if basis else f"{harness.name}'s documentation"
+    predicted = partial(
+        found,
+        evidence="predicted",
+        harness=harness.id,
+        version=version,
+        event=event,
+        shape=spoken.shape,
+        blocked=blocked,
+    )
     if arrives is None:
         detail = f"Nothing in {grounds} covers this output on {event}."
         fix = advice(knowledge, version, event, spoken)
-        return Prediction(Verdict.CANNOT_TELL, "unmeasured", detail, fix, blocked)
+        return predicted(Reason.UNMEASURED, detail, fix=fix)
     if not arrives:
         reason, why = cause(knowledge, version, event, spoken)
         fix = advice(knowledge, version, event, spoken)
         detail = why if basis and basis in why else f"{why} Going by {grounds}."
-        return Prediction(Verdict.DID_NOT_REACH, reason, detail, fix, blocked)
+        return predicted(reason, detail, fix=fix)
     size, longest = knowledge.size(version, event), max(map(len, spoken.messages), default=0)
     if size and size.cut and longest >= size.cut:
         detail = f"Of {longest:,} characters, only {size.whole:,} arrive whole, going by {grounds}."
         fix = f"Keep the text within {size.whole:,} characters."
-        return Prediction(Verdict.DID_NOT_REACH, "truncated", detail, fix, blocked)
+        return predicted(Reason.TRUNCATED, detail, fix=fix)
     detail = f"The shape {spoken.shape} arrives on {event}, going by {grounds}."
-    return Prediction(Verdict.REACHED, "delivered", detail, None, blocked)
+    return predicted(Reason.DELIVERED, detail)
 
 
 def _expectation(

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from canary.base.wording import plain_key
 from canary.core.jsondata import JsonPath, strings
-from canary.hook.pretend import REWRITES, plain_key
+from canary.hook.pretend import REWRITES
 from canary.registry.harness import Harness
 
 # Keys are compared in lower case and without underscores, so that a misspelt one is still known.

@@ -5,9 +5,9 @@ from typing import Literal
 
 from canary.base.errors import Unavailable, UsageError
 from canary.base.versions import VERSION, version_key
+from canary.base.wording import unknown
 from canary.core.findings import Finding, Report
 from canary.core.reasons import Verdict
-from canary.hook.flags import unknown
 from canary.probe.scenarios import SCENARIOS
 from canary.probe.survey import probe
 from canary.registry.cell_words import cell_words

@@ -8,10 +8,9 @@ import msgspec
 
 from canary.base.errors import Unavailable, UsageError
 from canary.base.versions import nearest
-from canary.base.wording import count
+from canary.base.wording import count, unknown
 from canary.core.findings import Finding, Report, decisive_per_event
 from canary.core.reasons import Verdict
-from canary.hook.flags import unknown
 from canary.probe.questions import Question, answer
 from canary.probe.scenarios import SCENARIOS, Scenario
 from canary.probe.sweep import Measurement

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 Scope = Literal["managed", "user", "project", "local", "plugin"]
 Layout = Literal["grouped", "flat", "list", "plugin"]
-Liberty = Literal["bom", "comments", "trailing-commas", "utf-16", "utf-16-be"]
+SyntaxExtension = Literal["bom", "comments", "trailing-commas", "utf-16", "utf-16-be"]
 
 
 class ConfigFile(Struct, forbid_unknown_fields=True):
@@ -19,7 +19,7 @@ class ConfigFile(Struct, forbid_unknown_fields=True):
     looks_in: Literal["root", "start", "ancestors", "main-checkout", "main-root"] = "root"
     root: list[str] | None = None  # these three replace the harness's own for this file
     layout: Layout | None = None
-    accepts: list[Liberty] | None = None
+    accepts: list[SyntaxExtension] | None = None
     imported_from: str | None = None  # the id of the harness whose file this is
     placeholders: dict[str, str] | None = None  # replaces `running.plugin_placeholders`
 
@@ -104,7 +104,7 @@ class Config(Struct, forbid_unknown_fields=True):
     probe_file: ConfigFile | None = None  # where a probe writes its hooks
     files: list[ConfigFile] = []
     home_variables: dict[str, str] = {}  # variable: the start of user paths that it replaces
-    accepts: list[Liberty] = []  # beyond strict JSON
+    accepts: list[SyntaxExtension] = []  # beyond strict JSON
     timeout: Timeout = field(default_factory=Timeout)
     matching: Matching = field(default_factory=Matching)
     running: Running = field(default_factory=Running)

@@ -5,10 +5,10 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from canary.base.errors import UsageError
-from canary.hook.flags import unknown
+from canary.base.wording import unknown
 from canary.registry.configuring import Config
-from canary.registry.launching import Launch, Npm, ToolUse
-from canary.registry.transcript_format import Key, TranscriptFormat
+from canary.registry.launching import LaunchTables, Npm, ToolUse
+from canary.registry.transcript_format import TranscriptFormat, TranscriptKey
 
 Role = Literal[
     "session-start",
@@ -90,14 +90,14 @@ class Harness(Struct, forbid_unknown_fields=True):
     shapes: dict[str, Shape]
     config: Config = field(default_factory=Config)
     npm: Npm | None = None
-    launch: Launch | None = None
+    launch: LaunchTables | None = None
     tools: dict[str, ToolUse] = {}
     documented: list[Claim] = []  # by the vendor
     reported: list[Claim] = []  # by people who ran it
     transcript: TranscriptFormat = field(default_factory=TranscriptFormat)
-    reaching_keys: list[Key] = field(default_factory=list, name="REACHING_KEYS")
-    logging_keys: list[Key] = field(default_factory=list, name="LOGGING_KEYS")
-    other_road_keys: list[Key] = field(default_factory=list, name="OTHER_ROAD_KEYS")
+    reaching_keys: list[TranscriptKey] = field(default_factory=list, name="REACHING_KEYS")
+    logging_keys: list[TranscriptKey] = field(default_factory=list, name="LOGGING_KEYS")
+    other_road_keys: list[TranscriptKey] = field(default_factory=list, name="OTHER_ROAD_KEYS")
 
     def role(self, event: str | None) -> Role | None:
         return self.events[event].role if event in self.events else None

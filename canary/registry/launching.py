@@ -32,7 +32,7 @@ class Terminal(Struct, forbid_unknown_fields=True):
     leave: str = "/exit"
 
 
-class Launch(Option, forbid_unknown_fields=True):
+class LaunchTables(Option, forbid_unknown_fields=True):
     """What every launch gets. Named options are added on top, in the order that they are used."""
 
     options: dict[str, Option | list[Option]] = {}

@@ -10,8 +10,8 @@ import msgspec
 
 from canary.base.errors import UsageError
 from canary.base.templates import merge
+from canary.base.wording import unknown
 from canary.hook.facts import GENERIC, harness_files
-from canary.hook.flags import unknown
 from canary.hook.folders import registries
 from canary.registry.documents import merged_documents, read_data_file
 from canary.registry.harness import Harness

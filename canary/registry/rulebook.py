@@ -10,7 +10,7 @@ from canary.hook.folders import registries
 from canary.registry.configuring import Scope
 from canary.registry.lookup import layered
 
-Flaw = Literal[
+EntryFault = Literal[
     "no-header",
     "wrong-header",
     "root-key",
@@ -46,9 +46,9 @@ Loss = Literal["nothing", "entry", "group", "event", "file"]
 class Entries(Struct, forbid_unknown_fields=True):
     """What the harness drops for each flaw. Nothing is said of a flaw that is not listed."""
 
-    loses: dict[Flaw, Loss] = {}
+    loses: dict[EntryFault, Loss] = {}
     strict_events: list[str] = []  # on these, an entry that is dropped takes the file with it
-    strict_flaws: list[Flaw] = []  # the flaws for which that holds
+    strict_flaws: list[EntryFault] = []  # the flaws for which that holds
     types: list[str] = field(default_factory=lambda: ["command"])
     unsupported_types: list[str] = []  # read, and never run
     root_keys: list[str] = []  # if stated, the only ones of a JSON file

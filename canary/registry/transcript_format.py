@@ -35,7 +35,7 @@ def _validate(*expressions: str | None) -> None:
             _compiled(expression)  # raises a ValueError, which msgspec reports with its place
 
 
-class Scope(Struct, forbid_unknown_fields=True, kw_only=True):
+class Coverage(Struct, forbid_unknown_fields=True, kw_only=True):
     """The releases, events and shapes for which a fact holds. Unstated means all."""
 
     since: str | None = None
@@ -51,7 +51,7 @@ class Scope(Struct, forbid_unknown_fields=True, kw_only=True):
         )
 
 
-class Key(Scope, forbid_unknown_fields=True, kw_only=True):
+class TranscriptKey(Coverage, forbid_unknown_fields=True, kw_only=True):
     path: str
     road: str = "a record that no hook wrote"  # for OTHER_ROAD_KEYS: how the text got there
     deferred: bool = False  # for REACHING_KEYS: the text waits for the person's next prompt
@@ -93,7 +93,7 @@ class TranscriptFormat(Struct, forbid_unknown_fields=True):
     tool_call: str | None = None
     turn_over: str | None = None
     known_format: str | None = None
-    records_injected: list[Scope] = []
+    records_injected: list[Coverage] = []
     # Bare key names, as shell patterns, for files of no known harness.
     reaching_names: list[str] = []
     logging_names: list[str] = []

@@ -10,7 +10,7 @@ from canary.base.versions import VERSION
 from canary.core.findings import Finding
 from canary.core.reasons import Verdict
 from canary.registry.harness import Harness
-from canary.registry.launching import Launch
+from canary.registry.launching import LaunchTables
 from canary.registry.lookup import Registry, on_path
 from canary.sandbox import process
 from canary.sandbox.scratch import sandbox
@@ -29,7 +29,7 @@ class Target:
 @dataclass(frozen=True)
 class Program:
     harness: Harness
-    launch: Launch
+    launch: LaunchTables
     path: Path
     version: str
 
@@ -73,7 +73,7 @@ def resolve(target: Target, progress: Progress = unreported) -> Program:
     return Program(harness, harness.launch, installed, _version(harness.launch, installed))
 
 
-def _version(launch: Launch, path: Path) -> str:
+def _version(launch: LaunchTables, path: Path) -> str:
     with sandbox() as box:
         values = {"home": str(box.home), "url": box.proxy}
         values |= dict.fromkeys(("tmp", "start_up"), str(box.tmp))

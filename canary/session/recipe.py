@@ -1,16 +1,15 @@
 """Turns a harness's launch tables into arguments, an environment and files."""
 
 import json
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
-from canary.base.templates import merge
+from canary.base.templates import fill, merge
 from canary.base.versions import within
-from canary.registry.launching import Launch, Option
+from canary.registry.launching import LaunchTables, Option
 
 
 @dataclass
@@ -20,7 +19,9 @@ class Recipe:
     files: dict[str, Any] = field(default_factory=dict)
 
 
-def recipe(launch: Launch, version: str, options: list[str], values: dict[str, str]) -> Recipe:
+def recipe(
+    launch: LaunchTables, version: str, options: list[str], values: dict[str, str]
+) -> Recipe:
     """An option that the harness lacks adds nothing."""
     made = Recipe()
     for part in [launch, *(each for name in options for each in _parts(launch, name, version))]:
@@ -30,25 +31,14 @@ def recipe(launch: Launch, version: str, options: list[str], values: dict[str, s
     return made
 
 
-def offers(launch: Launch, option: str, version: str) -> bool:
+def offers(launch: LaunchTables, option: str, version: str) -> bool:
     return bool(_parts(launch, option, version))
 
 
-def _parts(launch: Launch, name: str, version: str) -> list[Option]:
+def _parts(launch: LaunchTables, name: str, version: str) -> list[Option]:
     stated = launch.options.get(name, [])
     parts = stated if isinstance(stated, list) else [stated]
     return [part for part in parts if within(version, part.since, part.before)]
-
-
-def fill(template: Any, values: dict[str, str]) -> Any:
-    """Replaces each {name} that `values` has, in keys too, and leaves other braces alone."""
-    if isinstance(template, dict):
-        return {fill(key, values): fill(item, values) for key, item in template.items()}
-    if isinstance(template, list):
-        return [fill(item, values) for item in template]
-    if isinstance(template, str):
-        return re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template)
-    return template
 
 
 def write_files(files: dict[str, Any]) -> None:

@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from canary.base.errors import Unavailable
+from canary.base.templates import fill
 from canary.base.versions import VERSION, version_key
 from canary.registry.harness import Harness
 from canary.registry.launching import Npm
 from canary.sandbox import process
 from canary.session.cache import cache_folder, mark_as_release, scratch_folder
 from canary.session.parallel import Progress, unreported
-from canary.session.recipe import fill
 
 _FETCH_SECONDS = 900
 _ARCHITECTURES = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from canary.base.templates import fill
 from canary.core.jsondata import strings
 from canary.model.exchange import Call, Json, Reply, Request, Tool
 from canary.registry.harness import Harness
 from canary.registry.transcript_format import evaluate
-from canary.session.recipe import fill
 
 SIDE_REPLY = "Summary of the hook test"
 _BLANKS: dict[str, Any] = {"boolean": False, "integer": 1, "number": 1, "array": [], "object": {}}

@@ -5,11 +5,11 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from canary.base.templates import fill
 from canary.config.matchers import matched_tools, mcp_example
 from canary.config.setup import ConfiguredHook
 from canary.sandbox import process
 from canary.sandbox.scratch import sandbox
-from canary.session.recipe import fill
 from canary.verify.rehearsal import Rehearsal, Terms
 from canary.verify.replica import Replica
 from canary.verify.taps import Taps

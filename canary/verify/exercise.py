@@ -13,7 +13,7 @@ from canary.config.matchers import TOOL_ROLES, matched_tools, matches, mcp_examp
 from canary.config.setup import ConfiguredHook
 from canary.probe.scenarios import FULL_CONTEXT, touch
 from canary.registry.harness import Harness
-from canary.registry.launching import Launch as LaunchTables
+from canary.registry.launching import LaunchTables
 from canary.session import mcp_server
 from canary.session.launch import Launch
 from canary.session.programs import Program

@@ -4,12 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from canary.base.templates import fill
 from canary.config.setup import ConfiguredHook
 from canary.model.exchange import Request
 from canary.registry.lookup import Registry
 from canary.session.launch import Launch, Turn, launching
 from canary.session.programs import Program
-from canary.session.recipe import fill
 from canary.session.script import Step
 from canary.transcripts.find import stored_transcripts
 from canary.transcripts.transcript import Transcript

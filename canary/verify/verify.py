@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import get_args
 
 from canary.base.errors import Unavailable, UsageError
+from canary.base.wording import unknown
 from canary.config.choosing import is_imported, setups_here
 from canary.config.discovery import discover
 from canary.config.setup import Setup
 from canary.core.findings import Finding, Report
 from canary.core.reasons import Verdict
-from canary.hook.flags import unknown
 from canary.registry.configuring import Scope
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry, on_path

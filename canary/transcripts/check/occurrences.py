@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from canary.core.jsondata import JsonPath, loads, strings
 from canary.core.runs import Run
-from canary.registry.transcript_format import Key, evaluate
+from canary.registry.transcript_format import TranscriptKey, evaluate
 from canary.transcripts.check.outside import one_line
 from canary.transcripts.check.queries import Needle
 from canary.transcripts.escaping import arrived_raw, spellings
@@ -84,7 +84,7 @@ class _Place:
             kind = self._by_inner_name(text)
         return kind, "", True
 
-    def _matching(self, keys: list[Key], text: str) -> Key | None:
+    def _matching(self, keys: list[TranscriptKey], text: str) -> TranscriptKey | None:
         form, run = self._transcript.form, self._run
         version = evaluate(form.version, self._record)
         version = version if isinstance(version, str) else self._transcript.version
@@ -97,7 +97,7 @@ class _Place:
                     return key
         return None
 
-    def _inside(self, key: Key, text: str) -> bool:
+    def _inside(self, key: TranscriptKey, text: str) -> bool:
         """A hook's text can share one string with a prompt or a tool's output."""
         if key.within is None:
             return True
