@@ -39,8 +39,8 @@ def assert_no_contradiction(report, wire):
     groups += [([t for t in wire if t["event"] == e], None) for e in {t["event"] for t in wire}]
     for truths, names in groups:
         ours = counted(report, truths[0]["event"], names)
-        for fate, key in (("reached", "whole"), ("cut", "cut"), ("runs", "runs")):
-            assert ours[fate] <= sum(truth[key] for truth in truths), (fate, truths, ours)
+        for outcome, key in (("reached", "whole"), ("cut", "cut"), ("runs", "runs")):
+            assert ours[outcome] <= sum(truth[key] for truth in truths), (outcome, truths, ours)
         assert ours["lost"] <= sum(map(lost_on_the_wire, truths)), (truths, ours)
         assert ours["silent"] <= sum(t["runs"] - t["outputs"] for t in truths), (truths, ours)
 

@@ -37,7 +37,7 @@ def session_with(printing, times=1, **settings):
 
 def counts(found):
     return {
-        each.extra["hook"]: {fate: n for fate, n in each.extra["counts"].items() if n}
+        each.extra["hook"]: {name: n for name, n in each.extra["counts"].items() if n}
         for each in found.findings
     }
 

@@ -1,19 +1,20 @@
 """`audit` on transcripts recorded from real harnesses."""
 
 import json
+from contextlib import suppress
 
 import jmespath
 import msgspec
 import pytest
+from jmespath.exceptions import JMESPathError
 
 from canary.core.reasons import Verdict
 from canary.outputs.reading import read_output
-from canary.registry.expressions import compiled
+from canary.registry.expressions import compiled, evaluate
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
-from canary.registry.transcript_format import evaluate
 from canary.transcripts.audit.command import audit
-from canary.transcripts.audit.outputs import Outputs
+from canary.transcripts.audit.outputs import OutputReader
 from canary.transcripts.audit.rules import audit_rules
 from canary.transcripts.recordings import read_recording
 from tests.auditing import assert_finds_everything, assert_no_contradiction, counted
@@ -114,6 +115,11 @@ def test_every_form_of_file_gives_the_same_counts(form, project):
     assert figures(audit(["saved"])) == figures(audit(["clean"]))
 
 
+def interpreted(expression, record):
+    with suppress(JMESPathError, TypeError):
+        return jmespath.search(expression, record)
+
+
 def _records(harness):
     for file in sorted((AUDITED / harness).rglob("*.jsonl"))[:2]:
         yield from map(json.loads, file.read_text().splitlines())
@@ -127,7 +133,24 @@ def test_compiled_expressions_give_what_jmespath_gives(harness):
     expressions = {each for table in tables for each in jmespath.search(keys, table) if each}
     for record in [*_records(harness), None, [], {"attachment": 0, "isSidechain": 0, "data": ""}]:
         for expression in expressions:
-            assert compiled(expression)(record) == evaluate(expression, record), expression
+            assert evaluate(expression, record) == interpreted(expression, record), expression
+
+
+@pytest.mark.parametrize("folder", sorted(ROOT.glob("fixtures/recorded/*")), ids=lambda f: f.name)
+def test_compiled_keys_give_what_jmespath_gives(folder):
+    harness = Registry().find(folder.name)
+    form, keys = harness.transcript, [*harness.reaching_keys, *harness.logging_keys]
+    expressions = {form.recognise, form.model_turn, form.turn_over, form.known_format, form.event}
+    expressions |= {key.path for key in [*keys, *harness.other_road_keys]}
+    launch = max(folder.glob("*/*/truth.json"), key=lambda truth: truth.stat().st_size).parent
+    for line in (launch / read_recording(launch).transcript).read_bytes().splitlines():
+        record = json.loads(line)
+        for expression in expressions - {None}:
+            assert evaluate(expression, record) == interpreted(expression, record), expression
+
+
+def test_a_function_that_does_not_fit_the_record_voids_its_whole_expression():
+    assert compiled("!contains(absent, 'x')", "kind")({"kind": "a"}) == (None, "a")
 
 
 @pytest.mark.parametrize("status", [0, 1, 2])
@@ -135,7 +158,7 @@ def test_compiled_expressions_give_what_jmespath_gives(harness):
 def test_the_quick_reading_of_an_output_is_the_thorough_one(stderr, status):
     registry = Registry()
     harness = registry.find("claude-code")
-    outputs = Outputs(Knowledge(harness, registry.folders))
+    outputs = OutputReader(Knowledge(harness, registry.folders))
     printed = {record.get("attachment", {}).get("stdout") for record in _records("claude-code")}
     printed |= {"{}", '{"decision":"approve","reason":"Fine by me"}', '{"a":[" ", "b c"]}', "[{}]"}
     for stdout in printed - {None}:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from canary.core.jsondata import loads
 from canary.registry.lookup import Registry
 from canary.transcripts import layouts, lines, search
-from canary.transcripts.check.occurrences import scan
+from canary.transcripts.check.occurrences import occurrences_in
 from canary.transcripts.check.queries import Phrase
 from canary.transcripts.opening import open_lines
 from canary.transcripts.transcript import Transcript
@@ -65,15 +65,15 @@ def test_the_search_finds_each_line_once_with_its_number(content, block, process
         counts = []
         found = list(lines.containing(file, [b"KEY"], len(content), counts))
         for known in (counts, []):
-            numbers = lines.line_numbers(file, [line.offset for line in found], known)
+            numbers = {each.offset: lines.line_number(file, each.offset, known) for each in found}
             assert [(each.offset, numbers[each.offset], each.content) for each in found] == wanted
 
 
 @seeded
 @given(contents.map(b"".join), st.integers(0, 3), st.sampled_from([b"KEY", b"YKE", b"KEx"]))
-def test_the_shortcuts_agree_with_the_plain_ways(content, hops, needle):
+def test_the_shortcuts_agree_with_the_plain_ways(content, hops, substring):
     with patch.object(search, "_HOPS", hops):
-        assert search.holds(content, needle) == (needle in content)
+        assert search.holds(content, substring) == (substring in content)
     assert search.newlines(content) == content.count(b"\n")
 
 
@@ -104,7 +104,7 @@ def test_any_layout_gives_back_the_records(records, block, as_array, escaped):
 def test_text_under_a_key_that_nobody_knows_is_found_and_never_credited(record, harness, around):
     Path("t").write_text(json.dumps(record | {"novel": f"{around}NEEDLE{around}"}) + "\n")
     with Transcript(Path("t"), REGISTRY, harness) as transcript:
-        ((_, hit),) = scan(transcript, Phrase("NEEDLE"), {})
+        ((_, hit),) = occurrences_in(transcript, Phrase("NEEDLE"), {})
     assert hit.path == ("novel",)
     assert hit.kind not in ("reaching", "logging")
 
@@ -115,5 +115,5 @@ def test_one_key_reaches_or_logs_by_its_event_whatever_the_text(text, escaped, e
     attachment = {"type": "hook_success", "hookEvent": event, "content": f"1{text}2"}
     Path("t").write_text(json.dumps({"attachment": attachment}, ensure_ascii=escaped) + "\n")
     with Transcript(Path("t"), REGISTRY, REGISTRY.find("claude-code")) as transcript:
-        kinds = [hit.kind for _, hit in scan(transcript, Phrase(f"1{text}2"), {})]
+        kinds = [hit.kind for _, hit in occurrences_in(transcript, Phrase(f"1{text}2"), {})]
     assert kinds == ["reaching" if event == "SessionStart" else "logging"]

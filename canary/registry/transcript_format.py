@@ -1,38 +1,19 @@
 """The tables of harness.toml that say how to read a transcript. Expressions are JMESPath."""
 
-import re
 from contextvars import ContextVar
-from functools import cache
-from typing import Any
 
-import jmespath
-from jmespath.exceptions import JMESPathError
-from jmespath.parser import ParsedResult
 from msgspec import Struct
 
 from canary.base.versions import within
+from canary.registry.expressions import validate
 
 # Off for canary's own files, which its tests validate: a command uses few of their expressions.
 validating = ContextVar("validating", default=True)
 
 
-@cache
-def _compiled(expression: str) -> ParsedResult:
-    return jmespath.compile(expression)
-
-
-def evaluate(expression: str | None, record: Any) -> Any:
-    """None where the record has another form than the expression expects."""
-    try:
-        return _compiled(expression).search(record) if expression else None
-    except (JMESPathError, TypeError):
-        return None
-
-
-def _validate(*expressions: str | None) -> None:
-    for expression in expressions if validating.get() else ():
-        if expression is not None:
-            _compiled(expression)  # raises a ValueError, which msgspec reports with its place
+def _validate(*expressions: str | None, pattern: str | None = None) -> None:
+    if validating.get():
+        validate(expressions, [pattern])
 
 
 class Coverage(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -59,11 +40,7 @@ class TranscriptKey(Coverage, forbid_unknown_fields=True, kw_only=True):
     copy: bool = False  # the record repeats others, and so shows no origin
 
     def __post_init__(self) -> None:
-        _validate(self.path)
-        try:
-            re.compile(self.within or "")
-        except re.error as error:
-            raise ValueError(f"within is not a regular expression: {error}") from error
+        _validate(self.path, pattern=self.within)
 
 
 class Store(Struct, forbid_unknown_fields=True):
@@ -102,3 +79,6 @@ class TranscriptFormat(Struct, forbid_unknown_fields=True):
         _validate(self.recognise, self.version, self.session, self.cwd, self.time, self.event)
         _validate(self.model_turn, self.model_turn_id, self.tool_call, self.turn_over)
         _validate(self.forgets, self.known_format)
+
+    def shows_delivery(self, version: str | None, event: str | None, shape: str | None) -> bool:
+        return any(scope.covers(version, event, shape) for scope in self.records_injected)

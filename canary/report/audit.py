@@ -47,7 +47,7 @@ def _show_hook(finding: Finding, with_harness: bool) -> None:
 def _runs(figures: dict[str, Any]) -> str:
     first, last = (_day(figures[key]) for key in ("first_run", "last_run"))
     period = "" if not first else f" on {first}" if first == last else f" from {first} to {last}"
-    kinds = {fate: figures["counts"][fate] for fate in ("silent", "repeated")}
+    kinds = {outcome: figures["counts"][outcome] for outcome in ("silent", "repeated")}
     kinds["failed"] = figures["failed"]
     among = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items() if number)
     return f"{count(figures['runs'], 'run')}{period}{f' ({among})' if among else ''}."

@@ -8,8 +8,8 @@ from typing import Any
 from canary.base.templates import fill
 from canary.core.jsondata import strings
 from canary.model.exchange import Call, Json, Reply, Request, Tool
+from canary.registry.expressions import evaluate
 from canary.registry.harness import Harness
-from canary.registry.transcript_format import evaluate
 
 SIDE_REPLY = "Summary of the hook test"
 _BLANKS: dict[str, Any] = {"boolean": False, "integer": 1, "number": 1, "array": [], "object": {}}

@@ -1,1 +1,1 @@
-"""Find a session's transcript, scan it for text, and judge what the place of that text proves."""
+"""Finds and reads the harnesses' transcripts. `check` and `audit`, below, draw the verdicts."""

@@ -1,12 +1,13 @@
 """The sessions in a folder."""
 
 import os
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from canary.registry.lookup import Registry
 from canary.transcripts.lines import Unreadable
-from canary.transcripts.streams import OutputStream
+from canary.transcripts.recognition import OutputStream
 from canary.transcripts.transcript import Transcript
 from canary.transcripts.unpacking import SUFFIXES
 
@@ -16,19 +17,21 @@ _NAMES = tuple(
 _STORES = (".db", ".sqlite", ".sqlite3")
 
 
-def files_in(folder: Path) -> list[Path]:
+def files_in(folder: str, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
     """Every file below `folder` whose name is like a transcript's or a store's."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in (".git", "node_modules")]
-        found += [Path(parent, n) for n in names if n.lower().endswith(_NAMES + _STORES)]
-    return sorted(path for path in found if path.is_file())
+    for parent, folders, names in os.walk(folder, onerror=on_error):
+        folders[:] = sorted(set(folders) - {".git", "node_modules"})
+        for name in sorted(names):
+            path = os.path.join(parent, name)
+            # Not a pipe, which would wait for ever.
+            if name.lower().endswith(_NAMES + _STORES) and os.path.isfile(path):
+                yield path
 
 
 def sessions_in(folder: Path, registry: Registry) -> list[Path]:
     """Without subagents' files. Where a harness's files are known, others beside them are noise."""
     known, unknown, subagents = [], [], set()
-    for path in files_in(folder):
+    for path in sorted(map(Path, files_in(str(folder)))):
         try:
             with Transcript(path, registry) as transcript:
                 if transcript.harness is registry.generic:

@@ -9,16 +9,17 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from itertools import islice
 from typing import Any, BinaryIO
 
 from canary.core.jsondata import DECODER, JsonPath, loads
 from canary.registry.harness import Harness
-from canary.registry.transcript_format import evaluate
 from canary.transcripts.lines import BLOCK, LONGEST_LINE, Unreadable
+from canary.transcripts.recognition import harness_of
 
 # An array of records, a record in a string, an object that goes on in the next line, or two in one.
 _NOT_LINES = re.compile(rb'\s*(\[\s*(\{|"\{)|"\{|\{\s*[\r\n]|\{[^\r\n]*(\r[^\n]|,\r?\n\s+"))')
-_MAY_WRAP = re.compile(rb'"\s*:\s*("\{\\"|\[\s*\{|\{\s*")')
+_MAY_WRAP = re.compile(rb'"\s*:\s*("\{\\"|\[\s*(\{|$)|\{\s*")')
 _BETWEEN = re.compile("[\\s,\ufeff\x1a\x1e]*")
 _SAMPLE = 200
 
@@ -26,7 +27,7 @@ _SAMPLE = 200
 Placed = tuple[int, JsonPath, Any]
 
 
-class Relaid(io.BufferedRandom):
+class ConvertedFile(io.BufferedRandom):
     """The converted file. It knows where each of its lines came from."""
 
     def __init__(self) -> None:
@@ -49,44 +50,38 @@ class Relaid(io.BufferedRandom):
         return self._lines[index], self._paths[index]
 
 
-def as_lines(file: BinaryIO, harnesses: list[Harness]) -> Relaid | None:
+def as_lines(file: BinaryIO, harnesses: list[Harness]) -> ConvertedFile | None:
     """None for a file that has one record a line already."""
     file.seek(0)
     start = file.read(4096).lstrip()
-    relay = _NOT_LINES.match(start)
-    may_wrap = relay or _MAY_WRAP.search(start.partition(b"\n")[0])
+    other_layout = _NOT_LINES.match(start)
+    may_wrap = other_layout or _MAY_WRAP.search(start.partition(b"\n")[0])
     wrapper = _wrapper(file, harnesses) if may_wrap else None
-    if wrapper is None and not relay:
+    if wrapper is None and not other_layout:
         return None
     with ExitStack() as stack:
-        relaid = stack.enter_context(Relaid())
+        converted = stack.enter_context(ConvertedFile())
         for line, path, value in _Splitter(file):
             if wrapper is not None and isinstance(value, dict) and wrapper in value:
                 path, value = (*path, wrapper), value[wrapper]
             for inner, record in _records(value):
-                relaid.add(line, path + inner, record)
-        relaid.seek(0)
+                converted.add(line, path + inner, record)
+        converted.seek(0)
         stack.pop_all()
-    return relaid
+    return converted
 
 
 def _wrapper(file: BinaryIO, harnesses: list[Harness]) -> str | None:
     """The key under which an export or a log collector has put a known harness's records."""
-
-    def known(record: Any) -> bool:
-        return any(evaluate(harness.transcript.recognise, record) for harness in harnesses)
-
     shared: list[str] | None = None
-    for _, (_, _, value) in zip(range(_SAMPLE), _Splitter(file), strict=False):
-        if not isinstance(value, dict) or known(value):
+    for _, _, value in islice(_Splitter(file), _SAMPLE):
+        if not isinstance(value, dict) or harness_of([value], harnesses):
             return None
         # A wrapper is around every record, so one that lacks the key rules it out.
         shared = [k for k in shared or value if isinstance(value.get(k), str | list | dict)]
         shared = [k for k in shared if not isinstance(value[k], str) or value[k].startswith("{")]
         for key in shared:
-            if any(
-                known(r) for _, (_, r) in zip(range(_SAMPLE), _records(value[key]), strict=False)
-            ):
+            if harness_of((r for _, r in islice(_records(value[key]), _SAMPLE)), harnesses):
                 return key
         if not shared:
             break

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 from typing import Any, BinaryIO
 
 from canary.core.jsondata import TooDeep, loads
 from canary.transcripts import search
 
 BLOCK = 1 << 18
+_LAST_LINES = 1 << 14  # most questions need no more of a file's end than this
 LONGEST_LINE = 64 << 20
 _BLANK = b" \t\r\n\f\v\x1a"  # the last is the end mark that Windows' copy appends
 
@@ -45,7 +45,7 @@ def forwards(file: BinaryIO, start: int = 0) -> Iterator[Line]:
     offset = start
     while True:
         file.seek(offset)
-        content = _line_from_here(file)
+        content = rest_of_line(file)
         if not content:
             return
         if content.strip(_BLANK):
@@ -55,9 +55,9 @@ def forwards(file: BinaryIO, start: int = 0) -> Iterator[Line]:
 
 def backwards(file: BinaryIO, end: int) -> Iterator[Line]:
     """The lines that end by `end`, last first."""
-    carried = b""
+    carried, size = b"", min(_LAST_LINES, BLOCK)
     while end > 0:
-        start = max(0, end - max(BLOCK, len(carried)))
+        start = max(0, end - max(size, len(carried)))
         file.seek(start)
         pieces = (file.read(end - start) + carried).split(b"\n")
         offset = end + len(carried) + 1
@@ -67,58 +67,50 @@ def backwards(file: BinaryIO, end: int) -> Iterator[Line]:
             offset -= len(piece) + 1
             if piece.strip(_BLANK):
                 yield Line(offset, piece)
-        end = start
+        end, size = start, BLOCK
 
 
 def after(file: BinaryIO, position: int) -> Iterator[Line]:
     """The lines that start at `position` or later."""
     if position > 0:
         file.seek(position - 1)
-        position += len(_line_from_here(file)) - 1
+        position += len(rest_of_line(file)) - 1
     return forwards(file, max(position, 0))
 
 
 def containing(
-    file: BinaryIO, needles: Sequence[bytes], end: int, counts: list[int] | None = None
+    file: BinaryIO, substrings: Sequence[bytes], end: int, counts: list[int] | None = None
 ) -> Iterator[Line]:
-    """Searches raw blocks, and cuts out only the lines that hold a needle.
+    """Searches raw blocks, and cuts out only the lines that hold a substring.
 
-    `counts` is filled for `line_numbers`, which then needs no pass of its own.
+    `counts` is filled for `line_number`, which then needs no pass of its own.
     """
-    blocks = search.survey(file, needles, end, BLOCK)
+    blocks = search.search_blocks(file, substrings, end, BLOCK)
     if counts is not None:
         counts[:] = (newlines for _, newlines in blocks)
-    overlap, done = max(map(len, needles)) - 1, 0
+    overlap, done = max(map(len, substrings)) - 1, 0
     for position in (index * BLOCK for index, (found, _) in enumerate(blocks) if found):
         file.seek(position)
         block = file.read(BLOCK + overlap)
         while found := [
-            at for needle in needles if (at := block.find(needle, max(done - position, 0))) >= 0
+            at
+            for substring in substrings
+            if (at := block.find(substring, max(done - position, 0))) >= 0
         ]:
             at = min(found)
             newline = block.rfind(b"\n", 0, at)
             start = position + newline + 1 if newline >= 0 else _line_start(file, position)
             file.seek(start)
-            line = Line(start, _line_from_here(file))
+            line = Line(start, rest_of_line(file))
             yield line
             done = max(start + len(line.content), position + at + 1)
 
 
-def line_numbers(
-    file: BinaryIO, offsets: Sequence[int], counts: Sequence[int] = ()
-) -> dict[int, int]:
-    """The line number at each offset, in one pass at most."""
-    before = [0, *accumulate(counts)]
-    numbers, number, position = {}, 1, 0
-    for offset in sorted(offsets):
-        if (index := min(offset // BLOCK, len(counts) - 1)) * BLOCK > position:
-            number, position = before[index] + 1, index * BLOCK
-        file.seek(position)
-        while position < offset and (block := file.read(min(BLOCK, offset - position))):
-            number += search.newlines(block)
-            position += len(block)
-        numbers[offset] = number
-    return numbers
+def line_number(file: BinaryIO, offset: int, counts: Sequence[int] = ()) -> int:
+    counted = counts[: offset // BLOCK]
+    starts = range(file.seek(len(counted) * BLOCK), offset, BLOCK)
+    rest = (search.newlines(file.read(min(BLOCK, offset - start))) for start in starts)
+    return 1 + sum(counted) + sum(rest)
 
 
 def _line_start(file: BinaryIO, position: int) -> int:
@@ -131,7 +123,7 @@ def _line_start(file: BinaryIO, position: int) -> int:
     return 0
 
 
-def _line_from_here(file: BinaryIO) -> bytes:
+def rest_of_line(file: BinaryIO) -> bytes:
     content = file.readline(LONGEST_LINE + 1)
     _refuse_if_too_long(content)
     return content

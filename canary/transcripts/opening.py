@@ -3,18 +3,19 @@
 import os
 import stat
 import sys
-import tempfile
-from collections.abc import Iterable
-from contextlib import ExitStack
-from functools import partial
+from contextlib import ExitStack, suppress
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import BinaryIO
 
 from canary.registry.harness import Harness
-from canary.transcripts import layouts, stores, unpacking
-from canary.transcripts.lines import BLOCK, Unreadable
+from canary.transcripts import layouts, stores
+from canary.transcripts.lines import Unreadable, forwards
+from canary.transcripts.recognition import harness_of
+from canary.transcripts.unpacking import as_utf8, blocks_of, decompressed, spooled
 
 STDIN = Path("-")
+_FIRST_LINES = 20
 
 
 def open_lines(path: Path, harnesses: list[Harness]) -> BinaryIO:
@@ -24,13 +25,14 @@ def open_lines(path: Path, harnesses: list[Harness]) -> BinaryIO:
     try:
         with ExitStack() as stack:
             file = stack.enter_context(_seekable(path))
-            # Compression first, since the text inside has an encoding of its own.
-            for convert in (unpacking.decompressed, unpacking.as_utf8):
-                if (blocks := convert(file)) is not None:
-                    with file:
-                        file = stack.enter_context(_spooled(blocks))
-            if (relaid := layouts.as_lines(file, harnesses)) is not None:
-                return relaid
+            if not _is_as_written(file, harnesses):
+                # Compression first, since the text inside has an encoding of its own.
+                for convert in (decompressed, as_utf8):
+                    if (blocks := convert(file)) is not None:
+                        with file:
+                            file = stack.enter_context(spooled(blocks))
+                if (converted := layouts.as_lines(file, harnesses)) is not None:
+                    return converted
             file.seek(0)
             stack.pop_all()
             return file
@@ -38,25 +40,23 @@ def open_lines(path: Path, harnesses: list[Harness]) -> BinaryIO:
         raise Unreadable(str(error.strerror or error).lower()) from error
 
 
+def _is_as_written(file: BinaryIO, harnesses: list[Harness]) -> bool:
+    """A file whose own lines are known records is in no other form, which saves asking."""
+    records = (line.record for line in islice(forwards(file), _FIRST_LINES))
+    with suppress(Unreadable):  # a line is too long, perhaps only for want of converting
+        return file.read(2) == b'{"' and bool(harness_of(takewhile(bool, records), harnesses))
+    return False
+
+
 def _seekable(path: Path) -> BinaryIO:
     if path == STDIN:
         if sys.stdin is None or sys.stdin.isatty():
             raise Unreadable("nothing is piped to standard input")
-        return _spooled(iter(partial(sys.stdin.buffer.read, BLOCK), b""))
+        return spooled(blocks_of(sys.stdin.buffer))
     mode = os.stat(path).st_mode
     if stat.S_ISCHR(mode) or stat.S_ISBLK(mode):
         raise Unreadable("it is a device, not a file")
     if not stat.S_ISFIFO(mode):
         return path.open("rb")
     with path.open("rb") as pipe:
-        return _spooled(iter(partial(pipe.read, BLOCK), b""))
-
-
-def _spooled(blocks: Iterable[bytes]) -> BinaryIO:
-    with ExitStack() as stack:
-        file = stack.enter_context(tempfile.TemporaryFile())
-        for block in unpacking.within_limits(blocks):
-            file.write(block)
-        file.seek(0)
-        stack.pop_all()
-    return file
+        return spooled(blocks_of(pipe))

@@ -16,22 +16,24 @@ _RARE = ord("Y")  # the rarest byte of a sentinel's prefix
 _LONG = 16
 _HOPS = 300  # more than this in a block, as in an image, and a plain search is faster
 
-# For each block: whether a needle starts in it, and how many newlines it has.
-Block = tuple[bool, int]
+# For each block: whether a substring starts in it, and how many newlines it has.
+BlockSummary = tuple[bool, int]
 
 
-def survey(file: BinaryIO, needles: Sequence[bytes], end: int, size: int) -> list[Block]:
+def search_blocks(
+    file: BinaryIO, substrings: Sequence[bytes], end: int, size: int
+) -> list[BlockSummary]:
     starts = range(0, end, size)
     share = -(-len(starts) // _processes(end)) or 1
     own, *others = [starts[at : at + share] for at in range(0, len(starts), share)] or [starts]
     with ExitStack() as stack:
-        pipes = [_delegate(file, needles, part, stack) for part in others]
-        blocks = _survey(file, needles, own)
+        pipes = [_delegate(file, substrings, part, stack) for part in others]
+        blocks = _search(file, substrings, own)
         for part, pipe in zip(others, pipes, strict=True):
             try:
                 blocks += marshal.loads(pipe.read() if pipe else b"")
             except (EOFError, ValueError):
-                blocks += _survey(file, needles, part)  # its process failed
+                blocks += _search(file, substrings, part)  # its process failed
     return blocks
 
 
@@ -40,24 +42,24 @@ def newlines(block: bytes) -> int:
     return len(block) - len(block.replace(b"\n", b""))
 
 
-def holds(block: bytes, needle: bytes) -> bool:
-    """A short needle is slow to find, so this goes from one of its rare bytes to the next."""
-    inside, at = needle.find(_RARE), -1
-    if inside >= 0 and len(needle) < _LONG:
+def holds(block: bytes, substring: bytes) -> bool:
+    """A short substring is slow to find, so this goes from one of its rare bytes to the next."""
+    inside, at = substring.find(_RARE), -1
+    if inside >= 0 and len(substring) < _LONG:
         for _ in range(_HOPS):
             if (at := block.find(_RARE, at + 1)) < 0:
                 return False
-            if block.startswith(needle, max(at - inside, 0)):
+            if block.startswith(substring, max(at - inside, 0)):
                 return True
-    return block.find(needle, max(at - inside, 0) if at >= 0 else 0) >= 0
+    return block.find(substring, max(at - inside, 0) if at >= 0 else 0) >= 0
 
 
-def _survey(file: BinaryIO, needles: Sequence[bytes], starts: range) -> list[Block]:
-    size, overlap = starts.step, max(map(len, needles)) - 1
+def _search(file: BinaryIO, substrings: Sequence[bytes], starts: range) -> list[BlockSummary]:
+    size, overlap = starts.step, max(map(len, substrings)) - 1
     blocks = []
     for start in starts:
         block = _read(file, start, size + overlap)
-        found = any(holds(block, needle) for needle in needles)
+        found = any(holds(block, substring) for substring in substrings)
         blocks.append((found, newlines(block) - block.count(b"\n", size)))
     return blocks
 
@@ -77,7 +79,7 @@ def _processes(size: int) -> int:
 
 
 def _delegate(
-    file: BinaryIO, needles: Sequence[bytes], starts: range, stack: ExitStack
+    file: BinaryIO, substrings: Sequence[bytes], starts: range, stack: ExitStack
 ) -> BinaryIO | None:
     """A bare fork, since importing multiprocessing costs as much as searching 100 MB."""
     reading, writing = os.pipe()
@@ -89,7 +91,7 @@ def _delegate(
             return None
         if child == 0:
             try:
-                answer.write(marshal.dumps(_survey(file, needles, starts)))
+                answer.write(marshal.dumps(_search(file, substrings, starts)))
                 answer.flush()
             finally:
                 os._exit(0)

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from canary.registry.harness import Harness
 from canary.registry.transcript_format import Store
 from canary.transcripts.lines import Unreadable
 from canary.transcripts.sqlite import is_sqlite, reading
+from canary.transcripts.unpacking import spooled
 
 
 @dataclass(frozen=True)
@@ -51,15 +51,8 @@ def export(store: Path, session: str | None, harnesses: list[Harness]) -> Binary
         fitting = (s for s in listed if (s.id == session if session else not s.parent))
         if (chosen := next(fitting, None)) is None:
             raise Unreadable(f"the store has no session {session or 'in it'}")
-        file = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
-        try:
-            for row in database.execute(form.records, {"session": chosen.id}):
-                file.write(json.dumps(_record(row), separators=(",", ":")).encode() + b"\n")
-        except BaseException:
-            file.close()
-            raise
-    file.seek(0)
-    return file
+        records = map(_record, database.execute(form.records, {"session": chosen.id}))
+        return spooled(json.dumps(each, separators=(",", ":")).encode() + b"\n" for each in records)
 
 
 @contextmanager

@@ -8,24 +8,25 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from glob import escape
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, Self
 
 from canary.core.jsondata import JsonPath
+from canary.registry.expressions import evaluate
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
-from canary.registry.transcript_format import evaluate
 from canary.transcripts import lines, stores
-from canary.transcripts.layouts import Relaid
-from canary.transcripts.lines import Line
+from canary.transcripts.layouts import ConvertedFile
+from canary.transcripts.lines import Line, Unreadable
 from canary.transcripts.opening import STDIN, open_lines
-from canary.transcripts.streams import refuse_stream
+from canary.transcripts.recognition import harness_of, refuse_stream
 from canary.transcripts.unpacking import SUFFIXES
 
 # How many records at each end may identify a file, and how far back its last turn may be.
 SAMPLE = 200
 LOOK_BACK = 5000
+_LATEST = 1e11  # as seconds it is in the year 5138, and as milliseconds in 1973
 _VERSION = re.compile(r"[\w.+ -]{1,64}", re.ASCII)
 
 
@@ -34,23 +35,34 @@ class Moment:
     offset: int
     time: float | None
 
+    def follows(self, offset: int | None, time: float | None) -> bool:
+        """Whether this is later by every measure that both sides have, and by one at least."""
+        if time is None or self.time is None:
+            return offset is not None and self.offset > offset
+        return self.time >= time and (offset is None or self.offset > offset)
+
 
 class Transcript:
-    """Raises Unreadable. `harness` overrides recognition."""
+    """Raises Unreadable. `harness` overrides recognition, and `fallback` stands in if it fails."""
 
-    def __init__(self, path: Path, registry: Registry, harness: Harness | None = None) -> None:
-        self.path = path
-        self._harnesses = registry.harnesses
-        self._file = open_lines(path, self._harnesses)
+    def __init__(
+        self,
+        path: Path,
+        registry: Registry,
+        harness: Harness | None = None,
+        fallback: Harness | None = None,
+    ) -> None:
+        self.path, self._registry, harnesses = path, registry, registry.harnesses
+        self.file = open_lines(path, harnesses)
         try:
             # A live session grows, so every question is asked of the same extent.
-            self.size = self._file.seek(0, os.SEEK_END)
-            if not (recognised := self._recognise(registry)):
+            self.size = self.file.seek(0, os.SEEK_END)
+            if not (recognised := harness_of((line.record for line in self._head()), harnesses)):
                 refuse_stream(self._head(), self._tail())
-            self.harness = harness or recognised or registry.generic
         except BaseException:
-            self._file.close()
+            self.file.close()
             raise
+        self.harness = harness or recognised or fallback or registry.generic
         self.form = self.harness.transcript
         self._last: dict[str | None, Moment | None] = {}
         self._newlines: list[int] = []
@@ -60,15 +72,17 @@ class Transcript:
         return self
 
     def __exit__(self, *failure: object) -> None:
-        self._file.close()
+        self.file.close()
 
     @cached_property
     def version(self) -> str | None:
         """The newest stated, since a session can be resumed after an upgrade."""
-        stated = self._first_text(self.form.version, self._tail()) or self._first_text(
-            self.form.version, self._head()
-        )
+        stated = self._first_text(self.form.version, self._tail()) or self.first_version
         return stated if _VERSION.fullmatch(stated or "") else None
+
+    @cached_property
+    def first_version(self) -> str | None:
+        return self._first_text(self.form.version, self._head())
 
     @cached_property
     def session(self) -> str | None:
@@ -76,9 +90,7 @@ class Transcript:
             found = re.search(self.form.session_in_path, self.path.absolute().as_posix())
             if found:
                 return found[1]
-        return self._first_text(self.form.session, self._tail()) or self._first_text(
-            self.form.session, self._head()
-        )
+        return self._first_text(self.form.session, chain(self._tail(), self._head()))
 
     @cached_property
     def cwd(self) -> str | None:
@@ -94,9 +106,7 @@ class Transcript:
 
     @cached_property
     def has_known_format(self) -> bool:
-        return self._first(self.form.known_format, self._head()) is not None or (
-            self._first(self.form.known_format, self._tail()) is not None
-        )
+        return self._first(self.form.known_format, chain(self._head(), self._tail())) is not None
 
     @cached_property
     def last_model_turn(self) -> Moment | None:
@@ -112,6 +122,33 @@ class Transcript:
                     break
         return self.moment(start) if start else None
 
+    def answered_after(self, offset: int | None, time: float | None = None) -> bool:
+        turn = self.last_model_turn
+        return turn is not None and turn.follows(offset, time)
+
+    def had_chance(self, event: str | None, offset: int | None, time: float | None = None) -> bool:
+        """Whether the output of a hook that ran at this offset and time is due by now."""
+        role = self.harness.role(event)
+        if role == "session-end" or self.answered_after(offset, time):
+            return True
+        timed_turn, timed_end = self._timeline
+        if role == "turn-end":
+            # The record that closes the turn can itself be the one that logs the text.
+            end = self.last(self.form.turn_over)
+            if end and Moment(end.offset + 1, end.time).follows(offset, time):
+                return True
+            if timed_end and timed_end.follows(None, time):
+                return True
+        return timed_turn is not None and timed_turn.follows(None, time)
+
+    @cached_property
+    def _timeline(self) -> tuple[Moment | None, Moment | None]:
+        """The last model turn and end of a turn, where only a file beside this one has times."""
+        for path in self.timeline_files():
+            with suppress(Unreadable), Transcript(path, self._registry, self.harness) as timed:
+                return timed.last_model_turn, timed.last(timed.form.turn_over)
+        return None, None
+
     def last(self, expression: str | None) -> Moment | None:
         if expression not in self._last:
             line = self._first(expression, self._tail(LOOK_BACK))
@@ -119,39 +156,37 @@ class Transcript:
         return self._last[expression]
 
     def moment(self, line: Line) -> Moment:
-        return Moment(line.offset, _seconds(evaluate(self.form.time, line.record)))
+        return Moment(line.offset, seconds(evaluate(self.form.time, line.record)))
 
-    def containing(self, needles: Sequence[bytes]) -> Iterator[Line]:
-        return lines.containing(self._file, needles, self.size, self._newlines)
+    def containing(self, substrings: Sequence[bytes]) -> Iterator[Line]:
+        return lines.containing(self.file, substrings, self.size, self._newlines)
 
-    def line_numbers(self, offsets: Sequence[int]) -> dict[int, int]:
+    def line_number(self, offset: int) -> int:
         """In the file as the person has it, once unpacked."""
-        if isinstance(self._file, Relaid):
-            return {offset: self._file.origin(offset)[0] for offset in offsets}
-        return lines.line_numbers(self._file, offsets, self._newlines)
+        if isinstance(self.file, ConvertedFile):
+            return self.file.origin(offset)[0]
+        return lines.line_number(self.file, offset, self._newlines)
 
     def outer_path(self, offset: int) -> JsonPath:
         """The way to a record through the array or the wrapper that holds it."""
-        return self._file.origin(offset)[1] if isinstance(self._file, Relaid) else ()
+        return self.file.origin(offset)[1] if isinstance(self.file, ConvertedFile) else ()
 
     def damage(self, start: int, end: int) -> int | None:
         """The offset of the first line that starts in this range and is not a JSON record."""
         start, end = max(start, 0), min(end, self.size)
         for index in range(start // lines.BLOCK, -(-end // lines.BLOCK)):
             if index not in self._damaged:
-                block = self._between(index * lines.BLOCK, (index + 1) * lines.BLOCK)
+                block = self.between(index * lines.BLOCK, (index + 1) * lines.BLOCK)
                 self._damaged[index] = [line.offset for line in block if line.record is None]
             if found := [offset for offset in self._damaged[index] if start <= offset < end]:
                 return found[0]
         return None
 
     def line_at(self, offset: int) -> Line:
-        return next(lines.forwards(self._file, offset))
+        return next(lines.forwards(self.file, offset))
 
     def next_model_turn(self, offset: int) -> Moment | None:
-        line = self._first(
-            self.form.model_turn, islice(self._between(offset, self.size), LOOK_BACK)
-        )
+        line = self._first(self.form.model_turn, islice(self.between(offset, self.size), LOOK_BACK))
         return self.moment(line) if line else None
 
     def offset_at(self, time: float | None) -> int | None:
@@ -159,7 +194,7 @@ class Transcript:
         low, high = 0, self.size
         while time is not None and high - low > lines.BLOCK:
             middle = (low + high) // 2
-            times = (self.moment(each).time for each in islice(self._between(middle, high), SAMPLE))
+            times = (self.moment(each).time for each in islice(self.between(middle, high), SAMPLE))
             if (found := next(filter(None, times), None)) is None:
                 return None
             low, high = (middle, high) if found < time else (low, middle)
@@ -177,10 +212,8 @@ class Transcript:
 
     def subagent_files(self) -> list[Path]:
         if stored := stores.split(self.path):
-            family, listed = (
-                {stored[1] or self.session},
-                stores.sessions(stored[0], self._harnesses),
-            )
+            family = {stored[1] or self.session}
+            listed = stores.sessions(stored[0], self._registry.harnesses)
             while born := {s.id for s in listed if s.parent and s.parent in family} - family:
                 family |= born
             return [s.path for s in listed if s.parent and s.parent in family]
@@ -201,21 +234,14 @@ class Transcript:
         endings = tuple(Path(pattern).suffix + packing for packing in ("", *SUFFIXES))
         return sorted(path for path in found if path.name.endswith(endings) or "*" in endings[0])
 
-    def _between(self, start: int, end: int) -> Iterator[Line]:
-        return takewhile(lambda line: line.offset < end, lines.after(self._file, start))
-
-    def _recognise(self, registry: Registry) -> Harness | None:
-        for line in self._head():
-            for harness in registry.harnesses:
-                if evaluate(harness.transcript.recognise, line.record):
-                    return harness
-        return None
+    def between(self, start: int, end: int) -> Iterator[Line]:
+        return takewhile(lambda line: line.offset < end, lines.after(self.file, start))
 
     def _head(self) -> Iterator[Line]:
-        return islice(lines.forwards(self._file), SAMPLE)
+        return islice(lines.forwards(self.file), SAMPLE)
 
     def _tail(self, count: int = SAMPLE) -> Iterator[Line]:
-        return islice(lines.backwards(self._file, self.size), count)
+        return islice(lines.backwards(self.file, self.size), count)
 
     def _first(self, expression: str | None, among: Iterator[Line]) -> Line | None:
         if expression is None:
@@ -228,10 +254,16 @@ class Transcript:
         return value if isinstance(value, str) else None
 
 
-def _seconds(stamp: Any) -> float | None:
-    if isinstance(stamp, int | float):
-        return stamp / 1000 if stamp > 1e11 else stamp
-    with suppress(TypeError, ValueError, OverflowError):
-        moment = datetime.fromisoformat(stamp)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return None
+def seconds(stamp: Any) -> float | None:
+    """An ISO date, or seconds or milliseconds since 1970. None for what is no possible time."""
+    if type(stamp) is str:
+        try:
+            moment = datetime.fromisoformat(stamp)
+        except ValueError:
+            return None
+        time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    elif type(stamp) in (int, float):
+        time = stamp / 1000 if stamp > _LATEST else stamp
+    else:
+        return None
+    return time if 0 < time < _LATEST else None

@@ -1,8 +1,11 @@
 """Undoes compression and encodings, a block at a time. None means that there is nothing to undo."""
 
 import codecs
+import json
 import os
+import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from typing import BinaryIO
 
 from canary.transcripts.lines import BLOCK, Unreadable
@@ -24,21 +27,15 @@ _ARCHIVES = (
     (0, _ZSTD, "compressed twice"),
     (0, b"SQLite format 3\0", "a SQLite store, which must be a plain file"),
 )
-# The longer marks first, since UTF-32's begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 
 
 def decompressed(file: BinaryIO) -> Iterator[bytes] | None:
     start = _start(file)
     if not start.startswith((_GZIP, _ZSTD, _ZSTD_SKIPPED)):
         return None
-    return _bounded(_gunzipped(file) if start.startswith(_GZIP) else _unzstded(file), file)
+    blocks = _gunzipped(file) if start.startswith(_GZIP) else _unzstded(file)
+    allowed = max(FREE_EXPANSION, os.fstat(file.fileno()).st_size * GREATEST_EXPANSION)
+    return _at_most(allowed, blocks, f"it unpacks to more than {GREATEST_EXPANSION} times its size")
 
 
 def as_utf8(file: BinaryIO) -> Iterator[bytes] | None:
@@ -46,25 +43,26 @@ def as_utf8(file: BinaryIO) -> Iterator[bytes] | None:
     for place, magic, what in _ARCHIVES:
         if start.startswith(magic, place):
             raise Unreadable(f"it is {what}; unpack it first")
-    encoding = next((name for mark, name in _MARKS if start.startswith(mark)), None)
-    # Without a mark, the zeros beside JSON's first two characters give UTF-16 away.
-    zeros = tuple(byte == 0 for byte in start[:4])
-    unmarked = {(False, True, False, True): "utf-16-le", (True, False, True, False): "utf-16-be"}
-    encoding = encoding or next((name for form, name in unmarked.items() if form == zeros), None)
-    if encoding is None:
+    encoding = json.detect_encoding(start)
+    if encoding in ("utf-8", "utf-32-be"):  # zeros at the start are a damaged line
         return None
-    texts = codecs.iterdecode(iter(lambda: file.read(BLOCK), b""), encoding, "replace")
+    texts = codecs.iterdecode(blocks_of(file), encoding, "replace")
     return (text.encode() for text in texts)
 
 
-def within_limits(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Stops an endless or absurd input before it fills the disk."""
-    total = 0
-    for block in blocks:
-        total += len(block)
-        if total > LARGEST:
-            raise Unreadable(f"it holds more than {LARGEST >> 30} GB")
-        yield block
+def spooled(blocks: Iterable[bytes]) -> BinaryIO:
+    """A temporary file with no name. An endless input is stopped before it fills the disk."""
+    with ExitStack() as stack:
+        file = stack.enter_context(tempfile.TemporaryFile())
+        for block in _at_most(LARGEST, blocks, f"it holds more than {LARGEST >> 30} GB"):
+            file.write(block)
+        file.seek(0)
+        stack.pop_all()
+    return file
+
+
+def blocks_of(file: BinaryIO) -> Iterator[bytes]:
+    return iter(lambda: file.read(BLOCK), b"")
 
 
 def _start(file: BinaryIO) -> bytes:
@@ -74,11 +72,10 @@ def _start(file: BinaryIO) -> bytes:
     return start
 
 
-def _bounded(blocks: Iterator[bytes], source: BinaryIO) -> Iterator[bytes]:
-    allowed = max(FREE_EXPANSION, os.fstat(source.fileno()).st_size * GREATEST_EXPANSION)
+def _at_most(allowed: int, blocks: Iterable[bytes], complaint: str) -> Iterator[bytes]:
     for block in blocks:
         if (allowed := allowed - len(block)) < 0:
-            raise Unreadable(f"it unpacks to more than {GREATEST_EXPANSION} times its size")
+            raise Unreadable(complaint)
         yield block
 
 

@@ -9,8 +9,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 from canary.base.cores import usable_cores
 from canary.base.wording import count
-from canary.transcripts.audit.sources import Source
-from canary.transcripts.audit.worker import Batch, Brief, Worker
+from canary.transcripts.audit.sources import InputFile
+from canary.transcripts.audit.worker import AuditSettings, Batch, Worker
 
 Progress = Callable[[str, int, int], None]  # a label, the files read, and their number
 BATCH_BYTES = 8 << 20
@@ -19,21 +19,23 @@ _MOST_PROCESSES = 4  # each takes some 35 MB
 _worker: Worker
 
 
-def read_all(sources: list[Source], brief: Brief, progress: Progress) -> Iterator[Batch]:
+def read_all(
+    sources: list[InputFile], settings: AuditSettings, progress: Progress
+) -> Iterator[Batch]:
     own = [source for source in sources if source.size < 0]
     batches = list(_batched([source for source in sources if source.size >= 0]))
     if len(batches) < 3:
-        yield Worker(brief).read(sources)
+        yield Worker(settings).read(sources)
         return
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-    pool = ProcessPoolExecutor(min(usable_cores(), _MOST_PROCESSES), context, _start, (brief,))
+    pool = ProcessPoolExecutor(min(usable_cores(), _MOST_PROCESSES), context, _start, (settings,))
     try:
         # The processes are forked here, before the progress bar starts a thread.
         results = pool.map(_read, batches)
         label, done = f"Reading {count(len(sources), 'transcript')}", len(own)
         progress(label, 0, 0)
         if own:
-            yield Worker(brief).read(own)
+            yield Worker(settings).read(own)
         for batch, result in zip(batches, results, strict=True):
             done += len(batch)
             progress(label, done, len(sources))
@@ -42,7 +44,7 @@ def read_all(sources: list[Source], brief: Brief, progress: Progress) -> Iterato
         pool.shutdown(cancel_futures=True)
 
 
-def _batched(sources: list[Source]) -> Iterator[list[Source]]:
+def _batched(sources: list[InputFile]) -> Iterator[list[InputFile]]:
     batch, size = [], 0
     for source in sources:
         batch.append(source)
@@ -54,16 +56,16 @@ def _batched(sources: list[Source]) -> Iterator[list[Source]]:
         yield batch
 
 
-def _start(brief: Brief) -> None:
+def _start(settings: AuditSettings) -> None:
     global _worker
     # Ctrl-C reaches the whole group, and the parent alone reports it.
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, signal.SIG_DFL)
-    _worker = Worker(brief)
+    _worker = Worker(settings)
     # Records hold no cycles, so looking for them often only costs time.
     gc.freeze()
     gc.set_threshold(50_000)
 
 
-def _read(sources: list[Source]) -> Batch:
+def _read(sources: list[InputFile]) -> Batch:
     return _worker.read(sources)

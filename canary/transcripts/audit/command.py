@@ -13,8 +13,8 @@ from pathlib import Path
 from canary.base.errors import UsageError
 from canary.base.wording import count
 from canary.config.project_settings import project_settings
-from canary.core.findings import WORST_FIRST, Finding, Report
-from canary.core.reasons import Verdict
+from canary.core.findings import WORST_FIRST, Finding, Report, found
+from canary.core.reasons import Reason
 from canary.hook.folders import project_root
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
@@ -22,8 +22,8 @@ from canary.transcripts.audit import sources
 from canary.transcripts.audit.batches import Progress, read_all
 from canary.transcripts.audit.findings import hook_findings
 from canary.transcripts.audit.rules import audit_rules
-from canary.transcripts.audit.tally import Ledger, Total
-from canary.transcripts.audit.worker import Brief
+from canary.transcripts.audit.tally import GroupTotal, Tally
+from canary.transcripts.audit.worker import AuditSettings
 
 _SPANS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 _NAMED = 5  # files named in a sentence; --json has them all
@@ -41,31 +41,33 @@ def audit(
     """Reads `paths`, or else the sessions of `project` (default: here) or of all projects."""
     if paths and all_projects:
         raise UsageError("Give either paths or --all, not both.")
-    registry, start = Registry(), _moment(since)
+    registry, start = Registry(), _start_time(since)
     only = registry.find(harness) if harness else None
     root = Path(project_root(str(project or os.getcwd())))
     rules = {
         h.id: audit_rules(h.id, registry.folders) for h in (*registry.harnesses, registry.generic)
     }
-    marked = project_settings(root).not_for_the_model
+    for_the_person = project_settings(root).not_for_the_model
     narrowed = None if paths or all_projects else root
     try:
-        with closing(Ledger()) as ledger, tempfile.TemporaryDirectory(prefix="canary-") as scratch:
-            brief = Brief(registry, rules, only, narrowed, marked, start, scratch)
-            found = (
-                sources.named(paths, ledger.unreadable)
+        with closing(Tally()) as tally, tempfile.TemporaryDirectory(prefix="canary-") as scratch:
+            settings = AuditSettings(
+                registry, rules, only, narrowed, for_the_person, start, scratch
+            )
+            files = (
+                sources.named(paths, tally.unreadable)
                 if paths
                 else sources.stored([only] if only else registry.harnesses)
             )
-            for batch in read_all(found, brief, progress):
-                ledger.add(batch)
-            totals = ledger.totals()
+            for batch in read_all(files, settings, progress):
+                tally.add(batch)
+            totals = tally.totals()
     except (OSError, sqlite3.OperationalError) as error:
         raise UsageError(f"Cannot keep the counts in a temporary folder: {error}.") from error
-    return _report(ledger, totals, brief)
+    return _report(tally, totals, settings)
 
 
-def _moment(since: str | date | None) -> float:
+def _start_time(since: str | date | None) -> float:
     if since is None:
         return 0
     if span := re.fullmatch(r"(\d{1,6})([hdw])", str(since)):
@@ -77,45 +79,45 @@ def _moment(since: str | date | None) -> float:
         raise UsageError(f"--since needs {forms}, not {since!r}.") from None
 
 
-def _report(ledger: Ledger, totals: list[Total], brief: Brief) -> Report:
-    registry, rules = brief.registry, brief.rules
-    seen = {total.case.harness for total in totals}
+def _report(tally: Tally, totals: list[GroupTotal], settings: AuditSettings) -> Report:
+    registry, rules = settings.registry, settings.rules
+    seen = {total.group.harness for total in totals}
     knowledge = {name: Knowledge(registry.find(name), registry.folders) for name in seen}
     findings = hook_findings(totals, knowledge, rules)
     findings.sort(key=_worst_first)
     runs = sum(total.runs for total in totals)
-    read = f"Read {count(ledger.files.total(), 'transcript')} ({ledger.size / 1e6:,.1f} MB)"
+    read = f"Read {count(tally.files.total(), 'transcript')} ({tally.size / 1e6:,.1f} MB)"
     notes = [f"{read}, with {count(runs, 'run')} of hooks."]
-    if copies := ledger.rows - runs:
+    if copies := tally.rows - runs:
         notes[0] += f" Left out {count(copies, 'copy', 'copies')} in resumed or forked sessions."
-    for name, files in sorted(ledger.files.items()):
+    for name, files in sorted(tally.files.items()):
         limits = f"{registry.find(name).name}: {rules[name].limits}"
         if name in seen:
             notes.append(limits)
             continue
-        reason = "no-hook-records" if rules[name].runs else "not-recorded"
+        reason = Reason.NO_HOOK_RECORDS if rules[name].runs else Reason.NOT_RECORDED
         detail = f"No run of a hook shows in {count(files, 'transcript')}. {limits}"
         fix = f"Run your hooks on the wire: canary verify {name}"
-        findings.append(_cannot_tell(reason, detail, fix, name))
-    unreadable, damaged = sorted(set(ledger.unreadable)), sorted(ledger.damaged)
+        findings.append(found(reason, detail, "transcript", harness=name, fix=fix))
+    unreadable, damaged = sorted(set(tally.unreadable)), sorted(tally.damaged)
     if unreadable:
         listed = _some([f"{file}: {cause}" for file, cause in unreadable])
         detail = f"{count(len(unreadable), 'file')} could not be read:{listed}"
-        findings.append(_cannot_tell("unreadable", detail, None))
+        findings.append(found(Reason.UNREADABLE, detail, "transcript"))
     if damaged:
         broken = count(sum(number for *_, number in damaged), "line")
         listed = _some([f"{file}:{line}" for file, line, _ in damaged])
         notes.append(f"Not valid JSON, or still being written: {broken}, starting at{listed}")
-    if ledger.skipped:
-        notes.append(f"Skipped {count(ledger.skipped, 'file')} of no known harness.")
+    if tally.skipped:
+        notes.append(f"Skipped {count(tally.skipped, 'file')} of no known harness.")
     if not findings:
-        scope = f" of {brief.project}" if brief.project else ""
-        detail = f"No transcript{scope} was found{' for that period' if brief.since else ''}."
+        scope = f" of {settings.project}" if settings.project else ""
+        detail = f"No transcript{scope} was found{' for that period' if settings.since else ''}."
         fix = "Name the files or their folder, or read every project's: canary audit --all"
-        findings.append(_cannot_tell("no-transcript", detail, fix))
+        findings.append(found(Reason.NO_TRANSCRIPT, detail, "transcript", fix=fix))
     extra = {
-        "read": {"files": dict(ledger.files), "bytes": ledger.size, "runs": runs}
-        | {"copies": copies, "skipped_files": ledger.skipped},
+        "read": {"files": dict(tally.files), "bytes": tally.size, "runs": runs}
+        | {"copies": copies, "skipped_files": tally.skipped},
         "unreadable_files": [{"file": file, "cause": cause} for file, cause in unreadable],
         "unreadable_lines": [{"file": f, "first": line, "lines": n} for f, line, n in damaged],
     }
@@ -132,7 +134,3 @@ def _worst_first(finding: Finding) -> tuple[object, ...]:
 def _some(items: list[str]) -> str:
     more = [f"and {len(items) - _NAMED:,} more"] if len(items) > _NAMED else []
     return "".join(f"\n  {item}" for item in [*items[:_NAMED], *more])
-
-
-def _cannot_tell(reason: str, detail: str, fix: str | None, harness: str | None = None) -> Finding:
-    return Finding(Verdict.CANNOT_TELL, reason, detail, "transcript", harness, fix=fix)

@@ -8,14 +8,16 @@ from operator import or_
 from typing import Any
 
 from canary.base.versions import within
+from canary.core.findings import Finding
+from canary.core.reasons import Reason
 from canary.registry.expressions import compiled
 from canary.registry.knowledge import Knowledge
-from canary.transcripts.audit.outputs import Form, Outputs
-from canary.transcripts.audit.rules import AuditRules, DeliveryRule, Rule, RunRule
+from canary.transcripts.audit.outputs import OutputForm, OutputReader
+from canary.transcripts.audit.rules import AuditRules, DeliveryRule, RecordRule, RunRule
 
 
 @dataclass(slots=True)
-class Place:
+class RecordInfo:
     """A record, and what it says of all its entries."""
 
     id: bytes
@@ -26,32 +28,33 @@ class Place:
 
 
 @dataclass(slots=True)
-class Run:
-    place: Place
+class LoggedRun:
+    place: RecordInfo
     number: int  # among the record's entries
     rule: RunRule
     command: str | None
-    form: Form
+    form: OutputForm
     messages: list[str]
     sent: str | None
     milliseconds: float | None
     failed: bool
-    doubt: str | None  # the reason why its loss may not be concluded
+    doubt: Reason | None  # the reason why its loss may not be concluded
     cut: bool = False
+    prediction: Finding | None = None  # of the table, where it explains the outcome
 
 
 @dataclass(slots=True)
 class Delivery:
-    place: Place
+    place: RecordInfo
     number: int
     rule: DeliveryRule
-    text: str
+    sent: str
 
 
-class Reader:
+class CompiledRule:
     """One rule, ready to run."""
 
-    def __init__(self, rule: Rule, outputs: Outputs) -> None:
+    def __init__(self, rule: RecordRule, outputs: OutputReader) -> None:
         self.rule, self._outputs = rule, outputs
         self.when = rule.when and compiled(rule.when)
         self.event, self.firing = compiled(rule.event), compiled(rule.firing)
@@ -65,8 +68,8 @@ class Reader:
             self._noise = re.compile(rule.stderr_noise) if rule.stderr_noise else None
 
     def entries(
-        self, record: dict[str, Any], place: Place
-    ) -> Iterator[tuple[Run | Delivery, str | None]]:
+        self, record: dict[str, Any], place: RecordInfo
+    ) -> Iterator[tuple[LoggedRun | Delivery, str | None]]:
         """Each with the id of its firing."""
         rule = self.rule
         for number, view in enumerate(self._items(record) if self._lists else (record,)):
@@ -95,8 +98,8 @@ class Reader:
         return [record | {"item": reduce(or_, row)} for row in rows]
 
     def _run(
-        self, rule: RunRule, view: Any, place: Place, number: int, named: Any, sent: str | None
-    ) -> Run:
+        self, rule: RunRule, view: Any, place: RecordInfo, number: int, named: Any, sent: str | None
+    ) -> LoggedRun:
         command, stdout, stderr, status, taken, unsure = self._fields(view)
         command = named or command
         stderr = stderr if type(stderr) is str else ""
@@ -107,7 +110,7 @@ class Reader:
             began, ended = self._span(view)
             taken = ended - began if type(began) is type(ended) is int else None
         form, messages = self._outputs.read(stdout if type(stdout) is str else "", stderr, status)
-        return Run(
+        return LoggedRun(
             place,
             number,
             rule,
@@ -117,24 +120,24 @@ class Reader:
             sent or None,
             taken if type(taken) in (int, float) and 0 <= taken < 1e12 else None,
             status not in (0, 2),
-            "not-recorded" if unsure else None,
+            Reason.NOT_RECORDED if unsure else None,
         )
 
 
-class Dialect:
+class CompiledRules:
     """Everything that reading one harness's transcripts needs, made once."""
 
     def __init__(self, knowledge: Knowledge, rules: AuditRules) -> None:
-        self.harness, self.rules = knowledge.harness, rules
-        self.outputs = Outputs(knowledge)
+        self.harness, self.stated = knowledge.harness, rules
+        self.outputs = OutputReader(knowledge)
         self.marks = [mark.encode() for mark in rules.marks]
         self.cut = re.compile(rules.cut, re.DOTALL) if rules.cut else None
         every = (*rules.starts, *rules.runs, *rules.deliveries)
-        self._readers = [Reader(rule, self.outputs) for rule in every]
+        self._readers = [CompiledRule(rule, self.outputs) for rule in every]
         self.readers = lru_cache(1024)(self._readers_of)
-        self.role = lru_cache(256)(self.harness.role)
+        self.shows_delivery = lru_cache(1024)(self.harness.transcript.shows_delivery)
 
-    def _readers_of(self, kind: str, version: str | None) -> list[tuple[int, Reader]]:
+    def _readers_of(self, kind: str, version: str | None) -> list[tuple[int, CompiledRule]]:
         return [
             (index, reader)
             for index, reader in enumerate(self._readers)

@@ -2,53 +2,58 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, get_args
+from itertools import islice
+from typing import Literal, get_args
 
-from canary.transcripts.audit.entries import Delivery, Dialect, Run
-from canary.transcripts.audit.outputs import Outlook
+from canary.core.findings import Finding
+from canary.core.reasons import Reason, Verdict
+from canary.transcripts.audit.entries import CompiledRules, Delivery, LoggedRun
+from canary.transcripts.transcript import Transcript
 
 # Of two copies of a run, the one later in this list knows more: a fork may go on where it stopped.
-Fate = Literal[
+Outcome = Literal[
     "unknown", "queued", "silent", "for_the_person", "lost", "repeated", "cut", "reached"
 ]
-FATES: tuple[Fate, ...] = get_args(Fate)
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+_OUTCOME_OF: dict[Reason, Outcome] = {
+    Reason.DELIVERED: "reached",
+    Reason.TRUNCATED: "cut",
+    Reason.ALREADY_SENT: "repeated",
+    Reason.NOT_FOR_THE_MODEL: "for_the_person",
+    Reason.SILENT: "silent",
+    Reason.NO_MODEL_TURN: "queued",
+}
 _OPENING = 200  # characters that identify a text whose middle or end was cut
+_NEARBY_LINES = 64  # after a run, among which its delivery would be
 
 
-class Ruling(NamedTuple):
-    fate: Fate
-    reason: str
-    characters: int = 0  # that entered the model's context
-    outlook: Outlook | None = None
+def outcome_of(reason: Reason) -> Outcome:
+    return _OUTCOME_OF.get(reason, "lost" if reason.verdict == Verdict.DID_NOT_REACH else "unknown")
 
 
 @dataclass(slots=True)
-class Firing:
+class LoggedFiring:
     event: str
-    runs: list[Run] = field(default_factory=list)
+    runs: list[LoggedRun] = field(default_factory=list)
     deliveries: list[Delivery] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Ending:
-    """The offsets at which the file's last response began and its last turn was over."""
+class FiringOutcomes:
+    """For the firings of one transcript, in order. `for_the_person` holds parts of commands."""
 
-    model_turn: int
-    turn_over: int
-
-
-class Judge:
-    def __init__(self, dialect: Dialect, ending: Ending, marked: list[str]) -> None:
-        self._dialect, self._ending, self._marked = dialect, ending, marked
+    def __init__(
+        self, transcript: Transcript, rules: CompiledRules, for_the_person: list[str]
+    ) -> None:
+        self._transcript, self._rules, self._for_the_person = transcript, rules, for_the_person
         self._history: set[int] = set()  # hashes of what was sent, where repeats are dropped
 
-    def rulings(self, firing: Firing) -> Iterator[tuple[Run | Delivery, Ruling]]:
+    def reasons(self, firing: LoggedFiring) -> Iterator[tuple[LoggedRun | Delivery, Reason]]:
         """One for each run, and one for each delivery whose run left no record."""
         for delivery in self._pair(firing) if firing.deliveries else ():
-            yield delivery, self._sent(delivery.text, delivery.place.offset, False)
-        if firing.event in self._dialect.rules.drops_repeats:
+            yield delivery, self._sent(delivery.sent, delivery.place.offset, False)
+        if firing.event in self._rules.stated.drops_repeats:
             sent = [text for run in firing.runs if run.sent for text in run.messages]
-            self._history.update(map(hash, [*sent, *(each.text for each in firing.deliveries)]))
+            self._history.update(map(hash, [*sent, *(each.sent for each in firing.deliveries)]))
         for run in firing.runs:
             if run.sent is None:
                 yield run, self._unsent(run, firing.event)
@@ -57,95 +62,101 @@ class Judge:
                 cut = run.cut or bool(limit and len(run.sent.encode(errors="replace")) >= limit)
                 yield run, self._sent(run.sent, run.place.offset, cut)
 
-    def _outlook(self, run: Run, event: str) -> Outlook:
-        return self._dialect.outputs.outlook(run.form, run.place.version, event)
+    def _predict(self, run: LoggedRun, event: str) -> Finding:
+        return self._rules.outputs.predict(run.form, run.place.version, event)
 
-    def _pair(self, firing: Firing) -> list[Delivery]:
+    def _should_arrive(self, run: LoggedRun, event: str) -> bool:
+        return self._predict(run, event).verdict == Verdict.REACHED
+
+    def _pair(self, firing: LoggedFiring) -> list[Delivery]:
         """Gives each run its text. Returns the deliveries that are left."""
         left = []
         for delivery in firing.deliveries:
             runs = [run for run in firing.runs if _may_carry(delivery, run)]
             if len(runs) > 1:
                 # Of two hooks that print one text, the one whose shape works is credited.
-                runs.sort(key=lambda run: not self._outlook(run, firing.event).expected)
+                runs.sort(key=lambda run: not self._should_arrive(run, firing.event))
             if delivery.rule.shared:
-                _share_out(delivery.text, runs)
-            elif owner := self._owner(delivery.text, runs):
-                owner.sent = delivery.text
+                _share_out(delivery.sent, runs)
+            elif owner := self._owner(delivery.sent, runs):
+                owner.sent = delivery.sent
             else:
                 left.append(delivery)
         for delivery in list(left):
             # The harness may have changed the text, or sent a second text of the same run.
             for run in firing.runs:
-                if delivery.text in run.messages and run.sent not in (None, delivery.text):
-                    run.sent = f"{run.sent}{delivery.text}"
-                elif _may_carry(delivery, run) and self._outlook(run, firing.event).expected:
-                    run.sent = delivery.text
+                if delivery.sent in run.messages and run.sent not in (None, delivery.sent):
+                    run.sent = f"{run.sent}{delivery.sent}"
+                elif _may_carry(delivery, run) and self._should_arrive(run, firing.event):
+                    run.sent = delivery.sent
                 else:
                     continue
                 left.remove(delivery)
                 break
         return left
 
-    def _owner(self, text: str, runs: list[Run]) -> Run | None:
+    def _owner(self, text: str, runs: list[LoggedRun]) -> LoggedRun | None:
         for run in runs:
             if text in run.messages:
                 return run
-        if cut := self._dialect.cut and self._dialect.cut.search(text):
+        if cut := self._rules.cut and self._rules.cut.search(text):
             head = (cut.groupdict().get("head") or "").strip()
             for run in runs:
                 if any(len(each) > len(text) and each.startswith(head) for each in run.messages):
                     return run
         return None
 
-    def _sent(self, text: str, offset: int, cut: bool) -> Ruling:
-        if offset >= self._ending.model_turn:
-            return Ruling("queued", "no-model-turn")
-        if cut or (self._dialect.cut and self._dialect.cut.search(text)):
-            return Ruling("cut", "truncated", len(text))
-        return Ruling("reached", "delivered", len(text))
+    def _sent(self, text: str, offset: int, cut: bool) -> Reason:
+        if not self._transcript.answered_after(offset):
+            return Reason.NO_MODEL_TURN
+        if cut or (self._rules.cut and self._rules.cut.search(text)):
+            return Reason.TRUNCATED
+        return Reason.DELIVERED
 
-    def _unsent(self, run: Run, event: str) -> Ruling:
-        rule, role = run.rule, self._dialect.role(event)
-        marked = self._marked and any(part in (run.command or "") for part in self._marked)
-        aside = marked or rule.for_the_person or role == "notification"
+    def _unsent(self, run: LoggedRun, event: str) -> Reason:
+        rule, role, parts = run.rule, self._rules.harness.role(event), self._for_the_person
+        listed = parts and any(part in (run.command or "") for part in parts)
+        aside = listed or rule.for_the_person or role == "notification"
         if rule.cancelled and not aside:
-            return Ruling("unknown", run.doubt) if run.doubt else Ruling("lost", "timed-out")
+            return run.doubt or Reason.TIMED_OUT
         if not run.messages:
             if rule.for_the_person or run.form.spoken.for_the_person:
-                return Ruling("for_the_person", "not-for-the-model")
-            if run.doubt and not rule.stdout:
-                return Ruling("unknown", run.doubt)
-            return Ruling("silent", "silent")
+                return Reason.NOT_FOR_THE_MODEL
+            return run.doubt if run.doubt and not rule.stdout else Reason.SILENT
         if aside:
-            return Ruling("for_the_person", "not-for-the-model")
-        outlook = self._outlook(run, event)
-        repeat = event in self._dialect.rules.drops_repeats and outlook.expected is not False
-        if repeat and any(hash(text) in self._history for text in run.messages):
-            return Ruling("repeated", "already-sent")
-        if run.doubt or not outlook.witnessed:
-            return Ruling("unknown", run.doubt or "not-recorded", 0, outlook)
-        offset = run.place.offset
-        had_chance = (
-            offset < self._ending.model_turn
-            or role == "session-end"
-            or (role == "turn-end" and offset <= self._ending.turn_over)
-            # A subagent's file ends here, with no record that its turn is over.
-            or (role == "subagent-end" and outlook.expected is False)
-        )
-        if not had_chance:
-            return Ruling("queued", "no-model-turn", 0, outlook)
-        return Ruling("lost", outlook.reason, 0, outlook)
+            return Reason.NOT_FOR_THE_MODEL
+        prediction, place = self._predict(run, event), run.place
+        should_be_lost = prediction.verdict == Verdict.DID_NOT_REACH
+        may_repeat = event in self._rules.stated.drops_repeats and not should_be_lost
+        if may_repeat and any(hash(text) in self._history for text in run.messages):
+            return Reason.ALREADY_SENT
+        # A subagent's file ends here, with no record that its turn is over.
+        ended = role == "subagent-end" and should_be_lost
+        if run.doubt or not self._rules.shows_delivery(place.version, event, run.form.spoken.shape):
+            reason = run.doubt or Reason.NOT_RECORDED
+        elif not (ended or self._transcript.had_chance(event, place.offset)):
+            reason = Reason.NO_MODEL_TURN
+        elif not should_be_lost and self._damage_follows(place.offset):
+            return Reason.UNREADABLE
+        else:
+            reason = Reason(prediction.reason)
+        run.prediction = prediction
+        return reason
+
+    def _damage_follows(self, offset: int) -> bool:
+        """A surprising loss must not rest on a delivery that was garbled beyond its mark."""
+        following = self._transcript.between(offset, self._transcript.size)
+        return any(line.record is None for line in islice(following, _NEARBY_LINES))
 
 
-def _may_carry(delivery: Delivery, run: Run) -> bool:
+def _may_carry(delivery: Delivery, run: LoggedRun) -> bool:
     if run.sent is not None or not run.messages:
         return False
     shapes, spoken = delivery.rule.shapes, run.form.spoken
     return spoken.answer is not None if shapes is None else spoken.shape in shapes
 
 
-def _share_out(text: str, runs: list[Run]) -> None:
+def _share_out(text: str, runs: list[LoggedRun]) -> None:
     """Each piece of `text` is credited once."""
     for run in runs:
         for message in run.messages:

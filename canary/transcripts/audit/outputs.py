@@ -6,7 +6,8 @@ from typing import Any
 
 import orjson
 
-from canary.core.reasons import Verdict
+from canary.core.findings import Finding, found
+from canary.core.reasons import Reason, Verdict
 from canary.outputs.causes import advice, cause
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken, read_output
@@ -14,35 +15,25 @@ from canary.registry.knowledge import Knowledge
 
 _LONGEST_KEYWORD = 32
 _MOST_FORMS = 4096
+_SURPRISE = Reason.ABSENT, "This shape arrives when a hook is alone, but here no record sent it."
 
 
 @dataclass(frozen=True, eq=False)
-class Form:
+class OutputForm:
     """All that outputs share when they differ only in their words."""
 
     spoken: Spoken
 
 
-@dataclass(frozen=True)
-class Outlook:
-    """What is known of a form on one event and release."""
-
-    expected: bool | None  # whether the table has it arriving
-    witnessed: bool  # whether the transcript would show its delivery
-    reason: str  # these three explain a loss
-    why: str
-    fix: str | None
-
-
-class Outputs:
+class OutputReader:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self._harness = knowledge.harness
-        self._forms: dict[object, Form] = {}
+        self._forms: dict[object, OutputForm] = {}
         self._form_of = lru_cache(_MOST_FORMS)(self._read_form)
-        self.outlook = lru_cache(_MOST_FORMS)(self._outlook)
+        self.predict = lru_cache(_MOST_FORMS)(self._predict)
 
-    def read(self, stdout: str, stderr: str, status: int) -> tuple[Form, list[str]]:
+    def read(self, stdout: str, stderr: str, status: int) -> tuple[OutputForm, list[str]]:
         """The output's form, and its messages for the model."""
         stdout, stderr = stdout.strip(), stderr.strip()
         if stderr and (status == 2 or not stdout):
@@ -65,10 +56,10 @@ class Outputs:
             messages.append(value.strip())
         return form, messages
 
-    def _read_form(self, stdout: str, stderr: str, status: int) -> Form:
+    def _read_form(self, stdout: str, stderr: str, status: int) -> OutputForm:
         return self._alike(read_output(self._harness, stdout, stderr, status))
 
-    def _alike(self, spoken: Spoken) -> Form:
+    def _alike(self, spoken: Spoken) -> OutputForm:
         if len(self._forms) > _MOST_FORMS:
             self._forms.clear()
         envelope = (spoken.answer or {}).get("hookSpecificOutput")
@@ -76,20 +67,14 @@ class Outputs:
         flags = (spoken.for_the_person, spoken.refuses, bool(spoken.broken_json))
         keys = (tuple(spoken.answer or ()), tuple(spoken.paths), named)
         key = (spoken.shape, spoken.stream, flags, keys)
-        return self._forms.setdefault(key, Form(replace(spoken, messages=[])))
+        return self._forms.setdefault(key, OutputForm(replace(spoken, messages=[])))
 
-    def _outlook(self, form: Form, version: str | None, event: str) -> Outlook:
-        knowledge, spoken = self._knowledge, form.spoken
-        verdict = predict(knowledge, version, event, spoken).verdict
-        scopes = self._harness.transcript.records_injected
-        expected = {Verdict.REACHED: True, Verdict.DID_NOT_REACH: False}.get(verdict)
-        surprise = "absent", "This shape arrives when a hook is alone, but here no record sent it."
-        return Outlook(
-            expected,
-            any(scope.covers(version, event, spoken.shape) for scope in scopes),
-            *(surprise if expected else cause(knowledge, version, event, spoken)),
-            advice(knowledge, version, event, spoken),
-        )
+    def _predict(self, form: OutputForm, version: str | None, event: str) -> Finding:
+        """The table's verdict, with the reason, detail and fix that would explain a loss."""
+        about = (self._knowledge, version, event, form.spoken)
+        verdict = predict(*about).verdict
+        reason, detail = _SURPRISE if verdict == Verdict.REACHED else cause(*about)
+        return found(Reason(reason), detail, "predicted", verdict=verdict, fix=advice(*about))
 
 
 def _outline(value: Any) -> Any:

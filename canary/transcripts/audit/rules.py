@@ -1,25 +1,14 @@
 """The form of audit.toml: what marks a hook's run in a transcript. docs/audit.md explains it."""
 
-import re
 from pathlib import Path
 
 from msgspec import Struct
 
-from canary.registry.expressions import compiled
+from canary.registry.expressions import validate
 from canary.registry.lookup import layered
 
 
-def _validate(expressions: list[str | None], patterns: list[str | None]) -> None:
-    for expression in expressions:
-        compiled(expression)  # raises a ValueError, which msgspec reports with its place
-    for pattern in patterns:
-        try:
-            re.compile(pattern or "")
-        except re.error as error:
-            raise ValueError(f"{pattern!r} is not a regular expression: {error}") from error
-
-
-class Rule(Struct, forbid_unknown_fields=True, kw_only=True):
+class RecordRule(Struct, forbid_unknown_fields=True, kw_only=True):
     kind: str
     when: str | None = None
     since: str | None = None
@@ -32,10 +21,10 @@ class Rule(Struct, forbid_unknown_fields=True, kw_only=True):
     label: str = "an unnamed hook"  # for a record that has no command
 
     def __post_init__(self) -> None:
-        _validate([self.when, self.event, self.firing, self.text, *self.each], [self.pattern])
+        validate([self.when, self.event, self.firing, self.text, *self.each], [self.pattern])
 
 
-class RunRule(Rule, forbid_unknown_fields=True, kw_only=True):
+class RunRule(RecordRule, forbid_unknown_fields=True, kw_only=True):
     command: str | None = None
     stdout: str | None = None
     stderr: str | None = None
@@ -53,10 +42,10 @@ class RunRule(Rule, forbid_unknown_fields=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         streams = [self.command, self.stdout, self.stderr, self.status, self.unsure]
-        _validate([*streams, self.milliseconds, self.began, self.ended], [self.stderr_noise])
+        validate([*streams, self.milliseconds, self.began, self.ended], [self.stderr_noise])
 
 
-class DeliveryRule(Rule, forbid_unknown_fields=True, kw_only=True):
+class DeliveryRule(RecordRule, forbid_unknown_fields=True, kw_only=True):
     shapes: list[str] | None = None  # the outputs that it can carry; unstated means any JSON
     shared: bool = False  # other text is written here too, so only a run's own words count
 
@@ -71,12 +60,12 @@ class AuditRules(Struct, forbid_unknown_fields=True):
     ignored: list[str] = []  # kinds that name an event, and that are known not to be sent
     drops_repeats: list[str] = []  # events on which text that the history holds is not sent again
     shared_time: bool = False  # a duration is that of all the event's hooks
-    starts: list[Rule] = []
+    starts: list[RecordRule] = []
     runs: list[RunRule] = []
     deliveries: list[DeliveryRule] = []
 
     def __post_init__(self) -> None:
-        _validate([self.kind, self.id, self.prompt], [self.cut])
+        validate([self.kind, self.id, self.prompt], [self.cut])
 
 
 def audit_rules(harness_id: str, folders: list[Path]) -> AuditRules:

@@ -5,10 +5,9 @@ The ids are kept in a temporary SQLite database, so memory does not grow with th
 
 import os
 import sqlite3
-from collections import Counter
 from dataclasses import dataclass
 
-from canary.transcripts.audit.worker import ROW, Batch, Case, Example
+from canary.transcripts.audit.worker import ROW, Batch, Example, FileCounts, RunGroup
 
 _ROWS_AT_ONCE = 8192
 _SCHEMA = """
@@ -29,8 +28,8 @@ _TOTALS = """
 
 
 @dataclass(frozen=True)
-class Total:
-    case: Case
+class GroupTotal:
+    group: RunGroup
     example: Example
     runs: int
     first: float | None
@@ -41,22 +40,20 @@ class Total:
     slowest: float
 
 
-class Ledger:
+class Tally(FileCounts):
     def __init__(self) -> None:
+        super().__init__()
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
-        self._cases: dict[Case, int] = {}
+        self._groups: dict[RunGroup, int] = {}
         self._examples: dict[int, Example] = {}
-        self.rows = self.size = self.skipped = 0
-        self.files: Counter[str] = Counter()
-        self.unreadable: list[tuple[str, str]] = []
-        self.damaged: list[tuple[str, int, int]] = []
+        self.rows = 0
 
     def close(self) -> None:
         self._database.close()
 
     def add(self, batch: Batch) -> None:
-        numbers = [self._cases.setdefault(case, len(self._cases)) for case in batch.cases]
+        numbers = [self._groups.setdefault(group, len(self._groups)) for group in batch.groups]
         for own, example in batch.examples.items():
             kept = self._examples.get(numbers[own], example)
             self._examples[numbers[own]] = max(kept, example, key=lambda each: each[:3])
@@ -75,9 +72,9 @@ class Ledger:
         self.unreadable += batch.unreadable
         self.damaged += batch.damaged
 
-    def totals(self) -> list[Total]:
-        cases = list(self._cases)
+    def totals(self) -> list[GroupTotal]:
+        groups = list(self._groups)
         return [
-            Total(cases[number], self._examples[number], *figures)
+            GroupTotal(groups[number], self._examples[number], *figures)
             for number, *figures in self._database.execute(_TOTALS)
         ]

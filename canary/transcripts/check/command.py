@@ -4,26 +4,26 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from canary.base.errors import UsageError
 from canary.base.wording import ago, count
-from canary.core.findings import Finding, Report, decisive_per_event
-from canary.core.reasons import Verdict
+from canary.core.findings import Finding, Report, decisive_per_event, found
+from canary.core.reasons import Reason, Verdict
 from canary.core.runs import Run, all_runs, project_runs
 from canary.hook.facts import GENERIC
 from canary.hook.folders import project_root
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
-from canary.transcripts.check import expected, missing, saving
-from canary.transcripts.check.outside import one_line, tamed
-from canary.transcripts.check.session import Session
+from canary.transcripts.check import missing, saving
+from canary.transcripts.check.names import one_line, with_one_line_names
+from canary.transcripts.check.session import CheckedSession
 from canary.transcripts.find import modified, newest_session, session_in, session_named
 from canary.transcripts.folders import sessions_in
 from canary.transcripts.lines import Unreadable
 from canary.transcripts.opening import STDIN
-from canary.transcripts.streams import OutputStream
+from canary.transcripts.recognition import OutputStream
 
 
 def check(
@@ -48,8 +48,8 @@ def check(
     if text is not None and not text.strip():
         raise UsageError("--text needs some text to look for.")
     root = Path(project_root(str(project or os.getcwd())))
-    inquiry = _Inquiry(registry, str(state) if state else None, root, named, event, shape, text)
-    report = inquiry.run([Path(each) for each in transcripts])
+    checking = _Check(registry, str(state) if state else None, root, named, event, shape, text)
+    report = checking.run([Path(each) for each in transcripts])
     report.counted = decisive_per_event(report.findings)
     if save is not None:
         saving.save_findings(report, registry, Path(save), release or None)
@@ -57,7 +57,7 @@ def check(
 
 
 @dataclass
-class _Inquiry:
+class _Check:
     registry: Registry
     state: str | None
     project: Path
@@ -70,11 +70,10 @@ class _Inquiry:
         self.report = Report([], extra={"sessions": []})
         self.searching = not paths
         self.followed: set[Path] = set()
-        self.own_runs = list(map(tamed, project_runs(self.state, self.project)))
-        # A named transcript may be any project's.
-        runs = (
-            [] if self.text else list(map(tamed, all_runs(self.state))) if paths else self.own_runs
-        )
+        self.own_runs = list(map(with_one_line_names, project_runs(self.state, self.project)))
+        runs = [] if self.text else self.own_runs
+        if paths and not self.text:  # a named transcript may be any project's
+            runs = list(map(with_one_line_names, all_runs(self.state)))
         if self.event not in {run.event for run in runs}:
             self.registry.require_known(self.event, None)
         self.registry.require_known(None, self.shape)
@@ -124,12 +123,12 @@ class _Inquiry:
         """The file's findings, and whether they are about any run or text."""
         try:
             with ExitStack() as stack:
-                session = Session(path, self.registry, self.harness, stack)
+                session = CheckedSession(path, self.registry, self.harness, stack)
                 self._introduce(session)
                 if self.text:
-                    findings = session.trace(self.text, self.event)
-                    return findings, any(finding.reason != "text-absent" for finding in findings)
-                if findings := self._judge(session):
+                    findings = session.trace_text(self.text, self.event)
+                    return findings, any(each.reason != Reason.TEXT_ABSENT for each in findings)
+                if findings := self._trace_runs(session):
                     return findings, True
                 return [self._no_run_in(session)], False
         except OutputStream as stream:
@@ -141,7 +140,7 @@ class _Inquiry:
                 return self._examine(named)
             detail = f"Cannot judge {one_line(path)}: {stream}."
             fix = "Run canary check with no argument, in the project and the home of that session."
-            return [self._cannot_tell("output-stream", detail, fix, one_line(path))], True
+            return [self._finding(Reason.OUTPUT_STREAM, detail, fix, path)], True
         except (Unreadable, OSError) as error:
             if not self.runs and not self.text:
                 return [self._never_ran("No run of canary emit is recorded.")], False
@@ -149,15 +148,15 @@ class _Inquiry:
             if path != STDIN and os.path.isdir(path):
                 detail = f"The folder {one_line(path)} has no .jsonl or .json file and no store."
             fix = "Check the path. With no argument, canary check finds the newest session."
-            return [self._cannot_tell("unreadable", detail, fix, one_line(path))], True
+            return [self._finding(Reason.UNREADABLE, detail, fix, path)], True
 
-    def _judge(self, session: Session) -> list[Finding]:
+    def _trace_runs(self, session: CheckedSession) -> list[Finding]:
         runs = [run for run in self.runs if session.owns(run)]
-        hits = session.sentinel_hits(runs or self.runs)
+        places = session.find_sentinels(runs or self.runs)
         if not runs:
             # A copy or a fork has another name, but its hook records still hold the sentinels.
             runs = [run for run in self._local_runs() if session.may_own(run)]
-            carried = {s for s, found in hits.items() if any(h.kind != "other-road" for h in found)}
+            carried = {s for s in places if any(each.kind != "other-road" for each in places[s])}
             runs += [run for run in self.runs if run.sentinel in carried and run not in runs]
             if self.searching and session.main.session:
                 runs = []
@@ -171,11 +170,12 @@ class _Inquiry:
         spoke = {run.event for run in runs if run.sentinel}
         quiet = {run.event: run for run in runs if run.event not in spoke}
         silences = [missing.silent(session, run) for run in quiet.values()]
-        findings = [*session.judge_runs(runs, hits), *silences, *findings]
+        traced = [session.trace_run(r, places.get(r.sentinel, [])) for r in runs if r.sentinel]
+        findings = [*traced, *silences, *findings]
         if self.shape is None:
             seen = {run.event for run in runs} | {finding.event for finding in findings}
-            unmet = expected.unmet(session, seen, self.state)
-            findings += [finding for finding in unmet if self.event in (None, finding.event)]
+            not_run = missing.installed_but_not_run(session, seen, self.state)
+            findings += [finding for finding in not_run if self.event in (None, finding.event)]
         self._list_shapes(session, findings)
         return findings
 
@@ -184,22 +184,22 @@ class _Inquiry:
         here = [run for run in self.runs if Path(run.project) == self.project]
         return here or (self.runs if self.state or os.environ.get("CANARY_STATE") else [])
 
-    def _no_run_in(self, session: Session) -> Finding:
+    def _no_run_in(self, session: CheckedSession) -> Finding:
         if not (runs := self._local_runs()):
             return self._never_ran("No run of canary emit is recorded.", session)
         last = f"The hook last ran {ago(runs[-1].time)}"
         if self.searching:
             return self._never_ran(f"{last}, and not in the newest session since.", session)
         main = session.main
-        reason, detail = "other-session", f"{last}, in another session than this file's."
+        reason, detail = Reason.OTHER_SESSION, f"{last}, in another session than this file's."
         if not main.structured:
-            flaw = "holds no JSON records" if main.size else "is empty"
-            reason, detail = "unstructured", f"{last}, and this file {flaw}."
+            problem = "holds no JSON records" if main.size else "is empty"
+            reason, detail = Reason.UNSTRUCTURED, f"{last}, and this file {problem}."
         elif not main.session and main.damage(0, 1) is not None:
-            reason = "damaged-line"
+            reason = Reason.DAMAGED_LINE
             detail = f"{last}. This file names no session, and its first line is damaged."
         fix = "Run canary check with no argument, or give it that session's transcript."
-        return self._cannot_tell(reason, detail, fix, one_line(main.path), session)
+        return self._finding(reason, detail, fix, main.path, session)
 
     def _no_transcript(self) -> Finding:
         if not self.runs and not self.text:
@@ -207,29 +207,30 @@ class _Inquiry:
         ran = f"The hook ran {ago(self.runs[-1].time)}, but no" if self.runs else "No"
         detail = f"{ran} transcript of {self.project} was found."
         fix = "Name the file: canary check TRANSCRIPT. Or measure on the wire: canary probe"
-        return self._cannot_tell("no-transcript", detail, fix, None)
+        return self._finding(Reason.NO_TRANSCRIPT, detail, fix)
 
-    def _never_ran(self, opening: str, session: Session | None = None) -> Finding:
-        return missing.never_ran(opening, self.state, self.project, session, self.event, self.shape)
+    def _never_ran(self, opening: str, session: CheckedSession | None = None) -> Finding:
+        detail = missing.with_causes(opening, self.state, self.project)
+        finding = self._finding(Reason.NO_RUN_RECORDED, detail, missing.ADD_A_HOOK, None, session)
+        return finding if session else replace(finding, harness=None)
 
-    def _cannot_tell(
-        self, reason: str, detail: str, fix: str, where: str | None, session: Session | None = None
+    def _finding(
+        self,
+        reason: Reason,
+        detail: str,
+        fix: str,
+        file: Path | None = None,
+        session: CheckedSession | None = None,
     ) -> Finding:
-        harness = session.harness if session else self.harness
-        return Finding(
-            Verdict.CANNOT_TELL,
-            reason,
-            detail,
-            session.evidence() if session else "transcript",
-            harness.id if harness else None,
-            session.main.version if session else None,
-            self.event,
-            self.shape,
-            where,
-            fix,
+        where = one_line(file) if file else None
+        fields = {"event": self.event, "shape": self.shape, "where": where, "fix": fix}
+        if session:
+            return session.finding(reason, detail, **fields)
+        return found(
+            reason, detail, "transcript", harness=self.harness and self.harness.id, **fields
         )
 
-    def _introduce(self, session: Session) -> None:
+    def _introduce(self, session: CheckedSession) -> None:
         main, notes = session.main, self.report.notes
         written = time.time() if main.path == STDIN else modified(main.path, self.registry)
         release = f"{session.harness.name} {main.version or ''}".strip()
@@ -244,7 +245,7 @@ class _Inquiry:
             | {"session": main.session, "modified": written, "rests_on": basis}
         )
 
-    def _list_shapes(self, session: Session, findings: list[Finding]) -> None:
+    def _list_shapes(self, session: CheckedSession, findings: list[Finding]) -> None:
         """Adds, for each event, the shapes that were lost and those that no run has tried."""
         for event in dict.fromkeys(finding.event for finding in findings if finding.shape):
             here = [finding for finding in findings if finding.event == event and finding.shape]

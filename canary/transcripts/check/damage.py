@@ -7,13 +7,8 @@ from canary.transcripts.transcript import Moment, Transcript
 BEFORE, AFTER = 1 << 20, 2 << 20
 
 
-def damage_near(
-    transcript: Transcript, offset: int | None, time: float | None, *, answered: bool
-) -> Line | None:
-    """For a run that was logged at `offset`, or else happened at `time`. With neither, anywhere.
-
-    Where the model has `answered` since the run, a last line still being written came too late.
-    """
+def damage_near(transcript: Transcript, offset: int | None, time: float | None) -> Line | None:
+    """For a run that was logged at `offset`, or else happened at `time`. With neither, anywhere."""
     anchor = offset if offset is not None else transcript.offset_at(time)
     start, end = (0, transcript.size) if anchor is None else (anchor - BEFORE, anchor + AFTER)
 
@@ -26,8 +21,8 @@ def damage_near(
         line, turn = transcript.line_at(found), transcript.next_model_turn(found)
         if turn and precedes_run(turn):
             start = turn.offset
-        elif answered and not line.content.endswith(b"\n"):
-            return None
+        elif not line.content.endswith(b"\n") and transcript.answered_after(offset, time):
+            return None  # a last line that is still being written came too late
         else:
             return line
     return None

@@ -1,13 +1,15 @@
 """Findings for hooks that left no sentinel to look for."""
 
+import os
 from pathlib import Path
 
 from canary.base.wording import ago
 from canary.core.findings import Finding
-from canary.core.reasons import Verdict
+from canary.core.reasons import Reason, Verdict
 from canary.core.runs import Run
-from canary.hook.state import project_folder
-from canary.transcripts.check.session import Session
+from canary.hook.state import ProjectState, project_folder
+from canary.transcripts.check.session import CheckedSession
+from canary.transcripts.find import modified
 
 # A run this long before the session's last model turn belongs to an earlier sitting.
 SITTING_SECONDS = 8 * 3600
@@ -21,57 +23,34 @@ _SILENCES = {
     "harness-unknown": "the harness was not recognised and this event can deny (add --harness)",
     "no-harmless-shape": "no shape is known to be harmless on this event (add --shape)",
 }
+ADD_A_HOOK = (
+    "Add a hook that runs `canary emit`, as canary install does, and start a new session. "
+    "If there is one, find the cause: canary doctor"
+)
+_NOT_TRIGGERED = "Nothing in this session is known to have triggered it."
 
 
-def never_ran(
-    opening: str,
-    state: str | None,
-    project: Path,
-    session: Session | None = None,
-    event: str | None = None,
-    shape: str | None = None,
-    *,
-    installed: bool = False,
-) -> Finding:
-    detail = (
+def with_causes(opening: str, state: str | None, project: Path) -> str:
+    """The detail of a NEVER RAN."""
+    return (
         f"{opening} One of these is the cause:\n"
         "  - the harness did not read the file that configures the hook;\n"
         "  - the event did not fire, or the command could not launch;\n"
         f"  - the hook could not write its state in {project_folder(state, str(project))}"
     )
-    fix = (
-        "Find the cause: canary doctor"
-        if installed
-        else "Add a hook that runs `canary emit`, as canary install does, and start a new session. "
-        "If there is one, find the cause: canary doctor"
-    )
-    harness, version = (session.harness.id, session.main.version) if session else (None, None)
-    evidence = session.evidence() if session else "transcript"
-    return Finding(
-        Verdict.NEVER_RAN,
-        "no-run-recorded",
-        detail,
-        evidence,
-        harness,
-        version,
-        event,
-        shape,
-        fix=fix,
-    )
 
 
-def silent(session: Session, run: Run) -> Finding:
+def silent(session: CheckedSession, run: Run) -> Finding:
     why = _SILENCES.get(run.silence or "", "it had nothing to try")
     detail = f"The hook ran and printed nothing, because {why}."
     # A hook that was kept from speaking has tested nothing, so it must not pass for healthy.
-    mistaken = run.silence in ("bad-flags", "harness-unknown")
-    reason = str(run.silence) if mistaken else "silent"
-    return Finding(
-        Verdict.CANNOT_TELL, reason, detail, session.evidence(), run.harness, run.version, run.event
-    )
+    mistakes = (Reason.BAD_FLAGS, Reason.HARNESS_UNKNOWN)
+    reason = next((each for each in mistakes if each == run.silence), Reason.SILENT)
+    about = {"harness": run.harness, "version": run.version, "event": run.event}
+    return session.finding(reason, detail, **about)
 
 
-def current_runs(session: Session, runs: list[Run]) -> list[Run]:
+def current_runs(session: CheckedSession, runs: list[Run]) -> list[Run]:
     """Leaves out the runs of an earlier sitting of a resumed session."""
     turn = session.main.last_model_turn
     if turn is None or turn.time is None:
@@ -85,34 +64,64 @@ def current_runs(session: Session, runs: list[Run]) -> list[Run]:
 
 
 def stopped_firing(
-    session: Session, current: list[Run], earlier: list[Run], state: str | None, project: Path
+    session: CheckedSession,
+    current: list[Run],
+    earlier: list[Run],
+    state: str | None,
+    project: Path,
 ) -> list[Finding]:
     """A finding for each event that fired in the sitting before this one and has not since."""
     latest = earlier[-1] if earlier else None
     before = {run.event: run for run in earlier if latest and run.session == latest.session}
     findings = []
-    for event in before.keys() - {run.event for run in current}:
-        last = before[event]
-        opening = f"It last ran {ago(last.time)}, and not since."
-        if was_due(session, event, last.time):
-            findings.append(never_ran(opening, state, project, session, event))
+    for event in sorted(before.keys() - {run.event for run in current}, key=lambda e: e or ""):
+        opening = f"It last ran {ago(before[event].time)}, and not since."
+        if _was_due(session, event, before[event].time):
+            detail = with_causes(opening, state, project)
+            finding = session.finding(Reason.NO_RUN_RECORDED, detail, event=event, fix=ADD_A_HOOK)
         else:
-            detail = f"{opening} Nothing in this session is known to have triggered it."
-            findings.append(
-                Finding(
-                    Verdict.CANNOT_TELL,
-                    "not-exercised",
-                    detail,
-                    session.evidence(),
-                    session.harness.id,
-                    session.main.version,
-                    event,
-                )
-            )
-    return sorted(findings, key=lambda finding: finding.event or "")
+            detail = f"{opening} {_NOT_TRIGGERED}"
+            finding = session.finding(Reason.NOT_EXERCISED, detail, event=event)
+        findings.append(finding)
+    return findings
 
 
-def was_due(session: Session, event: str | None, since: float) -> bool:
+def installed_but_not_run(
+    session: CheckedSession, fired: set[str | None], state: str | None
+) -> list[Finding]:
+    """A finding for each installed line of canary emit whose event is not among `fired`."""
+    main = session.main
+    if not main.cwd or not os.path.isdir(main.cwd):
+        return []
+    from canary.config.discovery import discover  # slow to import, and --text never needs it
+    from canary.config.marker import read_marker
+
+    setup = discover(session.harness, Path(main.cwd))
+    opted_in = ProjectState(state, str(setup.root)).opted_in
+    lines = {
+        hook.event: hook
+        for hook in setup.hooks
+        if (mark := read_marker(hook.command)) and " emit " in mark.body and hook.event not in fired
+        if opted_in or "--opt-in" not in mark.body
+    }
+    findings = []
+    for event, hook in lines.items():
+        written, file = modified(hook.source.path), setup.spell(hook.source.path)
+        cells = session.knowledge.cells(session.knowledge.rests_on(main.version, event))
+        reason, detail, fix = Reason.NOT_EXERCISED, _NOT_TRIGGERED, None
+        if main.started is None or main.started < written:
+            detail = f"This session is not known to have begun after {file} was last written."
+        elif any(cell.event == event and cell.verdict == Verdict.NEVER_RAN for cell in cells):
+            detail = "This event does not fire in a headless session."
+        elif _was_due(session, event, written):
+            opening = f"It is installed in {file}, and the transcript shows that its moment came."
+            reason, detail = Reason.NO_RUN_RECORDED, with_causes(opening, state, setup.root)
+            fix = "Find the cause: canary doctor"
+        findings.append(session.finding(reason, detail, event=event, fix=fix))
+    return findings
+
+
+def _was_due(session: CheckedSession, event: str | None, since: float) -> bool:
     """Whether the transcript shows the thing that fires this event, after `since`."""
     main, role = session.main, session.harness.role(event)
     turn = main.last_model_turn

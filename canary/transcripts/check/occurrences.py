@@ -1,4 +1,4 @@
-"""Says what kind of place in a record holds the text."""
+"""Says what kind of classifier in a record holds the text."""
 
 import re
 from collections.abc import Iterator
@@ -7,56 +7,69 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
-from canary.core.jsondata import JsonPath, loads, strings
+from canary.core.jsondata import JsonPath, loads, spell_path, strings
 from canary.core.runs import Run
-from canary.registry.transcript_format import TranscriptKey, evaluate
-from canary.transcripts.check.outside import one_line
-from canary.transcripts.check.queries import Needle
+from canary.registry.expressions import evaluate
+from canary.registry.transcript_format import TranscriptKey
+from canary.transcripts.check.names import one_line
+from canary.transcripts.check.queries import Query
 from canary.transcripts.escaping import arrived_raw, spellings
 from canary.transcripts.transcript import Moment, Transcript
 
 Kind = Literal["reaching", "logging", "other-road", "copy", "unknown", "unstructured"]
-_SHOWN_RECORD = 1200
+_SHOWN = 1200  # bytes of a record
 
 
 @dataclass(frozen=True)
-class Hit:
+class Occurrence:
     transcript: Transcript
     moment: Moment
     kind: Kind
     path: JsonPath = ()
     event: str | None = None
-    road: str = ""
-    raw: bool = False
-    by_name: bool = False
+    raw: bool = False  # it is still inside the hook's JSON
+    road: str = ""  # how text that no hook sent got there
+    by_name: bool = False  # a bare key name decided the kind
     record: str = ""  # kept only where it is shown
-    deferred: bool = False
+    deferred: bool = False  # it waits for the person's next prompt
+
+    def locate(self) -> tuple[str, dict[str, Any]]:
+        """The place in words, and as fields of JSON."""
+        transcript, offset = self.transcript, self.moment.offset
+        steps = transcript.outer_path(offset) + self.path
+        file, path = str(transcript.path), spell_path(steps)
+        inside = f" {path}" if steps else ""
+        if row := transcript.row(offset):
+            return f"{file} {row}{inside}", {"file": file, "line": None, "path": path, "row": row}
+        line = transcript.line_number(offset)
+        return f"{file}:{line}{inside}", {"file": file, "line": line, "path": path}
 
 
-def scan(transcript: Transcript, needle: Needle, runs: dict[str, Run]) -> Iterator[tuple[str, Hit]]:
-    """Each text that `needle` finds, with its place. `runs` says how a sentinel was printed."""
-    for line in transcript.containing(needle.hints):
-        if not needle.may_be_in(line.content):
+def occurrences_in(
+    transcript: Transcript, query: Query, runs: dict[str, Run]
+) -> Iterator[tuple[str, Occurrence]]:
+    """Each text that `query` finds, with its place. `runs` says how a sentinel was printed."""
+    for line in transcript.containing(query.substrings):
+        if not query.may_be_in(line.content):
             continue
         moment = transcript.moment(line)
         placed = set()
         for path, value in strings(line.record):
-            for text in needle.found_in(value):
+            for text in query.found_in(value):
                 placed.add(text)
-                place = _Place(transcript, line.record, path, value, runs.get(text))
-                kind, road, by_name = place.classify(text)
-                shown = line.content[:_SHOWN_RECORD] if kind == "unknown" else b""
+                string = _RecordString(transcript, line.record, path, value, runs.get(text))
+                kind, details = string.classify(text)
+                if kind == "unknown":
+                    details["record"] = line.content[:_SHOWN].decode(errors="replace").strip()
                 raw = text in runs and arrived_raw(value, text)
-                record = shown.decode(errors="replace").strip()
-                details = (place.event, road, raw, by_name, record, place.deferred)
-                yield text, Hit(transcript, moment, kind, path, *details)
+                yield text, Occurrence(transcript, moment, kind, path, string.event, raw, **details)
         if line.record is None or runs:
             # Plain text, a damaged line, or a sentinel used as a key.
-            for text in needle.found_in(line.content.decode(errors="replace")) - placed:
-                yield text, Hit(transcript, moment, "unstructured")
+            for text in query.found_in(line.content.decode(errors="replace")) - placed:
+                yield text, Occurrence(transcript, moment, "unstructured")
 
 
-class _Place:
+class _RecordString:
     def __init__(
         self, transcript: Transcript, record: Any, path: JsonPath, value: str, run: Run | None
     ) -> None:
@@ -64,25 +77,23 @@ class _Place:
         self._record, self._path, self._value, self._run = record, path, value, run
         event = evaluate(transcript.form.event, record)
         self.event = one_line(event) if isinstance(event, str) else None
-        self.deferred = False
 
-    def classify(self, text: str) -> tuple[Kind, str, bool]:
-        """The kind, the road for text that no hook sent, and whether a bare name decided it."""
+    def classify(self, text: str) -> tuple[Kind, dict[str, Any]]:
+        """The kind, and the fields of Occurrence that go with it."""
         harness, run = self._transcript.harness, self._run
         if run and f'"sentinel":"{text}"' in self._value.replace("\\", ""):
-            return "other-road", "a print-out of canary's state", False
+            return "other-road", {"road": "a print-out of canary's state"}
         if key := self._matching(harness.reaching_keys, text):
-            self.deferred = key.deferred
             if run and run.event and self.event not in (None, run.event):
-                return "other-road", f"another hook's output, on {self.event}", False
-            return "reaching", "", False
+                return "other-road", {"road": f"another hook's output, on {self.event}"}
+            return "reaching", {"deferred": key.deferred}
         if self._matching(harness.logging_keys, text):
-            return "logging", "", False
+            return "logging", {}
         if key := self._matching(harness.other_road_keys, text):
-            return "copy" if key.copy else "other-road", key.road, False
+            return "copy" if key.copy else "other-road", {"road": key.road}
         if (kind := self._by_name(self._path)) == "unknown":
             kind = self._by_inner_name(text)
-        return kind, "", True
+        return kind, {"by_name": True}
 
     def _matching(self, keys: list[TranscriptKey], text: str) -> TranscriptKey | None:
         form, run = self._transcript.form, self._run
@@ -91,7 +102,7 @@ class _Place:
         event, shape = (run.event, run.shape) if run else (self.event, None)
         for key in keys:
             if key.covers(version or (run.version if run else None), event, shape):
-                # By identity: an equal string elsewhere in the record is another place.
+                # By identity: an equal string elsewhere in the record is another classifier.
                 selected = strings(evaluate(key.path, self._record))
                 if any(value is self._value for _, value in selected) and self._inside(key, text):
                     return key

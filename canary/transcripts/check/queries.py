@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from typing import Protocol
 
 from canary.hook.emit import SENTINEL_PREFIX
 from canary.transcripts.escaping import spellings
@@ -10,19 +9,11 @@ from canary.transcripts.escaping import spellings
 SENTINEL = re.compile(rf"{SENTINEL_PREFIX}[0-9a-f]{{16,}}")
 
 
-class Needle(Protocol):
-    hints: list[bytes]
-
-    def found_in(self, text: str) -> set[str]: ...
-
-    def may_be_in(self, line: bytes) -> bool: ...
-
-
 class Sentinels:
     def __init__(self, wanted: Collection[str]) -> None:
         # A whole sentinel is found three times as fast as the prefix, but each takes a pass.
         few = 0 < len(wanted) <= 2 and all(map(SENTINEL.fullmatch, wanted))
-        self.hints = [each.encode() for each in (wanted if few else [SENTINEL_PREFIX])]
+        self.substrings = [each.encode() for each in (wanted if few else [SENTINEL_PREFIX])]
         self._wanted = set(wanted)
         self._lengths = {len(sentinel) for sentinel in wanted}
 
@@ -42,13 +33,16 @@ class Phrase:
         self._text = text
         self._spellings = spellings(text)
         if plain := re.findall(r"[A-Za-z0-9 _.,:-]+", text):
-            self.hints = [max(plain, key=len).encode()]
+            self.substrings = [max(plain, key=len).encode()]
         else:
             # Every character can be escaped, so any line with an escape is a candidate too.
-            self.hints = [text.encode("utf-8", "replace"), b"\\", b"&"]
+            self.substrings = [text.encode("utf-8", "replace"), b"\\", b"&"]
 
     def found_in(self, text: str) -> set[str]:
         return {self._text} if any(each in text for each in self._spellings) else set()
 
     def may_be_in(self, line: bytes) -> bool:
         return True
+
+
+Query = Sentinels | Phrase

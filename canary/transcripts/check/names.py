@@ -9,7 +9,7 @@ def one_line(name: object) -> str:
     return str(name).replace("\n", "\\n")
 
 
-def tamed(run: Run) -> Run:
+def with_one_line_names(run: Run) -> Run:
     names = {field: getattr(run, field) for field in ("harness", "version", "event", "shape")}
     broken = {field: one_line(name) for field, name in names.items() if name and "\n" in name}
     return replace(run, **broken) if broken else run

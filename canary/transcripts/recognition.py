@@ -1,4 +1,4 @@
-"""Tells a harness's JSON output from its transcript."""
+"""Tells whose transcript a file is, or that it is a harness's JSON output instead."""
 
 import os
 from collections.abc import Iterable
@@ -8,7 +8,8 @@ from typing import Any
 from canary.hook.facts import GENERIC
 from canary.hook.folders import registries
 from canary.registry.documents import read_shipped_file
-from canary.registry.transcript_format import evaluate
+from canary.registry.expressions import evaluate
+from canary.registry.harness import Harness
 from canary.transcripts.lines import Line, Unreadable
 
 
@@ -19,6 +20,15 @@ class OutputStream(Unreadable):
             "so it does not show what the model was given"
         )
         self.session = session
+
+
+def harness_of(records: Iterable[Any], harnesses: list[Harness]) -> Harness | None:
+    """The harness that wrote the first record which any of them recognises."""
+    for record in records:
+        for harness in harnesses:
+            if evaluate(harness.transcript.recognise, record):
+                return harness
+    return None
 
 
 def refuse_stream(head: Iterable[Line], tail: Iterable[Line]) -> None:
