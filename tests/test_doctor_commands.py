@@ -277,3 +277,10 @@ def test_a_variable_that_is_only_an_argument_is_advice():
 def test_a_harness_that_skips_any_command_with_an_unset_variable(command, skipped):
     write(".grok/hooks/a.json", hooks(command))
     assert faults("grok") == ["unset-variable"] * skipped
+
+
+def test_a_harness_that_never_looks_for_a_lone_name_on_path(tmp_path):
+    program = executable(tmp_path / "bin/lint", SCRIPT)
+    write(".grok/hooks/a.json", hooks("lint"))
+    (found,) = examined("grok")
+    assert (found.reason, pasted_setting(found)) == ("relative-path", {"command": str(program)})

@@ -34,7 +34,7 @@ from tests.doctoring import (
     ],
 )
 def test_a_file_that_is_never_read_and_the_command_that_moves_it(harness, path):
-    write(path, hooks())
+    write(path, hooks("exit 0"))
     (found,) = examined(harness)
     assert (found.reason, len(found.hooks)) == ("wrong-file", 1)
     subprocess.run(pasted(found), shell=True, check=True)

@@ -151,7 +151,7 @@ def test_a_plugin_needs_its_manifest():
 
 
 def test_a_harness_that_runs_no_plugins_hooks():
-    write("p/hooks/hooks.json", hooks())
+    write("p/hooks/hooks.json", hooks("exit 0"))
     assert (faults("grok", plugins=["p"]), faults(plugins=["p"])) == (["plugin-hooks"], [])
 
 

@@ -99,6 +99,12 @@ class ConfiguredHook:
         is_command = self.handler.get("type", "command") == "command" and self.command_key
         return self.handler[str(self.command_key)] if is_command else None
 
+    @property
+    def arguments(self) -> list[str] | None:
+        """Where there are any, even none, the command is a program and no shell runs."""
+        stated = self.handler.get(self.harness.config.running.arguments_key or "")
+        return list(map(str, stated)) if isinstance(stated, list) else None
+
     @cached_property
     def line(self) -> int:
         return self.source.document.line((*self.path, self.command_key or "type"))

@@ -15,6 +15,7 @@ from canary.doctor.findings import about, as_advice
 from canary.doctor.fixes import write
 from canary.doctor.invocation import Call, calls, script_of, surroundings_of
 from canary.doctor.names import near_miss
+from canary.scripts.invocation import invocation_of
 
 _MENTION = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
 
@@ -88,7 +89,7 @@ def _fault(setup: Setup, hook: ConfiguredHook, call: Call) -> Finding | None:
     if splits and not os.path.exists(path):
         return None  # the variable holds a program and its arguments
     quoted = rewritten(hook, word.raw, '"' + word.raw.replace('"', "") + '"')
-    if splits and _shell_splits(hook):
+    if splits and invocation_of(setup, hook).shell not in ("zsh", "fish"):
         return about(
             setup, hook, Reason.UNQUOTED_PATH, f"The shell splits {text} at the space.", quoted
         )
@@ -100,12 +101,6 @@ def _fault(setup: Setup, hook: ConfiguredHook, call: Call) -> Finding | None:
         detail = "This breaks in a folder with a space in its name."
         return about(setup, hook, Reason.UNQUOTED_PATH, detail, quoted, advice=True)
     return None
-
-
-def _shell_splits(hook: ConfiguredHook) -> bool:
-    shell = hook.harness.config.running.shell
-    shell = os.environ.get("SHELL", "sh") if shell == "$SHELL" else shell
-    return os.path.basename(shell) not in ("zsh", "fish")
 
 
 def _program_fix(hook: ConfiguredHook, call: Call, name: str) -> str:
@@ -141,17 +136,11 @@ def _absent(
     if call.interpreter == "node" and any(os.path.exists(f"{path}{s}") for s in (".js", ".cjs")):
         return None
     bare = hook.command or ""
-    if text == str(hook.source.path.parent / bare) != bare and (
-        found := _elsewhere(setup, hook, bare)
-    ):
+    if text == str(hook.source.path.parent / bare) != bare:
         detail = f"A command that is only a path starts from {hook.source.path.parent}."
-        return about(
-            setup,
-            hook,
-            Reason.RELATIVE_PATH,
-            detail,
-            rewritten(hook, bare, anchored(setup, hook, found)),
-        )
+        found = _elsewhere(setup, hook, bare)
+        if right := anchored(setup, hook, found) if found else around.which(bare):
+            return about(setup, hook, Reason.RELATIVE_PATH, detail, rewritten(hook, bare, right))
     if elsewhere := _elsewhere(setup, hook, text):
         fix = rewritten(hook, word.raw, anchored(setup, hook, elsewhere))
         if not os.path.isabs(text):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from canary.config.setup import ConfiguredHook, Setup
 from canary.doctor.shell import Command, Part, Script, Word, parse, parse_word
+from canary.scripts.invocation import invocation_of
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
 _INTERPRETER = re.compile(r"(?:ba|da|z|k)?sh|python[\d.]*|node|ruby|perl|php|bun|deno|tsx|uv")
@@ -74,33 +74,17 @@ class Call:
 
 
 def surroundings_of(setup: Setup, hook: ConfiguredHook) -> Surroundings:
-    variables: dict[str, str | None] = {**os.environ, **setup.variables(hook)}
-    repository = setup.root if setup.checkout else None
-    return Surroundings(setup.working_folder(hook), variables, repository)
+    invocation, repository = invocation_of(setup, hook), setup.root if setup.checkout else None
+    return Surroundings(invocation.cwd, {**os.environ, **invocation.env}, repository)
 
 
 def script_of(setup: Setup, hook: ConfiguredHook) -> Script:
     """The command as the shell gets it."""
-    running, command = hook.harness.config.running, setup.command_of(hook)
-    variables = setup.variables(hook)
-    if os.name == "nt" or hook.handler.get("shell", "bash") not in SHELLS:
+    invocation = invocation_of(setup, hook)
+    unknown = not invocation.shell and "${" in "".join(invocation.argv[:2])
+    if unknown or os.name == "nt" or hook.handler.get("shell", "bash") not in SHELLS:
         return Script([], False)
-    if isinstance(arguments := hook.handler.get(running.arguments_key or ""), list):
-        words = [_placeholders(str(each), variables) for each in (command, *arguments)]
-        return parse(shlex.join(words)) if "${" not in "".join(words[:2]) else Script([], False)
-    for name in (name for name in running.substitutes if name in variables):
-        quoted = shlex.quote(variables[name]).replace("\\", r"\\")
-        command = re.sub(rf"\${re.escape(name)}\b", quoted, command)
-    for name in (name for name in setup.rules.written_in if name in variables):
-        command = command.replace(f"${{{name}}}", variables[name])
-    if running.bare_path_from_config and re.fullmatch(r"[\w.][\w./@+-]*", command):
-        beside = hook.source.path.parent / command
-        command = shlex.quote(str(beside)) if "/" in command or os.path.exists(beside) else command
-    return parse(command)
-
-
-def _placeholders(text: str, variables: dict[str, str]) -> str:
-    return re.sub(r"\$\{(\w+)\}", lambda found: variables.get(found[1], found[0]), text)
+    return parse(invocation.command_line)
 
 
 def calls(script: Script, around: Surroundings, depth: int = 0) -> Iterator[Call]:

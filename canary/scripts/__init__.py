@@ -1,0 +1,1 @@
+"""What a hook executes, and the syntax trees of its scripts."""
