@@ -8,20 +8,21 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+from tests.forking import can_fork, run_forked
+
 ROOT = Path(__file__).parents[1]
 SENTINEL = re.compile(r"CANARY-[0-9a-f]{16,}")
 
 
-def canary(*arguments, stdin="", env=None, cwd=None, timeout=300):
-    return subprocess.run(
-        ["canary", *map(str, arguments)],
-        input=stdin if isinstance(stdin, str) else json.dumps(stdin),
-        env=os.environ | (env or {}),
-        cwd=cwd,
-        capture_output=True,
-        text=True,
-        timeout=timeout,
-    )
+def canary(*arguments, stdin="", env=None, cwd=None, timeout=300, fresh=False):
+    """Runs in a fork that has the modules loaded. `fresh` asks for the executable itself."""
+    words, env = [str(word) for word in arguments], os.environ | (env or {})
+    env = {name: os.fspath(value) for name, value in env.items()}
+    text = stdin if isinstance(stdin, str) else json.dumps(stdin)
+    if not fresh and can_fork(env):
+        return run_forked(words, text, env, cwd, timeout)
+    settings = {"input": text, "env": env, "cwd": cwd, "timeout": timeout}
+    return subprocess.run(["canary", *words], capture_output=True, text=True, **settings)
 
 
 def report(*arguments, **settings):

@@ -19,9 +19,9 @@ def test_every_help_has_an_example_and_fits_80_columns(name, capsys, monkeypatch
 
 
 def test_version_and_completion():
-    assert canary("--version").stdout == f"canary {__version__}\n"
+    assert canary("--version", fresh=True).stdout == f"canary {__version__}\n"
     asking = {"_CANARY_COMPLETE": "bash_complete", "COMP_WORDS": "canary ver", "COMP_CWORD": "1"}
-    assert canary(env=asking).stdout == "plain,verify\n"
+    assert canary(env=asking, fresh=True).stdout == "plain,verify\n"
 
 
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])

@@ -130,7 +130,7 @@ def test_the_default_limit_is_under_the_harnesss_own():
 
 
 def test_a_flood_keeps_its_end_and_the_answer_stays_small():
-    done = gate("--", "yes | head -c 12000000; echo the last word; exit 1")
+    done = gate("--", "yes $(seq 60) | head -c 12000000; echo the last word; exit 1")
     reason = json.loads(done.stdout)["reason"]
     assert "the last word\nWhy" in reason and len(reason) < 4000
     assert "canary left out" in Path(re.search("Full output: (.*)", reason)[1]).read_text()

@@ -1,0 +1,68 @@
+"""Loads canary's modules once, then forks one `canary` for each request from tests/forking.py.
+
+It runs no command itself, so each child starts with the module state of a fresh process. It loads
+as little else as it can, since a hook runs without `json` and must be tested that way.
+"""
+
+import atexit
+import gc
+import marshal
+import os
+import socket
+import sys
+from contextlib import suppress
+
+
+def serve(line):
+    """Returns only in a child, which has by then become the process that was asked for."""
+    incoming = line.makefile("rb")
+    while descriptors := socket.recv_fds(line, 1, 4)[1]:
+        line.sendall(marshal.dumps("ready"))
+        request = marshal.load(incoming)
+        if (child := os.fork()) == 0:
+            incoming.close()
+            line.close()
+            return become(descriptors, *request)
+        for descriptor in descriptors:
+            os.close(descriptor)
+        line.sendall(marshal.dumps(child))
+        line.sendall(marshal.dumps(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])))
+    os._exit(0)
+
+
+def become(descriptors, command, env, umask):
+    *streams, folder = descriptors
+    os.fchdir(folder)
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+    for descriptor in descriptors:
+        os.close(descriptor)
+    os.umask(umask)
+    os.environ.clear()
+    os.environ.update(env)
+    sys.argv[:] = command
+
+
+def leave(statuses):
+    """The last exit handler. Tearing the modules down would cost more than most commands."""
+    with suppress(OSError, ValueError):  # Python's own exit deals with a broken stream
+        sys.stdout.flush()
+        sys.stderr.flush()
+        if statuses and isinstance(statuses[0], int):
+            os._exit(statuses[0])
+
+
+if __name__ == "__main__":
+    atexit.register(leave, statuses := [])
+    for module in sys.argv[2:]:
+        with suppress(Exception):  # the command that needs a broken module will say so
+            __import__(module)
+    from canary.entry import main
+
+    gc.freeze()  # or each child's collector would copy every page
+    serve(socket.socket(fileno=int(sys.argv[1])))
+    try:
+        sys.exit(main())
+    except SystemExit as stop:
+        statuses.append(stop.code)
+        raise
