@@ -1,6 +1,7 @@
 import json
 import re
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -111,6 +112,24 @@ def test_the_commands_children_end_with_it(ending):
         assert eventually(Path("pid").exists)
         if ending == "signal":
             running.terminate()
+    assert eventually(lambda: gone(int(Path("pid").read_text())))
+
+
+def test_a_signal_that_comes_while_the_command_starts_ends_it_too():
+    script = """
+import os, pathlib, signal, subprocess
+from canary.hook.child import CommandRun
+
+def start(*arguments, start=subprocess.Popen, **settings):
+    child = start(*arguments, **settings)
+    pathlib.Path("pid").write_text(str(child.pid))
+    os.kill(os.getpid(), signal.SIGTERM)
+    return child
+
+subprocess.Popen = start
+CommandRun(["sleep", "60"], b"", 60, "sleep")
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=30).returncode == 143
     assert eventually(lambda: gone(int(Path("pid").read_text())))
 
 

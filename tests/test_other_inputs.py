@@ -9,9 +9,9 @@ import time
 import pytest
 
 from canary.cli.main import run
+from canary.hook.documents import read_shipped_file
 from canary.hook.payload import parse_payload
 from canary.hook.state import ProjectState
-from canary.registry.documents import read_shipped_file
 from tests.doctoring import CLAUDE, diagnoses, faults, hooks, write
 from tests.support import ClaudeSession, canary
 
@@ -140,7 +140,7 @@ def test_names_from_observations_stay_text_in_the_table(form, home, capsys):
 
 
 def test_a_kept_harness_file_follows_its_source(project, monkeypatch):
-    monkeypatch.setattr("canary.registry.documents._kept_at", lambda _: str(project / "kept"))
+    monkeypatch.setattr("canary.hook.documents._kept_at", lambda _: str(project / "kept"))
     for name in ("one", "two"):
         os.utime(path := write("harness.toml", {"name": name}), (1, 1))
         assert read_shipped_file(str(path)) == read_shipped_file(str(path)) == {"name": name}

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from canary.config.layouts import Hook, hook_document
-from canary.registry.lookup import Registry
+from canary.registry.lookup import Registry, own_harness_file
 
 DRIVER = """
 const hooks = await Canary({ directory: process.cwd(), worktree: "/" })
@@ -55,3 +55,12 @@ def test_a_command_that_hangs_is_given_up():
 
 def test_a_process_left_behind_does_not_hold_up_the_answer():
     assert "late" in result("""sleep 4 & echo '{"output":"late"}'""", seconds=3)
+
+
+@pytest.mark.parametrize("key", ['plugin_template = "A {hooks}"', 'plugin_template_file = "a.js"'])
+def test_a_persons_own_template_is_inline_or_beside_their_file(key):
+    own = own_harness_file(Registry().find("opencode"))
+    own.parent.mkdir(parents=True)
+    own.write_text(f"format = 1\n[config]\n{key}\n")
+    own.with_name("a.js").write_text("A {hooks}")
+    assert hook_document(Registry().find("opencode").config, []) == "A []"

@@ -1,15 +1,17 @@
-"""Release numbers."""
+"""Release numbers. A hook loads this, so it does without `re`."""
 
-import re
-from collections.abc import Iterable
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
-VERSION = re.compile(r"\d+\.\d+\.\d+(?:-[0-9A-Za-z][0-9A-Za-z.-]*)?")
+VERSION_PATTERN = r"\d+\.\d+\.\d+(?:-[0-9A-Za-z][0-9A-Za-z.-]*)?"
 
 
 def version_key(version: str) -> tuple[tuple[int, ...], bool, str]:
     """Sorts by number, with a pre-release before its release."""
     release, _, suffix = version.partition("-")
-    return tuple(int(part) for part in re.findall(r"\d{1,18}", release)), not suffix, suffix
+    numbers = "".join(c if c in "0123456789" else " " for c in release).split()
+    return tuple(int(number[:18]) for number in numbers), not suffix, suffix
 
 
 def within(version: str | None, since: str | None, before: str | None) -> bool:
@@ -20,7 +22,7 @@ def within(version: str | None, since: str | None, before: str | None) -> bool:
     return (not since or key >= version_key(since)) and (not before or key < version_key(before))
 
 
-def nearest(version: str | None, measured: Iterable[str]) -> str | None:
+def nearest(version: str | None, measured: "Iterable[str]") -> str | None:
     """The measured release that `version` rests on: the last up to it, or else the first."""
     ordered = sorted(measured, key=version_key)
     earlier = [each for each in ordered if not version or version_key(each) <= version_key(version)]

@@ -5,61 +5,54 @@ from __future__ import annotations
 import os
 
 from canary.hook import facts
-from canary.hook.folders import registries
+from canary.hook.folders import observation_files, registries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from canary.hook.facts import Facts
     from canary.hook.firing import Firing
 
-_COMPILER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "registry", "channels.py")
+_CHOOSER = os.path.join(os.path.dirname(__file__), "choice.py")
 _TAIL_BYTES = 1 << 16
-_UNKNOWN = {"context": None, "refusal": None, "size": None, "unknown": True}
+_UNKNOWN = {"inform": None, "refuse": None, "size": None, "unknown": True}
 
 
 def load(harness: Facts) -> Facts:
-    files = []
+    def compiler(files: list[str]) -> Facts:
+        from canary.hook.compiling import compile_channels
+
+        return compile_channels(harness, files)
+
+    files = [_CHOOSER]
     for registry in registries():
         folder = os.path.join(registry, harness["id"])
-        observed = os.path.join(folder, "observations")
-        names = sorted(os.listdir(observed)) if os.path.isdir(observed) else []
+        files.append(os.path.join(registry, facts.GENERIC, "harness.toml"))
         files += [os.path.join(folder, name) for name in ("harness.toml", "replies.toml")]
-        files += [os.path.join(observed, name) for name in names if name.endswith(".json")]
-    files += [os.path.join(each, facts.GENERIC, "harness.toml") for each in registries()]
-    stamped = [path for path in (*files, _COMPILER) if os.path.isfile(path)]
-    own = [path for path in files[: -len(registries())] if path in stamped]
-    return facts.cached(f"channels-{harness['id']}", stamped, lambda: _compile(harness, own))
-
-
-def _compile(harness: Facts, files: list[str]) -> tuple[Facts, bool]:
-    from canary.base.errors import CanaryError
-    from canary.hook.failopen import warn
-    from canary.registry.channels import compile_channels
-
-    try:
-        return compile_channels(harness, files), True
-    except CanaryError as error:
-        warn(f"{error} Going on without your files for {harness['name']}.")
-        shipped = [path for path in files if path.startswith(registries()[0])]
-        return compile_channels(harness, shipped), False
+        files += observation_files(folder)
+    present = [path for path in dict.fromkeys(files) if os.path.isfile(path)]
+    return facts.cached(f"channels-{harness['id']}", present, compiler)
 
 
 def choose(compiled: Facts, firing: Firing) -> Facts:
-    """The `context` and `refusal` channels, or None for each, and the `size` that arrives."""
+    """The channels to `inform` and to `refuse`, or None for each, and the `size` that arrives."""
     if firing.event not in compiled["events"]:
         return _UNKNOWN
     releases: dict[str, Facts] = dict(compiled["events"][firing.event]["releases"])
     safest = releases.pop("")
     if all(choice == safest for choice in releases.values()):
         return safest
-    if not (version := _version(firing, compiled["replies"].get("version", {}))):
-        return safest
-    earlier = [each for each in releases if _numbers(each) <= version]
-    return releases[earlier[-1] if earlier else next(iter(releases))]
+
+    from canary.base.versions import nearest, version_key
+
+    hinted = _version_hints(firing, compiled["replies"].get("version", {}))
+    numbers = [version_key(each)[0][:3] for each in hinted if each[:1].isdigit()]
+    shown = [".".join(map(str, each)) for each in numbers if len(each) == 3]
+    # Where the hints differ, the lowest release is the safe guess.
+    return releases[nearest(min(shown, key=version_key), releases) or ""] if shown else safest
 
 
-def _version(firing: Firing, hints: Facts) -> tuple[int, ...]:
-    """The lowest release that anything shows, or () if nothing does."""
+def _version_hints(firing: Firing, hints: Facts) -> list[str]:
+    """Texts that may start with the release's number."""
     found = [firing.text("version")]
     # An agent started by another inherits its variables, with a session id that is not its own.
     if "variable" in hints and os.environ.get(hints.get("session_variable", "")) == firing.session:
@@ -69,14 +62,8 @@ def _version(firing: Firing, hints: Facts) -> tuple[int, ...]:
         found.append(rest if seen else "")
     paths = (os.path.expanduser(os.path.expandvars(each)) for each in hints.get("files", ()))
     found.append(_tail(next(filter(os.path.isfile, paths), "")))
-    return min((numbers for each in found if len(numbers := _numbers(each)) == 3), default=())
-
-
-def _numbers(text: str) -> tuple[int, ...]:
-    if not text[:1].isdigit():
-        return ()
-    digits = "".join(c if c in "0123456789" else " " for c in text[:24])
-    return tuple(int(part) for part in digits.split()[:3])
+    # A variable spells it 2-1-358, and in a file anything may follow it.
+    return [each[:24].replace("-", ".") for each in found]
 
 
 def _tail(path: str) -> str:

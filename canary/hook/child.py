@@ -11,6 +11,7 @@ from collections import deque
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import IO
 
 KEPT_BYTES = 4 << 20  # of the start, and again of the end
@@ -18,7 +19,7 @@ _SHELL_SYNTAX = frozenset(" \t\n|&;<>()$`\\\"'*?[#~=")
 _SHELL_FAILURES = {126: "could not be executed", 127: "names a program that was not found"}
 
 
-class Output:
+class _KeptOutput:
     def __init__(self) -> None:
         self._head = bytearray()
         self._tail: deque[bytes] = deque()
@@ -42,7 +43,7 @@ class Output:
             return (self._head + gap.encode() + b"".join(self._tail)).decode("utf-8", "replace")
 
 
-class Ran:
+class CommandRun:
     """`failure` says why the command gave no answer, and is empty if it gave one."""
 
     def __init__(
@@ -50,19 +51,11 @@ class Ran:
     ) -> None:
         self.status, self.failure, self.stdout, self.output = 0, "", "", ""
         try:
-            child = subprocess.Popen(
-                command[0] if _needs_shell(command) else command,
-                shell=_needs_shell(command),
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
+            child = _start(command)
         except (OSError, ValueError) as error:
             self.failure = f"{name} could not start: {getattr(error, 'strerror', error)}."
             return
-        stdout, both = Output(), Output()
+        stdout, both = _KeptOutput(), _KeptOutput()
         jobs = [(_drain, child.stdout, [stdout, both]), (_drain, child.stderr, [both])]
         threads = [threading.Thread(target=job, args=rest, daemon=True) for job, *rest in jobs]
         threads.append(threading.Thread(target=_feed, args=(child.stdin, payload), daemon=True))
@@ -100,16 +93,43 @@ def _needs_shell(command: list[str]) -> bool:
     return lone and bool(_SHELL_SYNTAX & set(command[0]))
 
 
-def _wait(child: subprocess.Popen[bytes], seconds: float | None) -> bool:
-    """False at the time limit. The command's group never outlives a canary that is told to end."""
+def _start(command: list[str]) -> subprocess.Popen[bytes]:
+    """The command's group never outlives a canary that is told to end, however early that comes."""
+    child = None
+    early: list[int] = []
 
-    def leave(number: int, frame: object) -> None:
-        _end(child)
+    def leave(number: int, frame: object = None) -> None:
+        if child:
+            _end(child)
         os._exit(128 + number)
 
+    # Until Popen returns there is no group to end. Blocking the signals would pass to the child.
+    _on_ending_signals(lambda number, _: early.append(number))
+    try:
+        child = subprocess.Popen(
+            command[0] if _needs_shell(command) else command,
+            shell=_needs_shell(command),
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        return child
+    finally:
+        _on_ending_signals(leave)
+        if early:
+            leave(early[0])
+
+
+def _on_ending_signals(handler: Callable[[int, object], None]) -> None:
     for name in ("SIGTERM", "SIGINT", "SIGHUP"):
         if hasattr(signal, name):
-            signal.signal(getattr(signal, name), leave)
+            signal.signal(getattr(signal, name), handler)
+
+
+def _wait(child: subprocess.Popen[bytes], seconds: float | None) -> bool:
+    """False at the time limit."""
     try:
         child.wait(seconds)
     except subprocess.TimeoutExpired:
@@ -126,7 +146,7 @@ def _end(child: subprocess.Popen[bytes]) -> None:
         child.kill()
 
 
-def _drain(pipe: IO[bytes], outputs: list[Output]) -> None:
+def _drain(pipe: IO[bytes], outputs: list[_KeptOutput]) -> None:
     while chunk := pipe.read(1 << 16):
         for output in outputs:
             output.add(chunk)

@@ -9,7 +9,7 @@ from canary.base.wording import unknown
 from canary.hook import facts
 from canary.hook.failopen import warn, write
 from canary.hook.firing import Firing
-from canary.hook.flags import parse
+from canary.hook.flags import Arguments
 from canary.hook.payload import read_payload
 from canary.hook.shapes import render
 from canary.hook.state import ProjectState
@@ -29,7 +29,9 @@ def mint() -> str:
 
 
 def run(arguments: list[str]) -> int:
-    flags, complaints = parse(arguments, ("event", "shape", "harness", "state"), _SWITCHES)
+    given = Arguments(arguments, ("event", "shape", "harness", "state"), _SWITCHES)
+    given.refuse_all_but_flags()
+    flags, complaints = given.flags, given.complaints
     known = facts.load()
     firing = Firing(known, read_payload(), flags)
     caller = _caller(known, firing)

@@ -7,7 +7,8 @@ import os
 import sys
 
 from canary import __version__
-from canary.hook.folders import registries, short_hash, user_folder
+from canary.hook.failopen import warn
+from canary.hook.folders import is_shipped, registries, short_hash, user_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     Facts = dict[str, Any]
 
 GENERIC = "generic"
-_NEEDED = ("id", "name", "programs", "signs", "payload", "events", "shapes")
 
 
 def harness_files() -> list[str]:
@@ -30,12 +30,17 @@ def harness_files() -> list[str]:
 
 def load() -> dict[str, Facts]:
     """Facts by harness id."""
-    files = harness_files()
-    return cached("facts", files, lambda: _compile(files))
+    return cached("facts", harness_files(), _compile)
 
 
-def cached(name: str, files: list[str], compiler: Callable[[], tuple[Facts, bool]]) -> Facts:
-    """What `compiler` made of `files` as they are now. It also says whether that may be kept."""
+def _compile(files: list[str]) -> Facts:
+    from canary.hook.compiling import compile_facts
+
+    return compile_facts(files)
+
+
+def cached(name: str, files: list[str], compiler: Callable[[list[str]], Facts]) -> Facts:
+    """What `compiler` made of `files` as they are now."""
     stamp = [(path, (stat := os.stat(path)).st_mtime_ns, stat.st_size) for path in files]
     key = short_hash(f"{sys.version}{__version__}{registries()}")
     cache = os.path.join(user_folder("cache"), f"hook-{name}-{key}")
@@ -46,26 +51,17 @@ def cached(name: str, files: list[str], compiler: Callable[[], tuple[Facts, bool
             return dict(facts)
     except (OSError, EOFError, ValueError, TypeError):
         pass
-    facts, whole = compiler()
-    if whole:
-        keep(cache, (stamp, facts))
-    return facts
 
-
-def _compile(files: list[str]) -> tuple[dict[str, Facts], bool]:
     from canary.base.errors import CanaryError
-    from canary.hook.failopen import warn
-    from canary.registry.documents import merged_documents
 
-    whole = True
     try:
-        documents = merged_documents(files)
+        facts = compiler(files)
     except CanaryError as error:
+        # It is not kept, so that each call complains until the file is mended.
         warn(f"{error} Going on without your harness files.")
-        documents = merged_documents([path for path in files if path.startswith(registries()[0])])
-        whole = False
-    needed = {name: {key: data[key] for key in _NEEDED} for name, data in documents.items()}
-    return needed, whole
+        return compiler(list(filter(is_shipped, files)))
+    keep(cache, (stamp, facts))
+    return facts
 
 
 def keep(path: str, value: Any) -> None:

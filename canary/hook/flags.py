@@ -3,28 +3,6 @@
 from canary.base.wording import unknown
 
 
-def parse(
-    arguments: list[str], valued: tuple[str, ...], switches: tuple[str, ...] = ()
-) -> tuple[dict[str, str], list[str]]:
-    """The values of `--name VALUE` and `--name=VALUE` flags, and a complaint for anything else."""
-    flags: dict[str, str] = {}
-    complaints = []
-    rest = list(arguments)
-    while rest:
-        flag, equals, value = rest.pop(0).partition("=")
-        if flag.startswith("--") and flag[2:] in switches and not equals:
-            flags[flag[2:]] = ""
-        elif not flag.startswith("--") or flag[2:] not in valued:
-            complaints.append(unknown("option", flag, [f"--{name}" for name in valued + switches]))
-        elif equals:
-            flags[flag[2:]] = value
-        elif rest and not rest[0].startswith("--"):
-            flags[flag[2:]] = rest.pop(0)
-        else:
-            complaints.append(f"{flag} needs a value.")
-    return flags, complaints
-
-
 class Arguments:
     """Flags, then loose words or `-- COMMAND`. Whatever is not a known flag is a word."""
 
@@ -66,5 +44,11 @@ class Arguments:
     def refuse_options(self) -> bool:
         """Complains of the words that look like mistyped flags."""
         mistyped = [w for w in self.words if w.startswith("--") and len(w.split()) == 1]
-        self.complaints += [unknown("option", w.partition("=")[0], self.known) for w in mistyped]
+        self._refuse(mistyped)
         return bool(mistyped)
+
+    def refuse_all_but_flags(self) -> None:
+        self._refuse(self.words + ([] if self.command is None else ["--"]))
+
+    def _refuse(self, words: list[str]) -> None:
+        self.complaints += [unknown("option", word.partition("=")[0], self.known) for word in words]

@@ -31,6 +31,16 @@ def registries() -> tuple[str, str]:
     return shipped("harnesses"), os.path.join(user_folder("config"), "harnesses")
 
 
+def is_shipped(path: str) -> bool:
+    return path.startswith(shipped("harnesses") + os.sep)
+
+
+def observation_files(harness_folder: str) -> list[str]:
+    folder = os.path.join(harness_folder, "observations")
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    return [os.path.join(folder, name) for name in names if name.endswith(".json")]
+
+
 def project_root(folder: str) -> str:
     """The checkout that holds `folder`, or `folder` itself outside git."""
     start = current = os.path.realpath(folder)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from canary.hook.agc import Json, answers
 from canary.hook.agc.wording import as_text, for_person
-from canary.hook.child import Ran, spelled, time_limit
+from canary.hook.attempt import Attempt
+from canary.hook.child import CommandRun, spelled, time_limit
 from canary.hook.failopen import printable, warn, write
 from canary.hook.flags import Arguments
-from canary.hook.judging import Round
 from canary.hook.lightjson import dumps
 from canary.hook.payload import parse_payload, read_input
-from canary.hook.reply import Reply
+from canary.hook.reply import HookReply
 
 BUDGET = 3
 CLEAN, FAILING, COULD_NOT_RUN = 0, 1, 2
@@ -49,37 +49,37 @@ def _run(given: Arguments) -> int:
         return reply.finish("not-a-turn-end", noted=keeps)
 
     limit = time_limit(seconds, reply.hook_timeout if reply.firing.payload else None)
-    ran = Ran(given.command, data, limit, f"`{spelled(given.command)}`")
-    this = Round(reply, given.command, ran, budget, keeps)
+    ran = CommandRun(given.command, data, limit, f"`{spelled(given.command)}`")
+    attempt = Attempt(reply, given.command, ran, budget, keeps)
     before_tool = reply.firing.event_facts.get("role") == "before-tool"
     # An exit status has no room for a new input, and --json leaves that to its reader.
     can_rewrite = "json" in flags or (as_hook and before_tool and "rewrite" in reply.replies)
     # A commit that fails for the third time is just failing.
-    this.settle(can_rewrite=can_rewrite, counts=as_hook or "json" in flags or "budget" in flags)
+    attempt.settle(can_rewrite=can_rewrite, counts=as_hook or "json" in flags or "budget" in flags)
     if as_hook and keeps:
-        return _answer_harness(reply, this)
+        return _answer_harness(reply, attempt)
     if as_hook and reply.firing.payload:
-        failing = this.answer["verdict"] != "allow"
-        remark = f"Preview: {for_person(this.answer)}" if failing else ""
+        failing = attempt.answer["verdict"] != "allow"
+        remark = f"Preview: {for_person(attempt.answer)}" if failing else ""
         return reply.finish("preview", noted=False, remark=remark)
-    return _answer_plainly(reply, this, flags)
+    return _answer_plainly(reply, attempt, flags)
 
 
-def _reply(payload: Json, flags: dict[str, str]) -> Reply:
-    reply = Reply("gate", payload, flags)
+def _reply(payload: Json, flags: dict[str, str]) -> HookReply:
+    reply = HookReply("gate", payload, flags)
     events = reply.firing.harness["events"]
     ends = [name for name, event in events.items() if event.get("role") == "turn-end"]
     if reply.firing.event or payload or not ends:
         return reply
-    return Reply("gate", payload, flags | {"event": ends[0]})
+    return HookReply("gate", payload, flags | {"event": ends[0]})
 
 
 def _speaks_statuses(flags: dict[str, str]) -> bool:
     return "exit-code" in flags and "preview" not in flags
 
 
-def _answer_plainly(reply: Reply, this: Round, flags: dict[str, str]) -> int:
-    verdict = this.answer["verdict"]
+def _answer_plainly(reply: HookReply, attempt: Attempt, flags: dict[str, str]) -> int:
+    verdict = attempt.answer["verdict"]
     clean = verdict in ("allow", "repaired")
     previews = "preview" in flags
     if not clean and not flags.keys() & set(_MODES):
@@ -87,70 +87,68 @@ def _answer_plainly(reply: Reply, this: Round, flags: dict[str, str]) -> int:
         reply.problems.append(f"No harness was recognised, so nothing was stopped. {advice}")
     if not previews:
         reply.note(
-            this.trouble or {"allow": "passed", "repaired": "repaired"}.get(verdict, "failed")
+            attempt.trouble or {"allow": "passed", "repaired": "repaired"}.get(verdict, "failed")
         )
     if "json" in flags:
-        write(1, dumps(this.answer) + "\n")
+        write(1, dumps(attempt.answer) + "\n")
     elif verdict != "allow" or previews:
-        write(1 if previews else 2, printable(_text(this), "\n\t") + "\n")
+        write(1 if previews else 2, printable(_text(attempt), "\n\t") + "\n")
     for problem in reply.problems:
-        if "json" in flags or problem not in as_text(this.answer):
+        if "json" in flags or problem not in as_text(attempt.answer):
             warn(problem)
     if clean or not _speaks_statuses(flags):
         return CLEAN
-    return COULD_NOT_RUN if this.trouble else FAILING
+    return COULD_NOT_RUN if attempt.trouble else FAILING
 
 
-def _answer_harness(reply: Reply, this: Round) -> int:
-    verdict = this.answer["verdict"]
-    log = f"Full output: {this.log}" if this.log else ""
-    if this.trouble:
+def _answer_harness(reply: HookReply, attempt: Attempt) -> int:
+    verdict = attempt.answer["verdict"]
+    log = f"Full output: {attempt.log}" if attempt.log else ""
+    if attempt.trouble:
         reply.problems.append("Nothing was checked.")
-        return reply.finish(this.trouble, remark=log)
+        return reply.finish(attempt.trouble, remark=log)
     if verdict == "allow":
         return reply.finish("passed")
     if verdict == "repaired":
-        return _repaired(reply, this)
+        return _repaired(reply, attempt)
 
     guards = reply.firing.event_facts.get("role") in _GUARDING_ROLES
-    told = f"{for_person(this.answer)} {log}".rstrip()
+    told = f"{for_person(attempt.answer)} {log}".rstrip()
     if verdict == "escalate":
         # The agent may stop, but a call that was refused never runs for being tried often.
-        if guards and not reply.send("refusal", _text(this)):
-            reply.problems.append(f"No refusal is known to stop anything on {reply.where}.")
-        if not guards and not reply.firing.ends_turn:
-            reply.send("context", _text(this))
+        if guards:
+            reply.refuse(_text(attempt))
+        elif not reply.firing.ends_turn:
+            reply.send("inform", _text(attempt))
         spent = (
-            f"The check still fails, and its budget of {this.answer['attempt']['n']:g} is spent."
+            f"The check still fails, and its budget of {attempt.answer['attempt']['n']:g} is spent."
         )
-        reply.problems.append(spent if this.spent else "The check asks for a person's decision.")
-        return reply.finish("budget-spent" if this.spent else "escalated", remark=told)
-    if reply.firing.ends_turn and not this.counted:
+        reply.problems.append(spent if attempt.spent else "The check asks for a person's decision.")
+        return reply.finish("budget-spent" if attempt.spent else "escalated", remark=told)
+    if reply.firing.ends_turn and not attempt.counted:
         return reply.finish("could-not-count", remark=told)
-    if guards and reply.send("refusal", _text(this)):
+    if guards and reply.refuse(_text(attempt)):
         return reply.finish("denied")
-    if guards:
-        reply.problems.append(f"No refusal is known to stop anything on {reply.where}.")
-    if reply.send("context", _text(this)):
+    if reply.send("inform", _text(attempt)):
         return reply.finish("sent-back" if reply.firing.ends_turn else "said")
     reply.no_channel()
     return reply.finish("no-channel", remark=told)
 
 
-def _repaired(reply: Reply, this: Round) -> int:
-    for wanted in answers.rewrites(this.answer):
+def _repaired(reply: HookReply, attempt: Attempt) -> int:
+    for wanted in answers.rewrites(attempt.answer):
         reply.add(reply.replies["rewrite"], {"input": wanted, "event": reply.firing.reply_name})
-    shape = reply.shape("context")
+    shape = reply.shape("inform")
     # Nothing is wrong, so the news is never a refusal, and never continues a turn twice running.
-    repeats = reply.firing.ends_turn and (this.follows_repair or not this.counted)
+    repeats = reply.firing.ends_turn and (attempt.follows_repair or not attempt.counted)
     gentle = shape and shape.get("json") and not shape.get("refuses")
-    if gentle and not repeats and reply.send("context", as_text(this.answer)):
+    if gentle and not repeats and reply.send("inform", as_text(attempt.answer)):
         return reply.finish("repaired")
-    return reply.finish("repaired", remark=f"A check repaired this: {for_person(this.answer)}")
+    return reply.finish("repaired", remark=f"A check repaired this: {for_person(attempt.answer)}")
 
 
-def _text(this: Round) -> str:
+def _text(attempt: Attempt) -> str:
     """The path comes first, where no limit on size can cut it off."""
-    heading, _, rest = as_text(this.answer, counted=this.counted).partition("\n")
-    log = f" Full output: {this.log}" if this.log else ""
+    heading, _, rest = as_text(attempt.answer, counted=attempt.counted).partition("\n")
+    log = f" Full output: {attempt.log}" if attempt.log else ""
     return f"{heading}{log}\n{rest}".rstrip()

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from canary.hook.reply import Reply
+    from canary.hook.reply import HookReply
 
 # Without a session id, calls that are this far apart belong to different sessions.
 _NAMELESS_SESSION_SECONDS = 3600
@@ -22,7 +22,7 @@ _NAMELESS_SESSION_SECONDS = 3600
 class Memory:
     """One small JSON file for each session, agent, event and `subject`."""
 
-    def __init__(self, reply: Reply, *subject: str) -> None:
+    def __init__(self, reply: HookReply, *subject: str) -> None:
         firing = reply.firing
         key = (firing.harness["id"], firing.session, firing.text("agent"), firing.event, *subject)
         self.stem = os.path.join(reply.state.folder, "gates", short_hash(repr(key)))

@@ -15,12 +15,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from canary.hook.choice import Intent
     from canary.hook.facts import Facts
 
 _CUT = "\n[canary cut the rest, which would not have arrived.]"
 
 
-class Reply:
+class HookReply:
     def __init__(self, command: str, payload: dict[str, Any], flags: dict[str, str]) -> None:
         self.command = command
         self.firing = firing = _caller(payload, flags)
@@ -47,20 +48,22 @@ class Reply:
         signs = self.replies.get("not_a_turn_end", {}) if self.firing.ends_turn else {}
         return any(self.firing.payload.get(key) in values for key, values in signs.items())
 
-    def shape(self, kind: str) -> Facts | None:
-        if channel := self.choice[kind]:
-            return dict(self.firing.harness["shapes"][channel["shape"]])
-        stated = self.replies.get("refusals", {}).get(self.firing.event)
-        return {"json": stated} if stated and kind == "refusal" else None
+    def shape(self, intent: Intent) -> Facts | None:
+        return channel["template"] if (channel := self.choice[intent]) else None
 
-    def send(self, kind: str, text: str) -> bool:
-        """Puts `text` in the event's `context` or `refusal` channel, if it has one."""
-        if (shape := self.shape(kind)) is None:
+    def send(self, intent: Intent, text: str) -> bool:
+        """Puts `text` in the event's channel for this intent, if it has one."""
+        if not (channel := self.choice[intent]):
             return False
-        if (self.choice[kind] or {}).get("terminal_only"):
+        if channel["terminal_only"]:
             self.problems.append(f"On {self.where}, text arrives in interactive sessions only.")
-        self.use(shape, text)
+        self.use(channel["template"], text)
         return True
+
+    def refuse(self, text: str) -> bool:
+        if not (sent := self.send("refuse", text)):
+            self.problems.append(f"No refusal is known to stop anything on {self.where}.")
+        return sent
 
     def use(self, shape: Facts, text: str) -> None:
         # Some harnesses reject a whole answer for one lone surrogate.
@@ -76,7 +79,7 @@ class Reply:
             self.problems.append(f"The {what} is unknown, so the model was told nothing. {advice}")
             return
         events = self._compiled["events"]
-        others = [name for name, event in events.items() if event["releases"][""]["context"]]
+        others = [name for name, event in events.items() if event["releases"][""]["inform"]]
         others = [name for name in others if name != self.firing.event]
         why = "No way is known" if self.choice.get("unknown") else "There is no way"
         instead = f" Text arrives on: {', '.join(others)}." if others else ""
@@ -103,7 +106,7 @@ class Reply:
 
     def note(self, outcome: str) -> None:
         firing = self.firing
-        fields = {
+        fields: Facts = {
             "time": time.time(),
             "command": self.command,
             "harness": firing.harness["id"],
@@ -113,7 +116,7 @@ class Reply:
             "problem": " ".join(self.problems) or None,
         }
         try:
-            self.state.note(dict(fields))
+            self.state.note(fields)
         except OSError as error:
             self.problems.append(f"Could not record this call in {self.state.folder}: {error}.")
 

@@ -7,7 +7,7 @@ import time
 
 from canary.hook.flags import Arguments
 from canary.hook.payload import parse_payload, read_input
-from canary.hook.reply import Reply
+from canary.hook.reply import HookReply
 
 _NO_REASON = "A hook refused this."
 _MOST_NEW_TEXTS = 8
@@ -25,7 +25,7 @@ def run(arguments: list[str]) -> int:
     piped = bare and "harness" in given.flags and "event" in given.flags
     data = b"" if piped else read_input()
     payload = parse_payload(data)
-    reply = Reply("say", payload or {}, given.flags)
+    reply = HookReply("say", payload or {}, given.flags)
     denies = "deny" in given.flags
 
     reply.problems += given.complaints + reply.firing.complaints
@@ -39,10 +39,12 @@ def run(arguments: list[str]) -> int:
 
     text = _read_to_end() if piped else " ".join(given.words)
     if given.command:
-        from canary.hook.child import Ran, time_limit
+        from canary.hook.child import CommandRun, time_limit
 
         # The problem is recorded, and a command line can hold the text.
-        ran = Ran(given.command, data, time_limit(seconds, reply.hook_timeout), "The command")
+        ran = CommandRun(
+            given.command, data, time_limit(seconds, reply.hook_timeout), "The command"
+        )
         text = ran.stdout.rstrip("\r\n")
         if ran.failure or (ran.status and not text.strip() and ran.output.strip()):
             failed = f"The command failed with status {ran.status}."
@@ -53,25 +55,21 @@ def run(arguments: list[str]) -> int:
         if not denies or piped or given.command:
             return reply.finish("nothing-to-say")
         text = _NO_REASON
-    if (
-        reply.firing.ends_turn
-        and reply.shape("context")
-        and _would_loop(reply, given.command, text)
-    ):
+    if reply.firing.ends_turn and reply.shape("inform") and _would_loop(reply, given.command, text):
         return reply.finish("already-continued")
     return reply.finish(_deny(reply, text) if denies else _say(reply, text))
 
 
-def _say(reply: Reply, text: str) -> str:
-    if not reply.send("context", text):
+def _say(reply: HookReply, text: str) -> str:
+    if not reply.send("inform", text):
         reply.no_channel()
         return "no-channel"
     return "too-long" if reply.was_cut else "said"
 
 
-def _deny(reply: Reply, text: str) -> str:
+def _deny(reply: HookReply, text: str) -> str:
     firing = reply.firing
-    if reply.send("context" if firing.ends_turn else "refusal", text):
+    if reply.send("inform" if firing.ends_turn else "refuse", text):
         return "denied"
     if not reply.recognised and firing.can_deny:
         reply.problems.append("The harness is unknown, so this refusal may not stop anything.")
@@ -82,7 +80,7 @@ def _deny(reply: Reply, text: str) -> str:
     return "cannot-deny"
 
 
-def _would_loop(reply: Reply, command: list[str] | None, text: str) -> bool:
+def _would_loop(reply: HookReply, command: list[str] | None, text: str) -> bool:
     """Text at a turn end continues the turn, so it is never said twice running."""
     from canary.hook.memory import Memory
 

@@ -25,7 +25,7 @@ from canary.registry.lookup import Registry, on_path
 
 
 @dataclass
-class Change:
+class FileChange:
     setup: Setup
     path: Path
     editor: Editor
@@ -52,14 +52,14 @@ class Change:
 
 
 @dataclass
-class Plan:
-    changes: dict[Path, Change] = field(default_factory=dict)
+class ChangeSet:
+    changes: dict[Path, FileChange] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def editing(self, setup: Setup, place: targets.Place) -> Editor:
+    def editing(self, setup: Setup, place: targets.TargetFile) -> Editor:
         if place.path not in self.changes:
             opened = editor(setup.harness, place.file, place.path)
-            self.changes[place.path] = Change(setup, place.path, opened, opened.content)
+            self.changes[place.path] = FileChange(setup, place.path, opened, opened.content)
         return self.changes[place.path].editor
 
     def apply(self) -> None:
@@ -76,8 +76,8 @@ def install(
     shapes: Sequence[str] = (),
     gate: str | None = None,
     dry_run: bool = False,
-) -> Plan:
-    registry, plan = Registry(), Plan()
+) -> ChangeSet:
+    registry, plan = Registry(), ChangeSet()
     if gate is not None and (not gate.strip() or events or shapes):
         raise UsageError("--gate needs a command, and takes no --event or --shape.")
     chosen = [registry.find(name) for name in harnesses] or _on_path(registry, scope, plan)
@@ -98,8 +98,8 @@ def install(
 
 def uninstall(
     harnesses: Sequence[str] = (), *, scope: str | None = None, dry_run: bool = False
-) -> Plan:
-    registry, plan = Registry(), Plan()
+) -> ChangeSet:
+    registry, plan = Registry(), ChangeSet()
     for harness in [registry.find(name) for name in harnesses] or registry.harnesses:
         setup = discover(harness, Path.cwd())
         for each in targets.SCOPES:
@@ -119,7 +119,7 @@ def uninstall(
     return plan
 
 
-def _on_path(registry: Registry, scope: str | None, plan: Plan) -> list[Harness]:
+def _on_path(registry: Registry, scope: str | None, plan: ChangeSet) -> list[Harness]:
     found = []
     for harness in filter(on_path, registry.harnesses):
         try:
@@ -152,17 +152,17 @@ def _purposes(
 
 
 def _put(
-    plan: Plan,
+    plan: ChangeSet,
     setup: Setup,
     registry: Registry,
-    place: targets.Place,
+    place: targets.TargetFile,
     purpose: Purpose,
     asked: bool,
 ) -> None:
     """An existing line is rewritten where it stands, so that no other hook moves."""
     file, harness = plan.editing(setup, place), setup.harness
-    manner = targets.manner(setup, registry, place, purpose, asked=asked)
-    body = line_body(harness, purpose, manner)
+    options = targets.line_options(setup, registry, place, purpose, asked=asked)
+    body = line_body(harness, purpose, options)
     same = (line for line in file.lines() if purpose_of(line[0], line[1].body).slot == purpose.slot)
     if (old := next(same, None)) is None:
         file.add(purpose.event, body, handler(harness, purpose, ""))
@@ -173,7 +173,7 @@ def _put(
         )
     elif (old[1].body, old[1].epoch) != (body, EPOCH):
         file.rewrite(old, body)
-    if manner.portable and not shutil.which("canary"):
+    if options.portable and not shutil.which("canary"):
         note = "A shared file names canary without a path, and it is not on your PATH."
         plan.notes += [note] * (note not in plan.notes)
 

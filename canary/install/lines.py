@@ -27,25 +27,25 @@ class Purpose:
 
 
 @dataclass(frozen=True)
-class Manner:
+class LineOptions:
     portable: bool  # the file may be shared, so it holds no path of this machine
     named: bool  # no other harness reads the file, so the line can say whose it is
     opt_in: bool
     record_only: bool = False
 
 
-def line_body(harness: Harness, purpose: Purpose, manner: Manner) -> str:
-    if manner.portable:
+def line_body(harness: Harness, purpose: Purpose, options: LineOptions) -> str:
+    if options.portable:
         present, program = "command -v canary >/dev/null", "canary"
     else:
         python, script = map(shlex.quote, (sys.executable, standalone.__file__))
         present, program = f"[ -x {python} ] && [ -f {script} ]", f"{python} -I -S {script}"
     # Any other status is a failure of canary's own, which some harnesses would take for a refusal.
     passed = "".join(
-        f"{status}) exit {status};; " for status in _statuses(harness, purpose, manner)
+        f"{status}) exit {status};; " for status in _statuses(harness, purpose, options)
     )
     ending = f"case $? in {passed}esac" if passed else "exit 0"
-    arguments = shlex.join(_arguments(harness, purpose, manner))
+    arguments = shlex.join(_arguments(harness, purpose, options))
     return f"{present} || exit 0; cd {_project(harness)}; {program} {arguments}; {ending}"
 
 
@@ -68,21 +68,21 @@ def purpose_of(event: str, body: str) -> Purpose:
     return Purpose(event, shape[1] if shape else None, "" if " gate " in body else None)
 
 
-def _arguments(harness: Harness, purpose: Purpose, manner: Manner) -> list[str]:
-    flags = ["--harness", harness.id, "--event", purpose.event] * manner.named
-    flags += ["--opt-in"] * manner.opt_in
+def _arguments(harness: Harness, purpose: Purpose, options: LineOptions) -> list[str]:
+    flags = ["--harness", harness.id, "--event", purpose.event] * options.named
+    flags += ["--opt-in"] * options.opt_in
     if purpose.gate is not None:
         limit = str(GATE_SECONDS - _MARGIN_SECONDS)
         return ["gate", *flags, "--timeout", limit, "--", "sh", "-c", purpose.gate]
     flags += ["--shape", purpose.shape] if purpose.shape else []
-    return ["emit", *flags, "--record-only" if manner.record_only else "--until-tried"]
+    return ["emit", *flags, "--record-only" if options.record_only else "--until-tried"]
 
 
-def _statuses(harness: Harness, purpose: Purpose, manner: Manner) -> list[int]:
+def _statuses(harness: Harness, purpose: Purpose, options: LineOptions) -> list[int]:
     if purpose.gate is not None:
         return [2]
     shapes = [purpose.shape] if purpose.shape else harness.events[purpose.event].harmless
-    return [] if manner.record_only else sorted({harness.shapes[s].exit for s in shapes} - {0})
+    return [] if options.record_only else sorted({harness.shapes[s].exit for s in shapes} - {0})
 
 
 def _project(harness: Harness) -> str:

@@ -30,7 +30,7 @@ _DETAILS = {
 
 @dataclass(frozen=True)
 class Installed:
-    place: targets.Place
+    place: targets.TargetFile
     purpose: Purpose
     mark: Marked
 
@@ -88,12 +88,13 @@ def _state(setup: Setup, registry: Registry, line: Installed) -> Reason:
         return Reason.EDITED
     if line.mark.epoch != EPOCH or line.purpose.event not in setup.harness.events:
         return Reason.STALE if line.mark.epoch <= EPOCH else Reason.CURRENT
-    manners = [
-        targets.manner(setup, registry, line.place, line.purpose, asked=a) for a in (False, True)
+    variants = [
+        targets.line_options(setup, registry, line.place, line.purpose, asked=a)
+        for a in (False, True)
     ]
     # A line with no path is right on any machine, whether or not the file is shared.
-    manners += [replace(each, portable=True) for each in manners]
-    bodies = (line_body(setup.harness, line.purpose, each) for each in manners)
+    variants += [replace(each, portable=True) for each in variants]
+    bodies = (line_body(setup.harness, line.purpose, each) for each in variants)
     return Reason.CURRENT if line.mark.body in bodies else Reason.STALE
 
 

@@ -1,4 +1,4 @@
-"""Which file a line goes in, and in what manner it is written there."""
+"""Which file a line goes in, and with which options it is written there."""
 
 import os
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from canary.config.places import user_path
 from canary.config.reading import is_toml
 from canary.config.setup import Setup
 from canary.core.git import git_output
-from canary.install.lines import Manner, Purpose
+from canary.install.lines import LineOptions, Purpose
 from canary.registry.configuring import ConfigFile
 from canary.registry.harness import CORE_ROLES, Harness
 from canary.registry.knowledge import Knowledge
@@ -21,7 +21,7 @@ SCOPES = ("local", "project", "user")
 
 
 @dataclass(frozen=True)
-class Place:
+class TargetFile:
     file: ConfigFile
     path: Path
 
@@ -37,19 +37,19 @@ def default_scope(harness: Harness) -> str:
     raise UsageError(f"{harness.name} reads hooks only from your home. Add --scope user.")
 
 
-def default_place(setup: Setup, scope: str) -> Place:
+def default_place(setup: Setup, scope: str) -> TargetFile:
     if not (files := _files(setup.harness, scope)):
         having = [each for each in SCOPES if _files(setup.harness, each)]
         raise UsageError(f"{setup.harness.name} has no {scope} scope. It has: {', '.join(having)}.")
     file = files[0]
     name = file.path.replace("*", "canary")
     if scope == "user":
-        return Place(file, user_path(setup.harness, name))
+        return TargetFile(file, user_path(setup.harness, name))
     folders = {"start": setup.start, "main-checkout": setup.checkout and setup.checkout.main}
-    return Place(file, (folders.get(file.looks_in) or setup.root) / name)
+    return TargetFile(file, (folders.get(file.looks_in) or setup.root) / name)
 
 
-def place_for(setup: Setup, scope: str, event: str) -> Place:
+def place_for(setup: Setup, scope: str, event: str) -> TargetFile:
     """Beside the person's hooks for the event, since one file's may replace another's."""
     usual = default_place(setup, scope)
     holding = [
@@ -60,27 +60,27 @@ def place_for(setup: Setup, scope: str, event: str) -> Place:
     ]
     if not holding or "*" in usual.file.path or any(each.path == usual.path for each in holding):
         return usual
-    return Place(holding[0].file, holding[0].path)
+    return TargetFile(holding[0].file, holding[0].path)
 
 
-def places(setup: Setup, scope: str) -> list[Place]:
+def places(setup: Setup, scope: str) -> list[TargetFile]:
     """Every existing file of the scope that may hold canary's lines."""
     files = _files(setup.harness, scope)
     found = {each.path: each.file for each in setup.sources if each.file in files}
     if files and (usual := default_place(setup, scope)).path.exists():
         found[usual.path] = usual.file
-    return [Place(file, path) for path, file in found.items()]
+    return [TargetFile(file, path) for path, file in found.items()]
 
 
-def is_marked(place: Place) -> bool:
+def is_marked(place: TargetFile) -> bool:
     """A file that holds no line of canary's need not even parse."""
     readable = place.path.is_file() and os.access(place.path, os.R_OK)
     return readable and "# hook-canary v" in decode(place.path.read_bytes()).text
 
 
-def manner(
-    setup: Setup, registry: Registry, place: Place, purpose: Purpose, *, asked: bool = False
-) -> Manner:
+def line_options(
+    setup: Setup, registry: Registry, place: TargetFile, purpose: Purpose, *, asked: bool = False
+) -> LineOptions:
     """An event that was `asked` for is tried even where the table knows no channel."""
     harness = setup.harness
     imported = any(
@@ -91,14 +91,14 @@ def manner(
     quiet = purpose.gate is None and (
         pointless or _would_crowd_out(setup, knowledge, purpose.event)
     )
-    return Manner(_may_be_shared(place), not imported, place.file.scope == "user", quiet)
+    return LineOptions(_may_be_shared(place), not imported, place.file.scope == "user", quiet)
 
 
 def _files(harness: Harness, scope: str) -> list[ConfigFile]:
     return [file for file in harness.config.files if file.scope == scope and not file.imported_from]
 
 
-def _may_be_shared(place: Place) -> bool:
+def _may_be_shared(place: TargetFile) -> bool:
     real = place.path.resolve()
     folder = next(each for each in real.parents if each.is_dir())
     if git_output(folder, "ls-files", "--error-unmatch", "--", str(real)) is not None:
@@ -110,7 +110,7 @@ def _may_be_shared(place: Place) -> bool:
 def _has_no_channel(knowledge: Knowledge, event: str) -> bool:
     basis = knowledge.rests_on(None, event)
     harmless = knowledge.harness.events[event].harmless
-    arriving = [cell.shape for cell in knowledge.channels(basis, event)]
+    arriving = [c.shape for c in knowledge.choices(basis, event, "inform") if not c.terminal_only]
     return not harmless or (knowledge.swept(basis, event) and not set(arriving) & set(harmless))
 
 

@@ -4,7 +4,7 @@ from canary.base.wording import plain_key
 from canary.core.jsondata import JsonPath, spell_path, strings
 from canary.core.reasons import Reason
 from canary.outputs.reading import Spoken
-from canary.registry.knowledge import Knowledge, shell_example
+from canary.registry.knowledge import Knowledge
 
 
 def cause(
@@ -71,36 +71,28 @@ def unknown_keys(knowledge: Knowledge, spoken: Spoken) -> str:
 
 
 def advice(knowledge: Knowledge, version: str | None, event: str, spoken: Spoken) -> str | None:
-    """What to print instead. A guard is told how to refuse, not how to add context."""
-    harness = knowledge.harness
+    """What to print instead. A guard is told how to refuse, and a note is never made to."""
     if spoken.shape == "text-then-json":
         return "Print nothing but the JSON on stdout. Send other lines to stderr, with >&2."
-    guards = spoken.refuses or spoken.shape == "exit-1"
-    shapes = knowledge.working_shapes(version, event)
-    refusals = [shape for shape in shapes if harness.shapes[shape].refuses]
-    if guards and refusals:
-        wants_json = spoken.answer is not None
-        liked = sorted(
-            refusals, key=lambda s: (bool(harness.shapes[s].json) != wants_json, s != "deny")
-        )
-        return f"Print this instead:\n  {shell_example(harness, event, liked[0])}"
-    if shapes and not knowledge.measured:
-        return f"Print this instead (documented):\n  {shell_example(harness, event, shapes[0])}"
+    if spoken.refuses or spoken.shape == "exit-1":
+        choices = knowledge.choices(version, event, "refuse")
+        if choices := choices or knowledge.choices(version, event, "object"):
+            # A hook that prints no JSON is mended by its exit status, where that works too.
+            plain = [each for each in choices if not each.template.get("json")]
+            best = plain[0] if plain and spoken.answer is None else choices[0]
+            return f"Print this instead:\n  {best.example(knowledge.harness, event)}"
     return knowledge.advice(version, event)
 
 
 def how_to_refuse(knowledge: Knowledge, version: str | None, event: str) -> str | None:
     """What a guard prints to stop the action, if anything does."""
-    harness = knowledge.harness
-    refusals = [s for s in knowledge.working_shapes(version, event) if harness.shapes[s].refuses]
-    best = min(refusals, key=lambda s: (not harness.shapes[s].json, s != "deny"), default=None)
-    return best and f"To refuse, print this:\n  {shell_example(harness, event, best)}"
+    best = knowledge.choose(version, event, "refuse")
+    return f"To refuse, print this:\n  {best.example(knowledge.harness, event)}" if best else None
 
 
 def event_name_problem(knowledge: Knowledge, event: str, spoken: Spoken) -> str | None:
     envelope = (spoken.answer or {}).get("hookSpecificOutput")
-    known = knowledge.harness.events.get(event)
-    wanted = (known and known.reply_name) or event
+    wanted = knowledge.harness.reply_name(event)
     if isinstance(envelope, dict) and envelope.get("hookEventName") != wanted:
         return f'hookSpecificOutput needs "hookEventName": "{wanted}".'
     return None

@@ -1,10 +1,11 @@
 """`canary bisect`: the release at which one cell's answer changed."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
 from canary.base.errors import Unavailable, UsageError
-from canary.base.versions import VERSION, version_key
+from canary.base.versions import VERSION_PATTERN, version_key
 from canary.base.wording import unknown
 from canary.core.findings import Finding, Report
 from canary.core.reasons import Verdict
@@ -69,7 +70,7 @@ def bisect(
     if scenario is not None and scenario not in SCENARIOS:
         raise UsageError(unknown("scenario", scenario, list(SCENARIOS)))
     for given in (start, end):
-        if given not in ("latest", "pinned") and not VERSION.fullmatch(given):
+        if given not in ("latest", "pinned") and not re.fullmatch(VERSION_PATTERN, given):
             raise UsageError(f"{given!r} is not a version. Give one like 2.1.163, or latest.")
     report = BisectReport([])
     search = _Search(known, event, shape, scenario, progress, report)

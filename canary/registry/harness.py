@@ -102,6 +102,10 @@ class Harness(Struct, forbid_unknown_fields=True):
     def role(self, event: str | None) -> Role | None:
         return self.events[event].role if event in self.events else None
 
+    def reply_name(self, event: str) -> str:
+        """What an answer calls this event."""
+        return (event in self.events and self.events[event].reply_name) or event
+
     def events_in(self, roles: tuple[Role, ...]) -> list[str]:
         return [name for name, event in self.events.items() if event.role in roles]
 

@@ -2,24 +2,45 @@
 
 import shlex
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
 from canary.base.versions import nearest
 from canary.core.reasons import Verdict
+from canary.hook.choice import Intent, Json, Ranking, rankings
+from canary.hook.documents import read_replies
 from canary.hook.shapes import render
 from canary.registry.harness import Harness
 from canary.registry.observations import BASIC, Cell, Observations, Size, read_observations
 
 
+@dataclass(frozen=True)
+class Choice:
+    """One way to inform or to refuse on an event."""
+
+    shape: str | None  # a refusal from replies.toml has no name
+    template: Json
+    terminal_only: bool
+    cell: Cell | None  # the measurement that it rests on, if any
+
+    def example(self, harness: Harness, event: str) -> str:
+        return _as_shell(self.template, harness.reply_name(event), "...")
+
+
 class Knowledge:
     def __init__(self, harness: Harness, folders: Iterable[Path]) -> None:
         self.harness = harness
-        self.releases = read_observations(folders, harness.id)
+        self._folders = list(folders)
+        self._rankings: dict[str, dict[str, Ranking]] = {}
+        self.releases = read_observations(self._folders, harness.id)
 
     def add(self, fresh: Observations) -> None:
         self.releases[fresh.version] = self.releases.get(fresh.version, fresh).merged_with(fresh)
+        self._rankings.clear()
+        vars(self).pop("_plain_cells", None)
 
     def cells(self, version: str | None, scenario: str | None = BASIC) -> list[Cell]:
         """What the wire showed on exactly this release. No scenario means all."""
@@ -57,7 +78,10 @@ class Knowledge:
         return fired.get(BASIC) or max(fired.values(), key=len, default=[])
 
     def channels(self, version: str | None, event: str) -> list[Cell]:
-        """The cells whose text arrived on exactly this release, gentlest and likeliest first."""
+        """The cells whose text arrived on exactly this release, whatever else they did.
+
+        This explains a loss. `choose` says what to print.
+        """
         harmless = self.harness.events[event].harmless if event in self.harness.events else []
         shapes = self.harness.shapes
         order = [*harmless, *sorted(shapes, key=lambda name: shapes[name].exit)]
@@ -69,7 +93,7 @@ class Knowledge:
         return sorted(arrived, key=lambda cell: (cell.later, order.index(cell.shape)))
 
     def working_shapes(self, version: str | None, event: str) -> list[str]:
-        """Best first, from the nearest measured release, or else from the documentation."""
+        """All that arrive, on the nearest measured release or else by the documentation."""
         if basis := self.rests_on(version, event):
             return [cell.shape for cell in self.channels(basis, event)]
         claims = self.harness.documented
@@ -92,22 +116,61 @@ class Knowledge:
         tried = [cell for cell in self.event_cells(version, event) if cell.conclusive]
         return len(tried) >= max(1, len(self.harness.shapes) // 2)
 
+    def choices(self, version: str | None, event: str, intent: Intent) -> list[Choice]:
+        """What to print for this intent, best first. `say` and `gate` print the first."""
+        if event not in self._rankings:
+            self._rankings[event] = rankings(self._facts, self._replies, event, self._plain_cells)
+        ranked = self._rankings[event]
+        return [
+            Choice(
+                channel["shape"],
+                channel["template"],
+                channel["terminal_only"],
+                msgspec.convert(channel["cell"], Cell) if "cell" in channel else None,
+            )
+            for channel in ranked[nearest(version, ranked) or ""][intent]
+        ]
+
+    def choose(self, version: str | None, event: str, intent: Intent) -> Choice | None:
+        return next(iter(self.choices(version, event, intent)), None)
+
     def advice(self, version: str | None, event: str | None) -> str | None:
-        """What to print on this event so that it arrives."""
-        basis = self.rests_on(version, event)
-        if event is None or basis is None:
+        """What to print on this event so that a note arrives, and stops nothing."""
+        if event is None:
             return None
-        measured = f"measured on {self.harness.name} {basis}"
-        if not (channels := self.channels(basis, event)):
-            if not self.swept(basis, event):
-                return f"Try the other shapes: canary probe {self.harness.id} --event {event}"
-            others = [name for name in self.harness.events if self.channels(basis, name)]
-            instead = f" Use one of: {', '.join(others)}." if others else ""
-            return f"No shape that was tried arrives on {event} ({measured}).{instead}"
-        best = channels[0]
-        effect = f"; {EFFECTS[best.effect]}" if best.effect else ""
-        command = shell_example(self.harness, event, best.shape)
-        return f"Print this instead ({measured}{effect}):\n  {command}"
+        basis = self.rests_on(version, event)
+        grounds = f"measured on {self.harness.name} {basis}" if basis else "documented"
+        if best := self.choose(version, event, "inform"):
+            effect = f"; {EFFECTS[best.cell.effect]}" if best.cell and best.cell.effect else ""
+            effect += "; in interactive sessions only" if best.terminal_only else ""
+            return f"Print this instead ({grounds}{effect}):\n  {best.example(self.harness, event)}"
+        others = [name for name in self.harness.events if self.choose(version, name, "inform")]
+        instead = f" Use one of: {', '.join(others)}." if others else ""
+        arriving = [self.harness.shapes[name] for name in self.working_shapes(version, event)]
+        if basis and not self.swept(basis, event):
+            return f"Try the other shapes: canary probe {self.harness.id} --event {event}"
+        if arriving and all(shape.refuses for shape in arriving):
+            return f"Only a refusal arrives on {event}, and no note ({grounds}).{instead}"
+        if arriving:
+            return f"No note arrives at once and without harm on {event} ({grounds}).{instead}"
+        return basis and f"No shape that was tried arrives on {event} ({grounds}).{instead}"
+
+    @cached_property
+    def _facts(self) -> Json:
+        needed = ("events", "shapes", "documented")
+        return {name: msgspec.to_builtins(getattr(self.harness, name)) for name in needed}
+
+    @cached_property
+    def _replies(self) -> Json:
+        return read_replies(str(each / self.harness.id / "replies.toml") for each in self._folders)
+
+    @cached_property
+    def _plain_cells(self) -> list[Json]:
+        return [
+            cell | {"version": version}
+            for version in self.releases
+            for cell in msgspec.to_builtins(self.cells(version, None))
+        ]
 
 
 EFFECTS = {
@@ -119,9 +182,12 @@ EFFECTS = {
 
 
 def shell_example(harness: Harness, event: str, shape: str, text: str = "...") -> str:
+    return _as_shell(msgspec.to_builtins(harness.shapes[shape]), harness.reply_name(event), text)
+
+
+def _as_shell(template: Json, event: str, text: str) -> str:
     """What a hook prints in this shape: bare when it is one line of JSON, else as shell."""
-    name = harness.events[event].reply_name if event in harness.events else None
-    stdout, stderr, status = render(msgspec.to_builtins(harness.shapes[shape]), text, name or event)
+    stdout, stderr, status = render(template, text, event)
     lines = stdout.splitlines()
     if len(lines) == 1 and lines[0].startswith("{") and not stderr and not status:
         return lines[0]

@@ -11,9 +11,9 @@ import msgspec
 from canary.base.errors import UsageError
 from canary.base.templates import merge
 from canary.base.wording import unknown
+from canary.hook.documents import merged_documents, read_data_file
 from canary.hook.facts import GENERIC, harness_files
-from canary.hook.folders import registries
-from canary.registry.documents import merged_documents, read_data_file
+from canary.hook.folders import is_shipped, registries
 from canary.registry.harness import Harness
 from canary.registry.transcript_format import validating
 
@@ -26,8 +26,7 @@ class Registry:
 
     def __init__(self, *, shipped_only: bool = False) -> None:
         self.folders = [Path(folder) for folder in registries()[: 1 if shipped_only else 2]]
-        shipped = registries()[0] + os.sep
-        files = [path for path in harness_files() if not shipped_only or path.startswith(shipped)]
+        files = [path for path in harness_files() if not shipped_only or is_shipped(path)]
         self._harnesses = {}
         for name, document in merged_documents(files).items():
             for keys in _KEY_LISTS:
@@ -36,7 +35,7 @@ class Registry:
             sources = [
                 path for path in files if path.endswith(f"{os.sep}{name}{os.sep}harness.toml")
             ]
-            earlier = validating.set(shipped_only or not sources[-1].startswith(shipped))
+            earlier = validating.set(shipped_only or not is_shipped(sources[-1]))
             try:
                 self._harnesses[name] = msgspec.convert(document, Harness)
             except msgspec.ValidationError as error:

@@ -13,10 +13,10 @@ from msgspec import Struct
 from canary.base.errors import UsageError
 from canary.base.files import write_whole
 from canary.base.versions import version_key
-from canary.core.jsondata import loads
 from canary.core.reasons import Verdict
+from canary.hook import documents
+from canary.hook.folders import observation_files
 
-FORMAT = 1
 BASIC = "basic"
 # These say something about the machine, and nothing about the harness.
 FAILURES = ("control-failed", "harness-failed")
@@ -82,7 +82,7 @@ class Placement(Struct, omit_defaults=True, kw_only=True):
 
 
 class Observations(Struct, kw_only=True):
-    format: int = FORMAT
+    format: int = documents.OBSERVATIONS_FORMAT
     harness: str
     version: str
     cells: list[Cell] = []
@@ -123,7 +123,7 @@ def read_observations(folders: Iterable[Path], harness: str) -> dict[str, Observ
     """By version, oldest first."""
     found: dict[str, Observations] = {}
     for folder in folders:
-        for path in sorted((folder / harness / "observations").glob("*.json")):
+        for path in observation_files(str(folder / harness)):
             read = _read(path)
             if read.harness != harness:
                 raise UsageError(f"{path} holds observations of {read.harness}, not {harness}.")
@@ -134,18 +134,15 @@ def read_observations(folders: Iterable[Path], harness: str) -> dict[str, Observ
 def save_observations(folder: Path, observations: Observations) -> Path:
     name = re.sub(r"[^\w.-]", "_", observations.version)
     path = folder / observations.harness / "observations" / f"{name}.json"
-    merged = (_read(path) if path.exists() else observations).merged_with(observations)
+    merged = (_read(str(path)) if path.exists() else observations).merged_with(observations)
     write_whole(path, _one_row_a_line(merged).encode())
     return path
 
 
-def _read(path: Path) -> Observations:
+def _read(path: str) -> Observations:
     try:
-        document = loads(path.read_bytes())
-        if isinstance(document, dict) and document.get("format") != FORMAT:
-            raise ValueError(f"its format is {document.get('format')!r}, not {FORMAT}")
-        return msgspec.convert(document, Observations)
-    except (OSError, ValueError, msgspec.ValidationError) as error:
+        return msgspec.convert(documents.read_observations(path), Observations)
+    except msgspec.ValidationError as error:
         raise UsageError(f"Cannot read the observations in {path}: {error}.") from error
 
 

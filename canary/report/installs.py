@@ -6,14 +6,14 @@ import click
 
 from canary.base.wording import ago
 from canary.core.findings import Report
-from canary.install.changes import Plan
+from canary.install.changes import ChangeSet
 from canary.report.as_json import SCHEMA
 from canary.report.terminal import printable, say, show_notes
 
 _COLOURS = {"current": "green", "missing": "red"}
 
 
-def show_plan(plan: Plan, *, dry_run: bool, as_json: bool, afterwards: str = "") -> None:
+def show_plan(plan: ChangeSet, *, dry_run: bool, as_json: bool, afterwards: str = "") -> None:
     changes = [change for change in plan.changes.values() if change.matters]
     if as_json:
         listed = [

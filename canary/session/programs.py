@@ -1,12 +1,13 @@
 """From `HARNESS[@VERSION]` to a program that can be run."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from canary.base.errors import Unavailable, UsageError
-from canary.base.versions import VERSION
+from canary.base.versions import VERSION_PATTERN
 from canary.core.findings import Finding
 from canary.core.reasons import Verdict
 from canary.registry.harness import Harness
@@ -52,7 +53,11 @@ def targets(names: Sequence[str], registry: Registry) -> list[Target]:
     found = []
     for name in dict.fromkeys(names):
         harness, at, release = name.partition("@")
-        if at and release not in ("latest", "pinned") and not VERSION.fullmatch(release):
+        if (
+            at
+            and release not in ("latest", "pinned")
+            and not re.fullmatch(VERSION_PATTERN, release)
+        ):
             raise UsageError(f"{release!r} is not a version. Give one like 2.1.163, or latest.")
         found.append(Target(registry.find(harness), release or None))
     return found
@@ -79,7 +84,9 @@ def _version(launch: LaunchTables, path: Path) -> str:
         values |= dict.fromkeys(("tmp", "start_up"), str(box.tmp))
         env = box.env | recipe(launch, "0.0.0", [], values).env
         outcome = process.run([str(path), "--version"], box.project, env, process.deadline())
-    if outcome.status == 0 and (found := VERSION.search(outcome.stdout + outcome.stderr)):
+    if outcome.status == 0 and (
+        found := re.search(VERSION_PATTERN, outcome.stdout + outcome.stderr)
+    ):
         return found[0].rstrip(".")
     message = f"{path} gave no version in a throwaway home. It {outcome.account}"
     fix = "If it is a version manager's shim, fetch a release instead, as HARNESS@latest."

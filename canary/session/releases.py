@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from canary.base.errors import Unavailable
 from canary.base.templates import fill
-from canary.base.versions import VERSION, version_key
+from canary.base.versions import VERSION_PATTERN, version_key
 from canary.registry.harness import Harness
 from canary.registry.launching import Npm
 from canary.sandbox import process
@@ -79,7 +80,7 @@ def _view(npm: Npm, field: str) -> list[str]:
     except ValueError:
         value = []
     listed = value if isinstance(value, list) else [value]
-    if not (versions := [each for each in listed if VERSION.fullmatch(str(each))]):
+    if not (versions := [each for each in listed if re.fullmatch(VERSION_PATTERN, str(each))]):
         raise Unavailable("fetch-failed", f"npm lists no release of {npm.package}.")
     return versions
 

@@ -5,7 +5,7 @@ from typing import Any
 from canary.hook.agc import VERSION, Json
 
 
-class Text:
+class String:
     def __init__(self, shortest: int = 1) -> None:
         self.shortest = shortest
 
@@ -24,7 +24,7 @@ class Kinds:
 
 # A dict is an object with no other fields, "?" marks an optional one, a tuple lists the choices,
 # and `int` is a count from 1.
-_TEXT = Text()
+_TEXT = String()
 _TEXTS = Items(_TEXT)
 _REMEDY = Kinds(
     {
@@ -39,7 +39,7 @@ _REMEDY = Kinds(
     | {
         "applied?": bool,
         "input?": dict,
-        "edits?": Items({"path": _TEXT, "find": _TEXT, "replace": Text(0)}, 1),
+        "edits?": Items({"path": _TEXT, "find": _TEXT, "replace": String(0)}, 1),
         "options?": Items(_TEXT, 2),
     },
 )
@@ -58,7 +58,7 @@ _ANSWER = {
     "gate": {"id": _TEXT, "kind": ("deterministic", "judgment"), "version?": _TEXT},
     "subject": {
         "kind": ("tool-call", "diff", "commit", "artifact", "pull-request", "session"),
-        "fingerprint": Text(8),
+        "fingerprint": String(8),
         "scope?": _TEXTS,
     },
     "verdict": ("allow", "repaired", "block", "escalate"),
@@ -94,7 +94,7 @@ def _object_faults(value: Json, form: Json, at: str) -> list[str]:
 def _expectation(value: Any, form: Any) -> tuple[bool, str]:
     if isinstance(form, tuple):
         return value in form, " or ".join(f'"{each}"' for each in form)
-    if isinstance(form, Text):
+    if isinstance(form, String):
         fits = isinstance(value, str) and len(value) >= form.shortest
         return fits, f"a string of length {form.shortest} or more"
     if isinstance(form, Items):

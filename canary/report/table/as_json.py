@@ -9,18 +9,18 @@ from canary.registry.cell_words import cell_words
 from canary.registry.knowledge import shell_example
 from canary.registry.observations import Cell
 from canary.report.as_json import SCHEMA
-from canary.report.table.content import GENERATOR, Entry, falsifier
+from canary.report.table.content import GENERATOR, HarnessTable, falsifier
 
 
-def table_data(entries: list[Entry]) -> dict[str, Any]:
+def table_data(entries: list[HarnessTable]) -> dict[str, Any]:
     return {"schema": SCHEMA, "generator": GENERATOR, "harnesses": [_entry(e) for e in entries]}
 
 
-def table_json(entries: list[Entry]) -> str:
+def table_json(entries: list[HarnessTable]) -> str:
     return json.dumps(table_data(entries), indent=1) + "\n"
 
 
-def _entry(entry: Entry) -> dict[str, Any]:
+def _entry(entry: HarnessTable) -> dict[str, Any]:
     harness = entry.harness
     picks = [
         {"event": pick.event, "shape": pick.shape}
@@ -52,7 +52,7 @@ def _entry(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _cell(entry: Entry, version: str, cell: Cell) -> dict[str, Any]:
+def _cell(entry: HarnessTable, version: str, cell: Cell) -> dict[str, Any]:
     return {
         "version": version,
         **msgspec.to_builtins(msgspec.structs.asdict(cell)),

@@ -51,7 +51,7 @@ class Pick:
 
 
 @dataclass(frozen=True)
-class Entry:
+class HarnessTable:
     harness: Harness
     version: str | None  # the newest measured
     picks: dict[str, Pick]  # by event; an unmeasured event has none
@@ -66,34 +66,32 @@ class Entry:
         return "documented, not measured" if self.harness.documented else "unmeasured"
 
 
-def entries(registry: Registry) -> list[Entry]:
+def entries(registry: Registry) -> list[HarnessTable]:
     """Measured harnesses first."""
     found = [_entry(Knowledge(harness, registry.folders)) for harness in registry.harnesses]
     return sorted(found, key=lambda entry: (entry.version is None, entry.harness.id))
 
 
-def _entry(knowledge: Knowledge) -> Entry:
+def _entry(knowledge: Knowledge) -> HarnessTable:
     harness, newest = knowledge.harness, knowledge.rests_on(None)
     releases = list(reversed(knowledge.releases.values()))
     rows = [row for release in releases for row in _rows(harness, release)]
     picks = {event: pick for event in harness.events if (pick := _pick(knowledge, newest, event))}
-    return Entry(harness, newest, picks, rows, releases, history(knowledge))
+    return HarnessTable(harness, newest, picks, rows, releases, history(knowledge))
 
 
 def _pick(knowledge: Knowledge, version: str | None, event: str) -> Pick | None:
+    """A note's shape or, where no note arrives, whatever does. Its words say what that stops."""
+    best = knowledge.choose(version, event, "inform") or knowledge.choose(version, event, "refuse")
     if version is None:
-        claims = [claim for claim in knowledge.harness.documented if claim.event == event]
-        shape = next((claim.shape for claim in claims if claim.arrives), None)
-        return Pick(event, shape) if claims else None
-    if channels := knowledge.channels(version, event):
-        return Pick(event, channels[0].shape, channels[0])
-    in_a_terminal = (
-        cell for cell in knowledge.cells(version, "interactive") if cell.event == event
-    )
-    if cell := next(
-        (each for each in in_a_terminal if each.verdict == Verdict.REACHED and not each.later), None
-    ):
+        claimed = any(claim.event == event for claim in knowledge.harness.documented)
+        return Pick(event, best.shape if best else None) if claimed else None
+    # The choice may rest on an older release, which fills no cell of this one.
+    cell = best.cell if best and best.cell in knowledge.cells(version, None) else None
+    if cell and cell.verdict == Verdict.REACHED and not cell.raw:
         return Pick(event, cell.shape, cell)
+    if arrived := knowledge.channels(version, event):
+        return Pick(event, arrived[0].shape, arrived[0])
     if knowledge.swept(version, event):
         return Pick(event, None, knowledge.event_cells(version, event)[0])
     return None

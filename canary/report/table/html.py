@@ -8,10 +8,10 @@ from typing import Any
 from canary.probe.scenarios import SCENARIOS
 from canary.registry.cell_words import LEGEND
 from canary.report.table.as_json import table_data
-from canary.report.table.content import GENERATOR, ROLE_TITLES, Entry
+from canary.report.table.content import GENERATOR, ROLE_TITLES, HarnessTable
 
 
-def html(entries: list[Entry]) -> str:
+def html(entries: list[HarnessTable]) -> str:
     data: dict[str, Any] = table_data(entries) | {"legend": LEGEND, "roles": ROLE_TITLES}
     data["scenarios"] = {name: scenario.about for name, scenario in SCENARIOS.items()}
     for harness in data["harnesses"]:

@@ -9,7 +9,7 @@ from canary.probe.worktree import LAYOUTS, PLACES
 from canary.registry.cell_words import LEGEND, UNMEASURED, cell_words, change_words, in_order
 from canary.registry.harness import Claim, Harness
 from canary.registry.knowledge import shell_example
-from canary.report.table.content import GENERATOR, ROLE_TITLES, Entry, Pick, Row
+from canary.report.table.content import GENERATOR, ROLE_TITLES, HarnessTable, Pick, Row
 from canary.report.terminal import printable
 
 _INTRODUCTION = (
@@ -19,7 +19,7 @@ _INTRODUCTION = (
 )
 
 
-def markdown(entries: list[Entry]) -> str:
+def markdown(entries: list[HarnessTable]) -> str:
     blocks = [
         f"<!-- {GENERATOR}. Edits are lost. -->\n# Does the hook reach the model?",
         _INTRODUCTION,
@@ -51,7 +51,7 @@ def code(words: str) -> str:
     return f"{fence}{flat}{fence}" if fence == "`" else f"{fence} {flat} {fence}"
 
 
-def _summary(entry: Entry) -> list[str]:
+def _summary(entry: HarnessTable) -> list[str]:
     cells = []
     for role in ROLE_TITLES:
         events = entry.harness.events_in((role,))
@@ -71,7 +71,7 @@ def _pick(harness: Harness, pick: Pick | None) -> str:
     return f"{text(pick.event)}: {code(pick.shape)}" + (f" ({', '.join(words)})" if words else "")
 
 
-def _picked_shapes(entries: list[Entry]) -> list[tuple[str, str]]:
+def _picked_shapes(entries: list[HarnessTable]) -> list[tuple[str, str]]:
     picked = {
         pick.shape: shell_example(entry.harness, "EVENT", pick.shape, "TEXT")
         for entry in entries
@@ -81,7 +81,7 @@ def _picked_shapes(entries: list[Entry]) -> list[tuple[str, str]]:
     return [(code(shape), code(picked[shape])) for shape in sorted(picked)]
 
 
-def _changes(entries: list[Entry]) -> list[str]:
+def _changes(entries: list[HarnessTable]) -> list[str]:
     rows = [
         [
             *map(text, (entry.harness.name, change.new.event, change.new.scenario)),
@@ -100,7 +100,7 @@ def _changes(entries: list[Entry]) -> list[str]:
     ]
 
 
-def _section(entry: Entry) -> list[str]:
+def _section(entry: HarnessTable) -> list[str]:
     harness = entry.harness
     blocks = [f"## {text(harness.name)}"]
     for (version, scenario, evidence), rows in groupby(
@@ -137,7 +137,7 @@ def _measured(harness: Harness, rows: list[Row]) -> list[str]:
     return [table] + ["Other shapes are unmeasured here."] * (not set(harness.shapes) <= {*shapes})
 
 
-def _placements(entry: Entry) -> list[str]:
+def _placements(entry: HarnessTable) -> list[str]:
     about = {layout.name: layout.about for layout in LAYOUTS}
     rows = [
         [

@@ -8,11 +8,11 @@ from canary.base.files import write_whole
 from canary.hook.folders import registries
 from canary.registry.lookup import Registry
 from canary.report.table.as_json import table_json
-from canary.report.table.content import GENERATOR, Entry, entries
+from canary.report.table.content import GENERATOR, HarnessTable, entries
 from canary.report.table.html import html
 from canary.report.table.markdown import markdown
 
-FORMATS: dict[str, Callable[[list[Entry]], str]] = {
+FORMATS: dict[str, Callable[[list[HarnessTable]], str]] = {
     "markdown": markdown,
     "html": html,
     "json": table_json,

@@ -1,16 +1,25 @@
 """Reads harness files and lays the person's over canary's. Standard library only, for hooks."""
 
+import json
 import marshal
 import os
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from canary.base.errors import UsageError
 from canary.base.templates import merge
 from canary.hook.facts import GENERIC, keep
-from canary.hook.folders import registries, short_hash, user_folder
+from canary.hook.folders import is_shipped, short_hash, user_folder
 
 FORMAT = 1
+OBSERVATIONS_FORMAT = 1
+_REPLY_KEYS = {
+    **dict.fromkeys(("person", "rewrite", "refusals", "version", "not_a_turn_end"), dict),
+    "continues_once": bool,
+    "size": int,
+    "size_unit": str,
+}
 
 
 def merged_documents(files: list[str]) -> dict[str, dict[str, Any]]:
@@ -19,8 +28,8 @@ def merged_documents(files: list[str]) -> dict[str, dict[str, Any]]:
     for path in files:
         name = os.path.basename(os.path.dirname(path))
         blank = {"name": name, "programs": [], "signs": [], "events": {}, "shapes": {}}
-        read = read_shipped_file if path.startswith(registries()[0] + os.sep) else read_data_file
-        documents[name] = merge(documents.get(name, blank), read(path)) | {"id": name}
+        layer = _with_plugin_template(read_data_file(path), path)
+        documents[name] = merge(documents.get(name, blank), layer) | {"id": name}
     generic = documents[GENERIC]
     for name, document in documents.items():
         try:
@@ -36,6 +45,44 @@ def merged_documents(files: list[str]) -> dict[str, dict[str, Any]]:
     return documents
 
 
+def _with_plugin_template(document: dict[str, Any], path: str) -> dict[str, Any]:
+    config = document.get("config")
+    if isinstance(config, dict) and "plugin_template_file" in config:
+        source = os.path.join(os.path.dirname(path), str(config.pop("plugin_template_file")))
+        try:
+            with open(source, encoding="utf-8-sig") as file:
+                config["plugin_template"] = file.read()
+        except (OSError, ValueError) as error:
+            raise UsageError(f"Cannot read the plugin that {path} names: {error}.") from error
+    return document
+
+
+def read_replies(paths: Iterable[str]) -> dict[str, Any]:
+    replies: dict[str, Any] = {}
+    for path in filter(os.path.isfile, paths):
+        for key, value in (layer := read_data_file(path)).items():
+            if not isinstance(value, _REPLY_KEYS.get(key, ())):
+                raise UsageError(f"{path} has a bad key or value: {key}.")
+        replies = merge(replies, layer)
+    return replies
+
+
+def read_observations(path: str) -> dict[str, Any]:
+    try:
+        with open(path, "rb") as file:
+            document = json.load(file)
+        stated = document.get("format") if isinstance(document, dict) else None
+        if stated != OBSERVATIONS_FORMAT:
+            raise ValueError(f"its format is {stated!r}, not {OBSERVATIONS_FORMAT}")
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"Cannot read the observations in {path}: {error}.") from error
+    return dict(document)
+
+
+def read_data_file(path: str) -> dict[str, Any]:
+    return (read_shipped_file if is_shipped(path) else _parse)(path)
+
+
 def read_shipped_file(path: str) -> dict[str, Any]:
     """Parsing all the TOML takes longer than most commands, so the result is kept."""
     kept, content = _kept_at(path), b""
@@ -48,7 +95,7 @@ def read_shipped_file(path: str) -> dict[str, Any]:
             return dict(document)
     except (OSError, EOFError, ValueError, TypeError):
         pass
-    parsed = read_data_file(path)
+    parsed = _parse(path)
     keep(kept, (content, parsed))
     return parsed
 
@@ -61,7 +108,7 @@ def _kept_at(path: str) -> str:
     return os.path.join(user_folder("cache") if installed else f"{here}/__pycache__", name)
 
 
-def read_data_file(path: str) -> dict[str, Any]:
+def _parse(path: str) -> dict[str, Any]:
     import tomllib
 
     try:

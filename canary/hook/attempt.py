@@ -1,23 +1,25 @@
-"""One round of a gate: run the command, count the attempt, and arrive at an answer."""
+"""One attempt at a gate: turns the command's run into an answer, and counts it."""
 
 from __future__ import annotations
 
 from canary.hook.agc import Json, answers, rules
-from canary.hook.child import Ran, spelled
+from canary.hook.child import CommandRun, spelled
 from canary.hook.excerpt import failing_lines
 from canary.hook.lightjson import dumps
 from canary.hook.memory import Memory
-from canary.hook.reply import Reply
+from canary.hook.reply import HookReply
 
 _MOST_IDS = 5000
 _TOOL_INPUTS = ("tool_input", "toolInput", "toolArgs", "toolCall")
 
 
-class Round:
+class Attempt:
     """`trouble` is the outcome's code where the command gave no usable answer."""
 
-    def __init__(self, reply: Reply, command: list[str], ran: Ran, budget: int, keeps: bool):
-        self._reply, self._ran, self._name = reply, ran, spelled(command)
+    def __init__(
+        self, reply: HookReply, command: list[str], run: CommandRun, budget: int, keeps: bool
+    ):
+        self._reply, self._run, self._name = reply, run, spelled(command)
         self._memory = Memory(reply, "gate", *command)
         self._keeps = keeps
         known = self._memory.known
@@ -25,9 +27,9 @@ class Round:
         self.trouble, self.log, self.spent, self.counted = "", "", False, False
         self._n = known.get("failures", 0) + 1
         self._budget = budget
-        if keeps and ran.output and (ran.status or ran.failure or '"agc"' in ran.stdout):
+        if keeps and run.output and (run.status or run.failure or '"agc"' in run.stdout):
             try:
-                self.log = self._memory.write(".log", ran.output)
+                self.log = self._memory.write(".log", run.output)
             except OSError as error:
                 reply.problems.append(f"Could not keep the full output: {error}.")
         self.answer = self._judge()
@@ -47,35 +49,35 @@ class Round:
         self.answer = answer
 
     def _judge(self) -> Json:
-        ran, payload = self._ran, self._reply.firing.payload
+        run, payload = self._run, self._reply.firing.payload
         call = next((payload[key] for key in _TOOL_INPUTS if key in payload), None)
-        kind, judged = ("session", ran.output) if call is None else ("tool-call", dumps(call))
+        kind, judged = ("session", run.output) if call is None else ("tool-call", dumps(call))
         author = answers.Author(self._name, kind, judged, self._n, self._budget)
-        if ran.failure:
+        if run.failure:
             self.trouble = "could-not-run"
-            self._reply.problems.append(ran.failure)
-            return author.could_not_run(_with_lines(ran.failure, ran.output))
+            self._reply.problems.append(run.failure)
+            return author.could_not_run(_with_lines(run.failure, run.output))
         stated, faults = self._stated()
         if faults:
             more = f"; and {len(faults) - 5} more" if len(faults) > 5 else ""
             problem = f"`{self._name}` gave an invalid AGC answer: {'; '.join(faults[:5])}{more}."
             self._reply.problems.append(problem)
             # A failing status still counts, so that a slip in the answer lets nothing through.
-            if not ran.status:
+            if not run.status:
                 self.trouble = "invalid-answer"
                 return author.could_not_run(problem)
-        elif stated and not (ran.status and stated["verdict"] == "allow"):
+        elif stated and not (run.status and stated["verdict"] == "allow"):
             return stated
-        if not ran.status:
+        if not run.status:
             return author.passed()
-        ending = f"exited with status {ran.status}"
-        ending = ending if ran.status > 0 else f"was ended by signal {-ran.status}"
-        what = _with_lines(f"`{self._name}` {ending}.", ran.output)
+        ending = f"exited with status {run.status}"
+        ending = ending if run.status > 0 else f"was ended by signal {-run.status}"
+        what = _with_lines(f"`{self._name}` {ending}.", run.output)
         return author.failed(what, self._memory.known.get("raised", []))
 
     def _stated(self) -> tuple[Json | None, list[str]]:
         try:
-            stated = rules.find(self._ran.stdout)
+            stated = rules.find(self._run.stdout)
         except ValueError as error:
             return None, [str(error)]
         if stated is None:

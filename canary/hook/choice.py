@@ -1,0 +1,130 @@
+"""The one choice of shape: what to print on an event, to inform the model or to refuse.
+
+`say` and `gate` keep its result in their cache. Advice and the table ask it through `Knowledge`.
+It takes plain data, since a hook may run without site-packages.
+"""
+
+from typing import Any, Literal
+
+from canary.base.versions import nearest, version_key
+from canary.hook.firing import TURN_END_ROLES
+
+Json = dict[str, Any]
+# To `object` is to refuse where nothing is left to stop, as after a tool: only the reason arrives.
+Intent = Literal["inform", "refuse", "object"]
+# Each intent's channels, best first. A channel has its `shape`, that shape's `template`, and
+# whether it works `terminal_only`. A measured one also has its `cell`.
+Ranking = dict[Intent, list[Json]]
+
+
+def rankings(harness: Json, replies: Json, event: str, cells: list[Json]) -> dict[str, Ranking]:
+    """By measured release, oldest first. An unmeasured event has the documented one, under ""."""
+    ranked = _measured(harness, event, cells) or {"": _documented(harness, event)}
+    if stated := replies.get("refusals", {}).get(event):
+        for ranking in ranked.values():
+            ranking["refuse"].append(
+                {"shape": None, "template": {"json": stated}, "terminal_only": False}
+            )
+    return ranked
+
+
+def safest(ranked: dict[str, Ranking], intent: Intent) -> list[Json]:
+    """For an unknown release. Most people run the newest, so it decides if none works on all."""
+    each = [ranking[intent] for ranking in ranked.values()]
+    everywhere = set.intersection(*({channel["shape"] for channel in found} for found in each))
+    return [channel for channel in each[-1] if channel["shape"] in everywhere] or each[-1]
+
+
+def _measured(harness: Json, event: str, cells: list[Json]) -> dict[str, Ranking]:
+    answers = [cell for cell in cells if cell["verdict"] in ("REACHED", "DID NOT REACH")]
+    own = [cell for cell in answers if cell["event"] == event]
+    own += _warnings(harness, event, own, answers)
+    readings: dict[str, dict[str, Json]] = {}
+    for cell in sorted(own, key=_weight):
+        if not (cell.get("size") or cell.get("pair")) and cell["shape"] in harness["shapes"]:
+            by_version = readings.setdefault(cell["shape"], {})
+            outranked = by_version.get(cell["version"], cell)
+            lost = outranked["scenario"] == "basic" and not _arrives(outranked)
+            by_version[cell["version"]] = cell | {"terminal_only": lost and _arrives(cell)}
+    versions = sorted({cell["version"] for cell in own}, key=version_key) if readings else []
+    return {
+        version: _rank(harness, event, [r[nearest(version, r) or ""] for r in readings.values()])
+        for version in versions
+    }
+
+
+def _warnings(harness: Json, event: str, own: list[Json], cells: list[Json]) -> list[Json]:
+    """A shape that an old release lost at the turn's end is not trusted at a subagent's end."""
+    if not own or _role(harness, event) != "subagent-end":
+        return []
+    first = min(version_key(cell["version"]) for cell in own)
+    arriving = {cell["shape"] for cell in own if _arrives(cell)}
+    return [
+        cell
+        for cell in cells
+        if _role(harness, cell["event"]) == "turn-end"
+        and cell["shape"] in arriving
+        and version_key(cell["version"]) < first
+    ]
+
+
+def _weight(cell: Json) -> tuple[bool, bool, bool]:
+    """The basic scenario speaks for a shape, unless it arrives in a terminal session alone."""
+    arrives = _arrives(cell)
+    basic = cell["scenario"] == "basic"
+    return arrives and (basic or cell["scenario"] == "interactive"), basic, arrives
+
+
+def _rank(harness: Json, event: str, cells: list[Json]) -> Ranking:
+    shapes = harness["shapes"]
+    # Of two refusals that work, the one made for permissions is the one that vendors keep.
+    order = [*harness["events"].get(event, {}).get("harmless", ()), "deny", *shapes]
+
+    def place(cell: Json) -> tuple[bool, bool, int]:
+        name = cell["shape"]
+        return not _arrives(cell), bool(shapes[name].get("exit")), order.index(name)
+
+    ranking: Ranking = {"inform": [], "refuse": [], "object": []}
+    for cell in sorted(cells, key=place):
+        shape = shapes[cell["shape"]]
+        channel = {"shape": cell["shape"], "template": shape, "cell": cell}
+        for intent in _serves(_role(harness, event), shape, cell):
+            ranking[intent].append(channel | {"terminal_only": cell["terminal_only"]})
+    return ranking
+
+
+def _serves(role: str | None, shape: Json, cell: Json) -> list[Intent]:
+    """A note must never stop a tool or a prompt. At a turn's end, it must continue the turn."""
+    effect, refuses = cell.get("effect"), shape.get("refuses")
+    if shape.get("halts"):
+        return []
+    if role in TURN_END_ROLES:
+        if not _arrives(cell) or effect != "turn-continued":
+            return []
+        return ["inform", "object"] if refuses else ["inform"]
+    no_request = role == "before-model" and effect == "turn-ended"
+    if no_request or effect in ("tool-stopped", "prompt-stopped"):
+        return ["refuse"] if refuses else []
+    if effect or not _arrives(cell):
+        return []
+    return ["object"] if refuses else ["inform"]
+
+
+def _documented(harness: Json, event: str) -> Ranking:
+    ranking: Ranking = {"inform": [], "refuse": [], "object": []}
+    ends = _role(harness, event) in TURN_END_ROLES
+    for claim in harness.get("documented", ()):
+        shape = harness["shapes"].get(claim.get("shape"))
+        if shape and claim["event"] == event and claim["arrives"]:
+            channel = {"shape": claim["shape"], "template": shape, "terminal_only": False}
+            ranking["refuse" if shape.get("refuses") and not ends else "inform"].append(channel)
+    return ranking
+
+
+def _arrives(cell: Json) -> bool:
+    return cell["verdict"] == "REACHED" and not cell.get("raw") and not cell.get("later")
+
+
+def _role(harness: Json, event: str) -> str | None:
+    role: str | None = harness["events"].get(event, {}).get("role")
+    return role
