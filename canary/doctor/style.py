@@ -14,8 +14,9 @@ from canary.doctor.evident import evident_output
 from canary.doctor.executables import head
 from canary.doctor.findings import about, by_source, in_file
 from canary.doctor.invocation import Call, calls, script_of, surroundings_of
+from canary.outputs.causes import advice
 from canary.outputs.reading import read_output
-from canary.registry.knowledge import Knowledge, shell_example
+from canary.registry.knowledge import Knowledge
 
 _LONG = {True: 6000, False: 2000}  # characters, by whether the event fires once a session
 _INFORMING = ("session-start", "prompt", "before-model", "turn-end")
@@ -108,9 +109,7 @@ def _text(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Iterator[
     read = {path for shape in shapes for path, _ in strings(harness.shapes[shape].json)}
     stray = [path for path in spoken.paths if path not in read]
     if stray and len(stray) < len(spoken.paths):
-        alike = [s for s in shapes if harness.shapes[s].json]
-        best = min(alike, key=lambda shape: harness.shapes[shape].refuses != spoken.refuses)
         keys = ", ".join(map(spell_path, stray))
         detail = f"{harness.name} does not read {keys}, and some harnesses void such an answer."
-        fix = f"Print only:\n  {shell_example(harness, hook.event, best)}"
-        yield about(setup, hook, Reason.DIALECT, detail, fix)
+        instead = advice(knowledge, None, hook.event, spoken)
+        yield about(setup, hook, Reason.DIALECT, detail, instead)

@@ -1,5 +1,6 @@
 """`python -I -S standalone.py emit ...` runs a hook command whatever HOME and PYTHONPATH are."""
 
+import gc
 import os
 import sys
 
@@ -8,4 +9,6 @@ if __name__ == "__main__":
 
     from canary.hook.failopen import run_hook
 
-    sys.exit(run_hook(sys.argv[1], sys.argv[2:]))
+    status = run_hook(sys.argv[1], sys.argv[2:])
+    gc.freeze()  # spares the last collection
+    sys.exit(status)
