@@ -49,7 +49,7 @@ def clear(as_json: bool) -> None:
     _show(cache.clear(), "Removed {size} from {folder}", "Nothing to remove in {folder}", as_json)
 
 
-def _show(entries: list[cache.Entry], summary: str, if_empty: str, as_json: bool) -> None:
+def _show(entries: list[cache.CacheEntry], summary: str, if_empty: str, as_json: bool) -> None:
     folder, total = cache.cache_folder().parent, sum(entry.size for entry in entries)
     if as_json:
         rows = [

@@ -11,7 +11,7 @@ from canary.hook.failopen import run_hook
 @options.state
 @click.option("--until-tried", is_flag=True, help="Print nothing once each shape has been tried.")
 @click.option("--record-only", is_flag=True, help="Record the run, and print nothing.")
-@click.option("--opt-in", is_flag=True, help="Do nothing in a project that has not opted in.")
+@options.opt_in
 def command(**flags: str | bool | None) -> int:
     """Record that the hook ran, and print a new sentinel.
 

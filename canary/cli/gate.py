@@ -18,7 +18,7 @@ from canary.hook.failopen import run_hook
     "--exit-code", is_flag=True, help="Exit 0 if clean, 1 if failing, 2 if it cannot run."
 )
 @click.option("--json", is_flag=True, help="Print the answer as an Agent Gate Contract object.")
-@click.option("--opt-in", is_flag=True, help="Do nothing in a project that has not opted in.")
+@options.opt_in
 @options.harness
 @options.event
 @options.state

@@ -33,6 +33,9 @@ releases = click.argument("harnesses", metavar="[HARNESS[@VERSION]]...", nargs=-
 harnesses = click.argument("harnesses", metavar="[HARNESS]...", nargs=-1)
 scope = click.option("--scope", type=click.Choice(["local", "project", "user"]), help="Which file.")
 dry_run = click.option("--dry-run", is_flag=True, help="Show the diff, and write nothing.")
+opt_in = click.option(
+    "--opt-in", is_flag=True, help="Do nothing in a project that has not opted in."
+)
 save = click.option(
     "--save",
     metavar="[DIR]",

@@ -8,7 +8,7 @@ from canary.base.errors import Unavailable, UsageError
 from canary.base.versions import VERSION_PATTERN, version_key
 from canary.base.wording import unknown
 from canary.core.findings import Finding, Report
-from canary.core.reasons import Verdict
+from canary.core.reasons import Reason, Verdict
 from canary.probe.scenarios import SCENARIOS
 from canary.probe.survey import probe
 from canary.registry.cell_words import cell_words
@@ -19,11 +19,11 @@ from canary.session import releases
 from canary.session.parallel import Progress, unreported
 from canary.session.programs import unavailable
 
-Outcome = Literal["found", "ends-agree", "unstable", "not-measured"]
+BisectOutcome = Literal["found", "ends-agree", "unstable", "not-measured"]
 
 
 @dataclass(frozen=True)
-class Step:
+class ProbedRelease:
     """One release, measured once. Without a cell it gave no answer, and the finding says why."""
 
     version: str
@@ -38,8 +38,8 @@ class Step:
 
 @dataclass
 class BisectReport(Report):
-    outcome: Outcome = "not-measured"
-    steps: dict[str, Step] = field(default_factory=dict)
+    outcome: BisectOutcome = "not-measured"
+    steps: dict[str, ProbedRelease] = field(default_factory=dict)
     last_old: str | None = None
     first_new: str | None = None
 
@@ -73,7 +73,7 @@ def bisect(
         if given not in ("latest", "pinned") and not re.fullmatch(VERSION_PATTERN, given):
             raise UsageError(f"{given!r} is not a version. Give one like 2.1.163, or latest.")
     report = BisectReport([])
-    search = _Search(known, event, shape, scenario, progress, report)
+    search = _Bisection(known, event, shape, scenario, progress, report)
     try:
         search.run(_span(known, start, end, report.notes))
     except Unavailable as error:
@@ -103,7 +103,7 @@ def _span(harness: Harness, start: str, end: str, notes: list[str]) -> list[str]
     if len(span) < 2:
         message = f"npm lists {f'only {span[0]}' if span else 'no release'} from {first} to {last}."
         fix = f"Its releases run from {published[0]} to {published[-1]}." if published else None
-        raise Unavailable("no-such-version", message, fix)
+        raise Unavailable(Reason.NO_SUCH_VERSION, message, fix)
     for given, taken in ((first, span[0]), (last, span[-1])):
         if given != taken:
             notes.append(f"{given} is not a published stable release, so {taken} stands in.")
@@ -111,7 +111,7 @@ def _span(harness: Harness, start: str, end: str, notes: list[str]) -> list[str]
 
 
 @dataclass
-class _Search:
+class _Bisection:
     harness: Harness
     event: str
     shape: str
@@ -153,7 +153,7 @@ class _Search:
                 f"--from {new.version} --to {newest.version}"
             )
 
-    def _first_answer(self, versions: list[str]) -> Step | None:
+    def _first_answer(self, versions: list[str]) -> ProbedRelease | None:
         steps = self.report.steps
         for version in versions:
             if version not in steps:
@@ -162,7 +162,7 @@ class _Search:
                 return steps[version]
         return None
 
-    def _repeats(self, step: Step) -> bool:
+    def _repeats(self, step: ProbedRelease) -> bool:
         """One stray reading, such as a hook that timed out, misleads the whole search."""
         again = self._measure(step.version)
         if again.answer != step.answer:
@@ -172,7 +172,7 @@ class _Search:
             )
         return again.answer == step.answer
 
-    def _measure(self, version: str) -> Step:
+    def _measure(self, version: str) -> ProbedRelease:
         probed = probe(
             [f"{self.harness.id}@{version}"],
             event=self.event,
@@ -186,11 +186,11 @@ class _Search:
             # No other release would fare better.
             raise Unavailable(finding.reason, finding.detail, finding.fix)
         if cell is None or not cell.conclusive:
-            return Step(version, finding, None, "no answer")
-        return Step(version, finding, cell, ", ".join(cell_words(self.harness, cell)))
+            return ProbedRelease(version, finding, None, "no answer")
+        return ProbedRelease(version, finding, cell, ", ".join(cell_words(self.harness, cell)))
 
 
-def _between(span: list[str], old: Step, new: Step) -> list[str]:
+def _between(span: list[str], old: ProbedRelease, new: ProbedRelease) -> list[str]:
     return span[span.index(old.version) + 1 : span.index(new.version)]
 
 

@@ -15,7 +15,7 @@ from canary.base.errors import UsageError
 from canary.base.versions import version_key
 from canary.hook.folders import user_folder
 
-Kind = Literal["release", "leftover", "in-use", "hook-facts"]
+CacheEntryKind = Literal["release", "leftover", "in-use", "hook-facts"]
 
 _MARKER = ".hook-canary-release"
 _SCRATCH_PREFIX = ".hook-canary-scratch-"
@@ -23,8 +23,8 @@ _HOOK_FACTS = re.compile(r"hook-facts-[0-9a-f]{16}(\.\d+)?")
 
 
 @dataclass(frozen=True)
-class Entry:
-    kind: Kind
+class CacheEntry:
+    kind: CacheEntryKind
     path: Path
     size: int  # in bytes
     harness: str | None = None
@@ -52,23 +52,27 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
-def entries() -> list[Entry]:
+def entries() -> list[CacheEntry]:
     found = []
     for folder in _children(cache_folder()):
         if folder.name.startswith(_SCRATCH_PREFIX) and folder.is_dir():
             with suppress(FileNotFoundError), _locking(folder) as abandoned:
-                found.append(Entry("leftover" if abandoned else "in-use", folder, _size(folder)))
+                found.append(
+                    CacheEntry("leftover" if abandoned else "in-use", folder, _size(folder))
+                )
             continue
         for release in sorted(_children(folder), key=lambda path: version_key(path.name)):
             if os.path.isfile(release / _MARKER):
-                found.append(Entry("release", release, _size(release), folder.name, release.name))
+                found.append(
+                    CacheEntry("release", release, _size(release), folder.name, release.name)
+                )
     for file in _children(cache_folder().parent):
         if _HOOK_FACTS.fullmatch(file.name) and file.is_file():
-            found.append(Entry("hook-facts", file, _size(file)))
+            found.append(CacheEntry("hook-facts", file, _size(file)))
     return found
 
 
-def clear() -> list[Entry]:
+def clear() -> list[CacheEntry]:
     """Removes and returns every entry, except the folder of a fetch that is under way."""
     removable = [entry for entry in entries() if entry.kind != "in-use"]
     for entry in removable:
@@ -81,7 +85,7 @@ def clear() -> list[Entry]:
     return removable
 
 
-def _remove(entry: Entry) -> None:
+def _remove(entry: CacheEntry) -> None:
     if entry.kind == "hook-facts":
         entry.path.unlink()
     elif entry.kind == "leftover":

@@ -13,6 +13,7 @@ from pathlib import Path
 from canary.base.errors import Unavailable
 from canary.base.templates import fill
 from canary.base.versions import VERSION_PATTERN, version_key
+from canary.core.reasons import Reason
 from canary.registry.harness import Harness
 from canary.registry.launching import Npm
 from canary.sandbox import process
@@ -68,7 +69,7 @@ def published(harness: Harness) -> list[str]:
 
 def _package(harness: Harness) -> Npm:
     if harness.npm is None:
-        raise Unavailable("fetch-failed", f"{harness.name} is not published on npm.")
+        raise Unavailable(Reason.FETCH_FAILED, f"{harness.name} is not published on npm.")
     return harness.npm
 
 
@@ -81,14 +82,14 @@ def _view(npm: Npm, field: str) -> list[str]:
         value = []
     listed = value if isinstance(value, list) else [value]
     if not (versions := [each for each in listed if re.fullmatch(VERSION_PATTERN, str(each))]):
-        raise Unavailable("fetch-failed", f"npm lists no release of {npm.package}.")
+        raise Unavailable(Reason.FETCH_FAILED, f"npm lists no release of {npm.package}.")
     return versions
 
 
 def _npm(arguments: list[str], scratch: Path) -> str:
     if (program := shutil.which("npm")) is None:
         fix = "Install Node.js and npm, or put the harness on PATH and leave out @VERSION."
-        raise Unavailable("no-npm", "npm is not on PATH, so no release can be fetched.", fix)
+        raise Unavailable(Reason.NO_NPM, "npm is not on PATH, so no release can be fetched.", fix)
     # The person's registry settings apply, but npm's cache, logs and temporary files stay here.
     env = dict(os.environ, TMPDIR=str(scratch), npm_config_update_notifier="false")
     env["npm_config_logs_dir"] = str(scratch / "logs")
@@ -99,8 +100,8 @@ def _npm(arguments: list[str], scratch: Path) -> str:
     if "ETARGET" in outcome.stderr or "E404" in outcome.stderr:
         wanted = arguments[-1] if arguments[0] == "install" else arguments[1]
         fix = f"List the releases: npm view {wanted.rpartition('@')[0] or wanted} versions"
-        raise Unavailable("no-such-version", f"npm has no {wanted}.", fix)
-    raise Unavailable("fetch-failed", f"npm {arguments[0]} {outcome.account}")
+        raise Unavailable(Reason.NO_SUCH_VERSION, f"npm has no {wanted}.", fix)
+    raise Unavailable(Reason.FETCH_FAILED, f"npm {arguments[0]} {outcome.account}")
 
 
 @contextmanager
@@ -110,7 +111,7 @@ def _scratch() -> Iterator[Path]:
             yield folder
     except OSError as error:
         message = f"Cannot write to the cache in {cache_folder()}: {error.strerror}."
-        raise Unavailable("fetch-failed", message, "CANARY_CACHE moves the cache.") from error
+        raise Unavailable(Reason.FETCH_FAILED, message, "CANARY_CACHE moves the cache.") from error
 
 
 def _candidates(npm: Npm, folder: Path) -> list[Path]:
@@ -128,7 +129,7 @@ def _unpack(npm: Npm, folder: Path, scratch: Path) -> None:
             outcome = process.run(command, scratch, dict(os.environ), _FETCH_SECONDS)
             if outcome.status != 0:
                 raise Unavailable(
-                    "fetch-failed", f"Unpacking {packed.name}, node {outcome.account}"
+                    Reason.FETCH_FAILED, f"Unpacking {packed.name}, node {outcome.account}"
                 )
             packed.unlink()
         if path.is_file():
@@ -138,4 +139,6 @@ def _unpack(npm: Npm, folder: Path, scratch: Path) -> None:
 def _program(npm: Npm, folder: Path, version: str) -> Path:
     if found := next((path for path in _candidates(npm, folder) if path.is_file()), None):
         return found
-    raise Unavailable("fetch-failed", f"{npm.package}@{version} has no program for this system.")
+    raise Unavailable(
+        Reason.FETCH_FAILED, f"{npm.package}@{version} has no program for this system."
+    )
