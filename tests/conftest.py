@@ -1,6 +1,7 @@
 """No test sees the real home, the real PATH or a harness that the project did not fetch."""
 
 import os
+import pickle
 import shutil
 import sys
 from pathlib import Path
@@ -50,6 +51,25 @@ def home(tmp_path, plain_path, monkeypatch):
 @pytest.fixture
 def project(tmp_path):
     return tmp_path / "project"
+
+
+@pytest.fixture(scope="session")
+def replayed(tmp_path_factory):
+    """`compare_recorded`, done once for each recording in a run, whichever worker asks first."""
+    from tools.agreement import compare_recorded
+
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def compare(launch):
+        kept = shared / "replayed" / "-".join(launch.parts[-3:])
+        if not kept.exists():
+            kept.parent.mkdir(exist_ok=True)
+            (draft := own / "draft").write_bytes(pickle.dumps(compare_recorded(launch)))
+            draft.replace(kept)
+        return pickle.loads(kept.read_bytes())
+
+    return compare
 
 
 @pytest.fixture

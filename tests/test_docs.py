@@ -10,7 +10,8 @@ from tools.schemas import schemas
 
 
 @pytest.mark.parametrize("page", pages(), ids=lambda page: page.name)
-def test_generated_parts_are_current(page):
+def test_generated_parts_are_current(page, replayed, monkeypatch):
+    monkeypatch.setattr("tools.docs.compare_recorded", replayed)
     assert page.read_text() == filled(page), "Run: make docs"
 
 

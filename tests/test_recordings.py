@@ -7,14 +7,13 @@ import pytest
 from canary.core.jsondata import loads, strings
 from canary.transcripts.recordings import demo_folders
 from tests.support import ROOT, canary, report
-from tools.agreement import compare_recorded
 from tools.record import RECORDED, recorded_releases
 
 
 @pytest.mark.parametrize("release", recorded_releases())
-def test_check_never_contradicts_the_wire(release):
+def test_check_never_contradicts_the_wire(release, replayed):
     launches = sorted(RECORDED.joinpath(*release.split("@")).iterdir())
-    compared = [each for launch in launches for each in compare_recorded(launch)]
+    compared = [each for launch in launches for each in replayed(launch)]
     assert compared
     assert [str(each) for each in compared if each.outcome == "contradicts"] == []
     for each in compared:
