@@ -124,7 +124,9 @@ def launches_with_a_delivery():
 @pytest.mark.parametrize("folder", list(launches_with_a_delivery()))
 def test_losing_the_lines_that_show_a_delivery_accuses_nobody(folder, project):
     sample = Sample(shutil.copytree(folder, project / "copy"))
-    for truth in (truth for truth in sample.truth.wire if truth.verdict == Verdict.REACHED):
+    delivered = [truth for truth in sample.truth.wire if truth.verdict == Verdict.REACHED]
+    assert delivered
+    for truth in delivered:
         rows = sample.content.splitlines(keepends=True)
         holding = [index for index, row in enumerate(rows) if truth.sentinel.encode() in row]
         for lost in (holding, holding[1:]):  # the first is often the log's

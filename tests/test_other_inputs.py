@@ -5,6 +5,7 @@ import json
 import os
 import re
 import time
+from pathlib import Path
 
 import pytest
 
@@ -122,7 +123,15 @@ def test_names_from_a_transcript_or_the_state_stay_text(field, project, capsys):
 @pytest.mark.parametrize("command", ["doctor", "status"])
 def test_text_from_a_config_stays_text(command, capsys):
     write(CLAUDE, {"hooks": hooks(HOSTILE, matcher=HOSTILE)["hooks"] | {HOSTILE: []}})
-    assert printed(capsys, command, *["--harness"] * (command == "doctor"), "claude-code")
+    if command == "status":  # it shows only canary's own lines, with their event and gate
+        canary("install", "claude-code", "--scope", "local", "--gate", "GATE")
+        local = Path(".claude/settings.local.json")
+        write(
+            local,
+            re.sub(r"GATE|Stop", lambda _: json.dumps(HOSTILE)[1:-1], local.read_text()).encode(),
+        )
+    output = printed(capsys, command, *["--harness"] * (command == "doctor"), "claude-code")
+    assert "[bold]" in output
 
 
 @pytest.mark.parametrize("form", ["markdown", "html"])
