@@ -13,7 +13,7 @@ from canary.cli.main import run
 from canary.hook.documents import read_shipped_file
 from canary.hook.payload import parse_payload
 from canary.hook.state import ProjectState
-from tests.doctoring import CLAUDE, diagnoses, faults, hooks, write
+from tests.doctoring import CLAUDE, examined, faults, hooks, write
 from tests.support import ClaudeSession, canary
 
 CONFIG = json.dumps(hooks("./missing.sh"), indent=1).encode()
@@ -63,7 +63,7 @@ def test_a_config_in_a_form_that_the_harness_accepts_reads_as_the_clean_one(form
 )
 def test_a_config_that_cannot_be_read_names_the_cause(content, cause):
     write(CLAUDE, content)
-    details = [each.detail for each in diagnoses()]
+    details = [each.detail for each in examined()]
     assert any(cause in detail for detail in details), details
 
 

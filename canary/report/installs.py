@@ -47,7 +47,7 @@ def show_status(report: Report) -> None:
             parts = [(finding.event or finding.detail).ljust(width), finding.where, finding.shape]
             rest = "  ".join(filter(None, [*parts, gate and f"gate: {gate}", fired]))
             state = click.style(finding.reason.ljust(7), fg=_COLOURS.get(finding.reason, "yellow"))
-            click.echo(f"  {state}  {printable(rest)}".rstrip())
+            click.echo(f"  {state}  {printable(rest)}".replace("\n", " ").rstrip())
         for fix in dict.fromkeys(finding.fix for finding in own if finding.fix):
             say(fix, 2)
     if not report.findings:
