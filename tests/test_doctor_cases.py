@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from canary.doctor.checkup import checkup
+from canary.doctor.run import run_doctor
 from tests.cases import lay_out, load_cases, repaired
 
 REPORTED = load_cases("reported")
@@ -23,13 +23,15 @@ CAUSES = {
     "timeout-in-seconds": "timeout-unit",
     "claude-envelope": "wrong-key",
 }
+# Faults of hooks whose output cannot be told from their files.
+TAKES_A_RUN = {"over-the-size-cap", "imported-guard-exits-2", "grok-imported-session-context"}
 
 
 def examined(case, project, *, named=True):
     start, harness = lay_out(case, project), case["harness"] if named else None
     flags = case.get("flags", [])
     plugins = [start / value for flag, value in pairwise(flags) if flag == "--plugin"]
-    return checkup(start, harness, plugins, assume_trusted=case.get("trusted", True))
+    return run_doctor(start, harness, plugins, assume_trusted=case.get("trusted", True))
 
 
 def by_name(case):
@@ -47,16 +49,19 @@ def test_names_the_cause(case, named, project):
 
 @pytest.mark.parametrize("case", [c for c in REPORTED if c["name"] not in CAUSES], ids=by_name)
 def test_passes_what_is_healthy_or_takes_a_run_to_see(case, project):
-    assert case["expect"]["verdict"] == "REACHED" or case["name"] == "over-the-size-cap"
+    assert case["expect"]["verdict"] == "REACHED" or case["name"] in TAKES_A_RUN
     report = examined(case, project)
     assert (report.exit_status, report.findings) == (0, [])
 
 
 @pytest.mark.parametrize("case", [c for c in load_cases() if c not in REPORTED], ids=by_name)
-def test_finds_what_never_ran_and_contradicts_no_run(case, project):
-    report, truth = examined(case, project), case["expect"]["verdict"]
-    if report.findings or truth == "NEVER RAN":
-        assert report.verdict == truth
+def test_finds_the_cause_that_the_run_found_and_no_other(case, project):
+    truth = case["expect"]
+    visible = truth["verdict"] != "REACHED" and case["name"] not in TAKES_A_RUN
+    report = examined(case, project)
+    found = [(finding.verdict, finding.reason) for finding in report.findings]
+    assert found == ([(truth["verdict"], truth["reason"])] if visible else [])
+    assert report.verdict == (truth["verdict"] if visible else "CANNOT TELL")
 
 
 @pytest.mark.parametrize("case", [c for c in load_cases() if "repair" in c], ids=by_name)

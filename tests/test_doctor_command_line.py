@@ -92,6 +92,7 @@ def test_a_hooks_text_is_never_a_command_to_the_terminal_or_the_runner():
     lines = canary("doctor", env={"GITHUB_ACTIONS": "true"}).stdout.splitlines()
     assert lines[-2] == f"::{lines[0].removeprefix('::stop-commands::')}::"
     assert lines[-1].startswith("::error file=")
+    assert "::error::b" in "".join(lines[1:-2])  # the text was shown, where it is no command
     assert "\x1b" not in "".join(lines)
 
 

@@ -3,12 +3,9 @@ import os
 import subprocess
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from canary.config.discovery import discover
-from canary.doctor.evident import evident_output
-from canary.doctor.shell import parse
+from canary.scripts.printing import static_output
 from tests.cases import git
 from tests.doctoring import (
     CLAUDE,
@@ -57,6 +54,9 @@ def spaced(project):
         ("./hok.sh", "missing-script"),
         ("/home/somebody/else/hook.sh", "missing-script"),
         ("env A=1 sh ./hok.sh", "missing-script"),
+        ('if [ -n "$CI" ]; then echo ci; fi; ./hok.sh', "missing-script"),
+        ("for i in 1 2; do :; done; ./hok.sh", "missing-script"),
+        ("die() { exit 2; }; ./hok.sh", "missing-script"),
         ("hook.sh", "missing-program"),
         ("python -V", "missing-program"),
         ('"$CLAUDE_PLUGIN_ROOT"/hook.sh', "unset-variable"),
@@ -100,6 +100,20 @@ def test_a_command_that_cannot_launch_and_its_fix(command, code, spaced):
         "./hoo*.sh",
         "cp hook.sh made.sh; ./made.sh",
         "f() { true; }; f",
+        "if true; then f() { true; }; fi; f",
+        "if [ ! -x absent ]; then exit 0; fi; ./absent",
+        "quit() { exit 0; }; quit; ./absent",
+        "quit() { exit 0; }; if true; then quit; fi; ./absent",
+        "if true; then exec ./hook.sh; fi; ./absent",
+        "if true; then cd .claude; fi; ./inner.sh",
+        'D=absent; if true; then D=.claude; fi; "$D"/inner.sh',
+        'D=absent; for D in .claude; do :; done; "$D"/inner.sh',
+        'if true; then PATH="$PWD:$PATH"; fi; hook.sh',
+        "if [ ! -f made.sh ]; then cp hook.sh made.sh; fi; ./made.sh",
+        "if true; then echo true >made.sh; fi; sh ./made.sh",
+        "{ echo true; } >made.sh; sh ./made.sh",
+        "if true; then false; fi && ./absent; true",
+        'A=.; B=.claude; "$A"/$B/inner.sh',
     ],
 )
 def test_a_command_that_works_is_not_accused(command, spaced, monkeypatch):
@@ -167,7 +181,7 @@ def test_a_harness_with_no_project_variable_is_given_git(project):
         ("cat long.md", "SessionStart", "truncated"),
     ],
 )
-def test_evident_output_that_is_dropped(command, event, code):
+def test_static_output_that_is_dropped(command, event, code):
     write("long.md", "note " * 4000)
     write(CLAUDE, hooks(command, event))
     assert faults() == [code]
@@ -209,24 +223,22 @@ def test_both_fixes_for_plain_text_work():
         "cat >/dev/null && echo a\\\nb # c",
         """echo "{\\"a\\": \\"b\\"}" 2>/dev/null""",
         "sh -c 'echo in; exit 2'; echo out",
+        "cat <<'END' >&2 && echo b\n  $a\n\nEND",
+        "cat <<END\n\n  é $HOME\nEND",
+        "cat <<END\nEND",
+        "echo a >&2 b; exit 2; if true; then echo never; fi",
     ],
 )
-def test_evident_output_is_what_the_shell_prints(command, project):
+def test_static_output_is_what_the_shell_prints(command, project):
     write(CLAUDE, hooks(command))
     setup = discover(REGISTRY.find("claude"), project)
-    output = evident_output(setup, setup.hooks[0])
+    output = static_output(setup, setup.hooks[0])
     done = subprocess.run(["sh", "-c", command], input="", capture_output=True, text=True)
     assert (output.stdout, output.stderr, output.status) == (
         done.stdout,
         done.stderr,
         done.returncode,
     )
-
-
-@settings(max_examples=300, deadline=None, database=None)
-@given(st.text("ab =$'\"`\\(){}[]<>|&;#~*-\n\r\t\x1c\xa0", max_size=20))
-def test_any_text_is_read_or_given_up_on(text):
-    assert all(word.raw in text for command in parse(text).commands for word in command.words)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import codecs
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -80,7 +81,7 @@ def test_a_file_with_nothing_about_hooks_is_left_alone(text):
     assert examined() == []
 
 
-def test_each_harness_has_its_own_liberties():
+def test_each_harness_has_its_own_extensions():
     marked = codecs.BOM_UTF8 + json.dumps(hooks()).encode()
     write(CLAUDE, marked)
     write(CODEX, marked)
@@ -193,6 +194,7 @@ def test_an_event_or_a_tool_that_may_be_new_is_only_advice():
         ("claude-code", "PostToolUse", r".*\.py$", "Edit|Write"),
         ("claude-code", "PostToolUse", "(Edit", "Edit"),
         ("claude-code", "SessionStart", "Startup", "startup"),
+        ("claude-code", "PreToolUse", "(?i)Bash", "Bash"),
         ("codex", "PreToolUse", "Edit, Write", "Edit|Write"),
     ],
 )
@@ -212,6 +214,30 @@ def test_a_matcher_that_matches_nothing(harness, event, matcher, right):
 def test_healthy_matchers(matcher):
     write(CLAUDE, hooks(event="PreToolUse", matcher=matcher))
     assert examined() == []
+
+
+@pytest.mark.parametrize(
+    ("matcher", "in_javascript", "in_rust"),
+    [
+        ("^(?!Read).*", [], ["invalid-entry"]),
+        ("(?<=B)ash", [], ["invalid-entry"]),
+        ("(?i)bash", ["invalid-entry"], []),
+        ("(?P<name>Bash)", ["invalid-entry"], []),
+        (r"Bash|\(?!|[(?=]", [], []),
+    ],
+)
+def test_a_matcher_is_read_by_its_harnesss_engine(matcher, in_javascript, in_rust):
+    for path in (CLAUDE, CODEX):
+        write(path, hooks(event="PostToolUse", matcher=matcher))
+    assert (faults(), faults("codex")) == (in_javascript, in_rust)
+
+
+@pytest.mark.parametrize(
+    "matcher", ["(" * 1990, "(" * 990 + ")" * 990, "(" * 50_000, "\ud800."], ids=len
+)
+def test_a_hostile_matcher_crashes_no_engine(matcher):
+    write(CLAUDE, hooks(event="PostToolUse", matcher=matcher))
+    assert set(faults()) <= {"invalid-entry"}
 
 
 def test_a_matcher_is_ignored_on_an_event_with_nothing_to_match():
@@ -286,7 +312,11 @@ def test_any_json_gets_findings_with_a_place(project, value, group, entry):
         file = harness.config.probe_file
         if file and file.path.endswith(".json"):
             for document in (value, {"hooks": value}, events, {"hooks": events}):
-                write(file.path, json.dumps(document))
-                assert all(
-                    d.extra["line"] >= 1 and d.detail for d in examined(harness.id, trusted=False)
-                )
+                write(file.path, json.dumps(document, indent=1))
+                lines = json.dumps(document, indent=1).count("\n") + 1
+                for found in examined(harness.id, trusted=False):
+                    assert 1 <= found.extra["line"] <= lines
+                    assert found.where.endswith(f":{found.extra['line']}")
+                    assert found.detail
+                    assert found.fix
+            Path(file.path).unlink()

@@ -163,6 +163,15 @@ def test_a_list_of_installed_plugins(home):
     assert [source.plugin_id for _, source in by_file("kimi")] == ["on"]
 
 
+@pytest.mark.parametrize("versions", [("1.9.0", "1.10.0-rc.1", "1.10.0"), ("2.0.0", "local")])
+def test_the_newest_cached_copy_of_a_plugin_is_the_one_that_is_read(versions):
+    for version in versions:
+        write(f"~/.codex/plugins/cache/m/p/{version}/.codex-plugin/plugin.json", {"name": "p"})
+        write(f"~/.codex/plugins/cache/m/p/{version}/hooks/hooks.json", hooks("./absent.sh"))
+    write("~/.codex/config.toml", {"plugins": {"p@m": {"enabled": True}}})
+    assert [source.base.name for _, source in by_file("codex")] == [versions[-1]]
+
+
 def test_every_harness_has_rules_that_load():
     for harness in REGISTRY.harnesses:
         assert (REGISTRY.folders[0] / harness.id / "rules.toml").is_file()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from canary.doctor.checkup import checkup
+from canary.doctor.run import run_doctor
 from canary.verify.verify import verify
 from tests.cases import lay_out, load_cases, repaired
 from tests.support import executable, write_lines
@@ -125,7 +125,7 @@ def test_a_guard_finds_the_command_where_its_harness_puts_it(
 )
 def test_a_borrowed_tool_name_matches_nothing(harness, event, matcher, right, project):
     configure(project, harness, event, "true", matcher=matcher)
-    (finding,) = checkup(project, harness, [], assume_trusted=True).findings
+    (finding,) = run_doctor(project, harness, [], assume_trusted=True).findings
     assert (finding.reason, f'"{right}"' in finding.fix) == ("dead-matcher", True)
 
 
@@ -148,7 +148,7 @@ def test_antigravity_starts_a_hook_beside_its_file(command, reason, project):
 
 @pytest.mark.parametrize("case", EVIDENT, ids=lambda case: case["name"])
 def test_doctor_says_what_the_real_harness_did(case, project):
-    report = checkup(lay_out(case, project), case["harness"], [], assume_trusted=True)
+    report = run_doctor(lay_out(case, project), case["harness"], [], assume_trusted=True)
     expected = [case["expect"]["reason"]] if case["cause"] else []
     assert [finding.reason for finding in report.findings] == expected
     assert all(case["fix_has"] in finding.fix for finding in report.findings)

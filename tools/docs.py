@@ -34,7 +34,7 @@ def losses() -> str:
     loses = {harness.id: load_rulebook(harness.id).entries.loses for harness in harnesses}
     flaws = [flaw for flaw in get_args(EntryFault) if any(flaw in each for each in loses.values())]
     rows = [[f"`{flaw}`", *(each.get(flaw, "") for each in loses.values())] for flaw in flaws]
-    return grid(["Flaw", *loses], rows)
+    return grid(["Mistake", *loses], rows)
 
 
 def commands() -> str:

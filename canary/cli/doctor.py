@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from canary.cli import options, publishing
-from canary.doctor.checkup import checkup
-from canary.report.checkup import show_checkup
+from canary.doctor.run import run_doctor
+from canary.report.doctor import show_doctor
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -38,5 +38,5 @@ def command(
     Example:
       canary doctor --assume-trusted --sarif hooks.sarif
     """
-    report = checkup(path, harness, plugin, assume_trusted=assume_trusted)
-    return publishing.publish(report, as_json, show_checkup, sarif, path, report.advice)
+    report = run_doctor(path, harness, plugin, assume_trusted=assume_trusted)
+    return publishing.publish(report, as_json, show_doctor, sarif, path, report.advice)

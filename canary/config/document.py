@@ -28,7 +28,7 @@ class Document:
     text: str = ""  # without the byte-order mark
     data: Any = None
     spans: dict[JsonPath, Span] = field(default_factory=dict)
-    liberties: dict[SyntaxExtension, int] = field(default_factory=dict)  # each with its first line
+    extensions: dict[SyntaxExtension, int] = field(default_factory=dict)  # each with its first line
     repeated_keys: list[JsonPath] = field(default_factory=list)  # the last one wins
     error: Malformed | None = None
     mark: bytes = b""
@@ -63,9 +63,9 @@ def decode(content: bytes) -> Document:
     mark = next((mark for mark in marks if content.startswith(mark)), b"")
     document = Document(mark=mark, encoding=marks.get(mark, "utf-8"))
     if mark == codecs.BOM_UTF8:
-        document.liberties["bom"] = 1
+        document.extensions["bom"] = 1
     elif mark:
-        document.liberties["utf-16" if mark == codecs.BOM_UTF16_LE else "utf-16-be"] = 1
+        document.extensions["utf-16" if mark == codecs.BOM_UTF16_LE else "utf-16-be"] = 1
     try:
         document.text = content[len(mark) :].decode(document.encoding, _errors(document.encoding))
     except UnicodeDecodeError:

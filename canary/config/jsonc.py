@@ -19,7 +19,7 @@ _DECODER = json.JSONDecoder()
 
 
 def parse(document: Document) -> None:
-    """Fills in data, spans and liberties. Raises Malformed. An empty file has no data."""
+    """Fills in data, spans and extensions. Raises Malformed. An empty file has no data."""
     parser = _Parser(document)
     if parser.skip():
         data = parser.value((), parser.at)
@@ -105,6 +105,6 @@ class _Parser:
             raise self.malformed(re.sub(r"( starting)? at$", "", error.msg).lower()) from error
         return str(value)
 
-    def _note(self, liberty: SyntaxExtension, offset: int | None = None) -> None:
-        if liberty not in self._document.liberties:
-            self._document.liberties[liberty] = line_at(self._text, offset or self.at)
+    def _note(self, extension: SyntaxExtension, offset: int | None = None) -> None:
+        if extension not in self._document.extensions:
+            self._document.extensions[extension] = line_at(self._text, offset or self.at)

@@ -1,10 +1,10 @@
 """Reads a matcher as its harness does."""
 
 import re
-import warnings
 from fnmatch import fnmatchcase
 from typing import Any
 
+from canary.config import regexes
 from canary.config.setup import ConfiguredHook
 
 TOOL_ROLES = ("before-tool", "after-tool", "tool-failure", "permission")
@@ -22,7 +22,7 @@ def matches(hook: ConfiguredHook, subject: str) -> bool | None:
     if rule.exact and re.fullmatch(rule.exact, matcher):
         names = re.split(f"[{re.escape(rule.separators)}]", matcher)
         return subject in map(str.strip, names)
-    return _search(matcher, subject, anchored=rule.anchored)
+    return regexes.search(matcher, subject, rule.engine, anchored=rule.anchored)
 
 
 def matched_tools(hook: ConfiguredHook) -> list[str]:
@@ -64,9 +64,11 @@ def filters(hook: ConfiguredHook) -> dict[str, Any]:
 
 def passes_filters(hook: ConfiguredHook, command: str) -> bool | None:
     """Whether a shell call with this command gets past the hook's conditions."""
-    kinds = hook.matching.filters
+    kinds, engine = hook.matching.filters, hook.matching.engine
     answers = [
-        _search(str(value), command) if kinds[key] == "regex" else _rule(hook, str(value), command)
+        regexes.search(str(value), command, engine)
+        if kinds[key] == "regex"
+        else _rule(hook, str(value), command)
         for key, value in filters(hook).items()
     ]
     return False if False in answers else None if None in answers else True
@@ -83,17 +85,6 @@ def _rule(hook: ConfiguredHook, rule: str, command: str) -> bool | None:
     if any(fnmatchcase(part, glob) or part == pattern.removesuffix(" *") for part in parts):
         return True
     return None if re.search(r"[$`(]", command) else False
-
-
-def _search(pattern: str, subject: str, *, anchored: bool = False) -> bool | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compiled = re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", pattern))
-    except (re.error, RecursionError, OverflowError) as error:
-        # These are mistakes in every engine.
-        universal = ("nothing to repeat", "unterminated", "unbalanced", "missing )")
-        return False if any(words in str(error) for words in universal) else None
-    return bool((compiled.fullmatch if anchored else compiled.search)(subject))
 
 
 def _examples(pattern: str) -> list[str]:

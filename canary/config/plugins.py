@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from canary.base.versions import version_key
 from canary.config.places import matching_files, user_path
 from canary.config.reading import read_document
 from canary.config.setup import Setup, Source
@@ -105,11 +106,9 @@ def _indexed(setup: Setup, records: Any) -> Path | None:
 def _cached(cache: Path, plugin_id: str) -> Path | None:
     name, _, marketplace = plugin_id.partition("@")
     versions = [path for path in matching_files(cache / marketplace / name, "*") if path.is_dir()]
-
-    def newest(path: Path) -> tuple[bool, list[str]]:
-        return path.name == "local", [part.zfill(12) for part in path.name.split(".")]
-
-    return max(versions, key=newest, default=None)
+    return max(
+        versions, key=lambda path: (path.name == "local", version_key(path.name)), default=None
+    )
 
 
 def _enabled_folders(setup: Setup, parent: Path) -> Iterator[tuple[str, Path]]:

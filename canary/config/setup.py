@@ -152,19 +152,19 @@ class Setup:
         """For one of doctor's findings about this setup."""
         return next(source for source in self.sources if str(source.path) == finding.extra["file"])
 
-    def rejected_liberties(self, source: Source) -> dict[SyntaxExtension, int]:
+    def rejected_extensions(self, source: Source) -> dict[SyntaxExtension, int]:
         """What the file has beyond its strict format and this harness does not take, by line."""
         accepts = (
             self.harness.config.accepts if source.file.accepts is None else source.file.accepts
         )
         if source.path.suffix == ".toml":
             accepts = [*accepts, "bom"]
-        return {name: at for name, at in source.document.liberties.items() if name not in accepts}
+        return {name: at for name, at in source.document.extensions.items() if name not in accepts}
 
     def settings(self) -> list[Source]:
         """The files whose settings count, the one that has the last word first."""
         order = ("managed", "local", "project", "user")
-        read = [s for s in reversed(self.sources) if not (s.ignored or self.rejected_liberties(s))]
+        read = [s for s in reversed(self.sources) if not (s.ignored or self.rejected_extensions(s))]
         return [source for scope in order for source in read if source.scope == scope]
 
     def working_folder(self, hook: ConfiguredHook) -> Path:

@@ -13,9 +13,10 @@ from canary.core.reasons import Reason
 from canary.doctor import executables
 from canary.doctor.findings import about, as_advice
 from canary.doctor.fixes import write
-from canary.doctor.invocation import Call, calls, script_of, surroundings_of
 from canary.doctor.names import near_miss
 from canary.scripts.invocation import invocation_of
+from canary.scripts.programs import ProgramStart, sure_to_start
+from canary.scripts.state import script_of
 
 _MENTION = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
 
@@ -57,9 +58,9 @@ def rewritten(hook: ConfiguredHook, old: str, new: str) -> str:
 
 
 def _launching(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
-    script = script_of(setup, hook)
+    script, state = script_of(setup, hook)
     catches = any(command.then == "||" for command in script.commands)
-    for call in calls(script, surroundings_of(setup, hook)):
+    for call in sure_to_start(script, state):
         if finding := _fault(setup, hook, call):
             # `notify-send hi || true` is how people say that a program may be absent.
             if not (finding.reason == Reason.MISSING_PROGRAM and (call.optional or catches)):
@@ -68,24 +69,24 @@ def _launching(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
                 return
 
 
-def _fault(setup: Setup, hook: ConfiguredHook, call: Call) -> Finding | None:
-    word, around = call.words[0], call.surroundings
-    if unset := around.unset(word):
+def _fault(setup: Setup, hook: ConfiguredHook, call: ProgramStart) -> Finding | None:
+    word, state = call.words[0], call.state
+    if unset := state.unset(word):
         return _unset(setup, hook, call, unset[0])
-    if not (text := around.text(word)):
+    if not (text := state.text(word)):
         return None
     loose = [p for p in word.parts if p.kind in ("variable", "output") and not p.quoted]
     if "/" not in text and not call.interpreter:
-        if loose or around.which(text):
+        if loose or state.which(text):
             return None
-        if not os.path.isfile(around.folder / text):
+        if not os.path.isfile(state.folder / text):
             fix = _program_fix(hook, call, text)
             return about(setup, hook, Reason.MISSING_PROGRAM, f"{text} is not on PATH.", fix)
         detail = f"{text} is not on PATH, and the shell does not look in the current folder."
-        right = anchored(setup, hook, around.folder / text)
+        right = anchored(setup, hook, state.folder / text)
         return about(setup, hook, Reason.MISSING_PROGRAM, detail, rewritten(hook, word.raw, right))
-    path = Path(os.path.normpath(around.folder / text))
-    splits = any(re.search(r"\s", around.value_of(part) or "") for part in loose)
+    path = Path(os.path.normpath(state.folder / text))
+    splits = any(re.search(r"\s", state.value_of(part) or "") for part in loose)
     if splits and not os.path.exists(path):
         return None  # the variable holds a program and its arguments
     quoted = rewritten(hook, word.raw, '"' + word.raw.replace('"', "") + '"')
@@ -95,7 +96,7 @@ def _fault(setup: Setup, hook: ConfiguredHook, call: Call) -> Finding | None:
         )
     if not os.path.exists(path):
         return _absent(setup, hook, call, text, path)
-    if not call.interpreter and (fault := executables.fault(path, setup.spell(path), around)):
+    if not call.interpreter and (fault := executables.fault(path, setup.spell(path), state)):
         return about(setup, hook, *fault)
     if any(part.text != "HOME" for part in loose):
         detail = "This breaks in a folder with a space in its name."
@@ -103,19 +104,19 @@ def _fault(setup: Setup, hook: ConfiguredHook, call: Call) -> Finding | None:
     return None
 
 
-def _program_fix(hook: ConfiguredHook, call: Call, name: str) -> str:
-    if call.surroundings.which(f"{name}3"):
+def _program_fix(hook: ConfiguredHook, call: ProgramStart, name: str) -> str:
+    if call.state.which(f"{name}3"):
         return rewritten(hook, call.words[0].raw, f"{name}3")
     return f"Install {name}, or give its full path."
 
 
 def _absent(
-    setup: Setup, hook: ConfiguredHook, call: Call, text: str, path: Path
+    setup: Setup, hook: ConfiguredHook, call: ProgramStart, text: str, path: Path
 ) -> Finding | None:
-    word, around = call.words[0], call.surroundings
+    word, state = call.words[0], call.state
     for count in range(2, min(len(call.words), 8) + 1):
-        joined = " ".join(around.text(each) or "\0" for each in call.words[:count])
-        if os.path.exists(whole := around.folder / joined):
+        joined = " ".join(state.text(each) or "\0" for each in call.words[:count])
+        if os.path.exists(whole := state.folder / joined):
             old = " ".join(each.raw for each in call.words[:count])
             old = old if old in (hook.command or "") else _written_path(hook) or old
             fix = rewritten(hook, old, anchored(setup, hook, Path(os.path.normpath(whole))))
@@ -123,7 +124,7 @@ def _absent(
                 setup, hook, Reason.UNQUOTED_PATH, f"The shell splits {joined} at the space.", fix
             )
     if text.startswith(("~/", "$", "'")):
-        meant = re.sub(r"\$\{?(\w+)\}?", lambda m: around.variables.get(m[1]) or "", text)
+        meant = re.sub(r"\$\{?(\w+)\}?", lambda m: state.variables.get(m[1]) or "", text)
         if os.path.exists(meant := os.path.expanduser(meant.replace("'", ""))):
             fix = rewritten(hook, word.raw, anchored(setup, hook, Path(meant)))
             return about(
@@ -139,12 +140,12 @@ def _absent(
     if text == str(hook.source.path.parent / bare) != bare:
         detail = f"A command that is only a path starts from {hook.source.path.parent}."
         found = _elsewhere(setup, hook, bare)
-        if right := anchored(setup, hook, found) if found else around.which(bare):
+        if right := anchored(setup, hook, found) if found else state.which(bare):
             return about(setup, hook, Reason.RELATIVE_PATH, detail, rewritten(hook, bare, right))
     if elsewhere := _elsewhere(setup, hook, text):
         fix = rewritten(hook, word.raw, anchored(setup, hook, elsewhere))
         if not os.path.isabs(text):
-            detail = f"{text} is looked for from {around.folder}, and is in {elsewhere.parent}."
+            detail = f"{text} is looked for from {state.folder}, and is in {elsewhere.parent}."
             return about(setup, hook, Reason.RELATIVE_PATH, detail, fix)
         return about(
             setup,
@@ -195,7 +196,7 @@ def _is_supposed(setup: Setup, name: str) -> bool:
     return bool(known) and any(fnmatchcase(name, each) for each in rules.supposed_variables)
 
 
-def _unset(setup: Setup, hook: ConfiguredHook, call: Call, name: str) -> Finding | None:
+def _unset(setup: Setup, hook: ConfiguredHook, call: ProgramStart, name: str) -> Finding | None:
     word, harness = call.words[0], hook.harness
     if not _is_supposed(setup, name):
         if not harness.config.running.variables and not harness.config.running.plugin_variables:
@@ -203,7 +204,7 @@ def _unset(setup: Setup, hook: ConfiguredHook, call: Call, name: str) -> Finding
         detail = f"${name} is not set here, and {harness.name} is not known to set it."
         fix = f"Export {name} before {harness.name} starts."
         return about(setup, hook, Reason.UNSET_VARIABLE, detail, fix, advice=True)
-    rest = word.expand(lambda part: call.surroundings.value_of(part) or "") or ""
+    rest = word.expand(lambda part: call.state.value_of(part) or "") or ""
     only = " outside a plugin" if name in harness.config.running.plugin_variables else ""
     detail = f"{harness.name} does not set ${name}{only}."
     if call.interpreter == "cd" and not rest:
@@ -216,7 +217,7 @@ def _unset(setup: Setup, hook: ConfiguredHook, call: Call, name: str) -> Finding
             rewritten(hook, word.raw, right),
             advice=True,
         )
-    if rest and os.path.exists(call.surroundings.folder / rest):
+    if rest and os.path.exists(call.state.folder / rest):
         return None
     meant = _elsewhere(setup, hook, rest) or setup.root / rest.lstrip("/")
     return about(
@@ -229,16 +230,16 @@ def _unset(setup: Setup, hook: ConfiguredHook, call: Call, name: str) -> Finding
 
 
 def _arguments(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
-    command, around = hook.command or "", surroundings_of(setup, hook)
-    words = (word for each in script_of(setup, hook).commands for word in each.words)
-    expanded = [name for word in words for name in around.unset(word)]
+    command, (script, state) = hook.command or "", script_of(setup, hook)
+    words = (word for each in script.commands for word in each.words)
+    expanded = [name for word in words for name in state.unset(word)]
     # A harness that checks for itself goes by the text, and pays no heed to quotes.
     skips = hook.harness.config.running.variables if setup.rules.skips_unset_variables else {}
     written = ["".join(found) for found in _MENTION.findall(command)] if skips else expanded
     for name in dict.fromkeys(written):
         own = re.search(rf"(?<![$\w{{]){name}\b", command)  # the command sets it somehow
         assigned = re.search(rf"(^|[;&|\n])\s*{name}=|\bread\b[^;&|]*\b{name}\b", command)
-        if name in around.variables or (assigned if skips else own):
+        if name in state.variables or (assigned if skips else own):
             continue
         detail = f"{hook.harness.name} does not set ${name}"
         if skips:

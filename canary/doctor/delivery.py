@@ -1,4 +1,4 @@
-"""Outputs that the table says are dropped, where the output is evident from the command."""
+"""Outputs that the table says are dropped, where the command itself shows the output."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,11 +8,11 @@ from canary.config.setup import Setup
 from canary.core.findings import Finding
 from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
-from canary.doctor.evident import evident_output
 from canary.doctor.findings import about
 from canary.outputs.prediction import predict
 from canary.outputs.reading import read_output
 from canary.registry.knowledge import Knowledge
+from canary.scripts.printing import static_output
 
 _REASONS = {reason.value: reason for reason in Reason if reason.family == "delivery"}
 
@@ -25,7 +25,7 @@ def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
         # The table says nothing of hooks that run in the background.
         if settings.speaks_to_the_person(hook) or hook.handler.get("async"):
             continue
-        if not hook.command or not (output := evident_output(setup, hook)):
+        if not hook.command or not (output := static_output(setup, hook)):
             continue
         spoken = read_output(setup.harness, output.stdout, output.stderr, output.status)
         if not spoken.messages or (spoken.broken_json and not output.exact):

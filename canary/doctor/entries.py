@@ -8,12 +8,12 @@ from canary.core.findings import Finding
 from canary.core.fixes import Edit, Fix
 from canary.core.jsondata import JsonPath
 from canary.core.reasons import Reason
-from canary.doctor.evident import evident_output
 from canary.doctor.findings import about, as_advice, in_file
 from canary.doctor.fixes import spelled, write
-from canary.doctor.flaws import Found, flaws_in
+from canary.doctor.mistakes import Mistake, mistakes_in
 from canary.doctor.names import foreign_event, near_miss
 from canary.registry.rulebook import Loss
+from canary.scripts.printing import static_output
 
 _TOO_SHORT = 0.1  # seconds: starting a shell can take this long
 _LOSSES = {
@@ -27,8 +27,8 @@ _LOSSES = {
 def check(setup: Setup) -> Iterator[Finding]:
     for source in setup.sources:
         if not source.ignored and not source.document.error:
-            for found in dict.fromkeys(flaws_in(setup, source)):
-                yield from _cost(setup, source, found)
+            for mistake in dict.fromkeys(mistakes_in(setup, source)):
+                yield from _cost(setup, source, mistake)
             yield from _unknown_events(setup, source)
     read = [hook for hook in setup.hooks if not hook.source.ignored]
     for hook in read:
@@ -36,18 +36,18 @@ def check(setup: Setup) -> Iterator[Finding]:
     yield from _duplicates(setup, read)
 
 
-def _cost(setup: Setup, source: Source, found: Found) -> Iterator[Finding]:
+def _cost(setup: Setup, source: Source, mistake: Mistake) -> Iterator[Finding]:
     entries = setup.rules.entries
-    loss = entries.loses.get(found.flaw, "nothing")
+    loss = entries.loses.get(mistake.kind, "nothing")
     if loss == "nothing":
         return
-    if found.flaw in entries.strict_flaws and set(found.entry) & set(entries.strict_events):
+    if mistake.kind in entries.strict_flaws and set(mistake.entry) & set(entries.strict_events):
         loss = "file"
-    hooks = _under(setup, source, _extent(setup, source, found.entry, loss))
-    line = source.document.line((*found.entry, found.key) if found.key else found.entry)
-    detail = f"{found.what}, so {setup.harness.name} {_LOSSES[loss]}."
+    hooks = _under(setup, source, _extent(setup, source, mistake.entry, loss))
+    line = source.document.line((*mistake.entry, mistake.key) if mistake.key else mistake.entry)
+    detail = f"{mistake.what}, so {setup.harness.name} {_LOSSES[loss]}."
     reason = Reason.VOIDED_FILE if loss == "file" else Reason.INVALID_ENTRY
-    yield in_file(setup, source, line, reason, detail, found.fix, hooks)
+    yield in_file(setup, source, line, reason, detail, mistake.fix, hooks)
 
 
 def _extent(setup: Setup, source: Source, entry: JsonPath, loss: Loss) -> JsonPath:
@@ -71,7 +71,7 @@ def _unknown_events(setup: Setup, source: Source) -> Iterator[Finding]:
         if not any(hook.command or "type" in hook.handler for hook in named):
             continue
         if not name and harness.config.layout != "list":
-            continue  # a list where the table of events belongs, which is a flaw of its own
+            continue  # a list where the table of events belongs, which is a mistake of its own
         detail = f"{harness.name} has no event {spelled(name)}."
         right, foreign = near_miss(name, harness.events), foreign_event(setup, name)
         may_be_new = name and not right and not foreign
@@ -112,7 +112,7 @@ def _timeout_unit(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
     if isinstance(stated, bool) or not isinstance(stated, int | float) or not 0 < stated < 1e12:
         return
     if timeout.unit < 1 and hook.timeout < 1:
-        output = evident_output(setup, hook)
+        output = static_output(setup, hook)
         fatal = hook.timeout < _TOO_SHORT or (output and output.seconds >= hook.timeout)
         right = round(stated * 1000)
         detail = f"{name} reads the timeout in milliseconds, and ends the hook after {stated:g} ms."

@@ -6,23 +6,14 @@ import shlex
 from pathlib import Path
 
 from canary.core.reasons import Reason
-from canary.doctor.invocation import SHELLS, Surroundings
+from canary.scripts.printing import head
+from canary.scripts.shell import SHELLS
+from canary.scripts.state import ShellState
 
 _BY_SUFFIX = {".py": "python3", ".js": "node", ".mjs": "node", ".cjs": "node", ".rb": "ruby"}
 
 
-def head(path: Path, size: int) -> bytes:
-    """Empty for anything but a readable file, since opening a pipe would wait."""
-    try:
-        if path.is_file():
-            with path.open("rb") as file:
-                return file.read(size)
-    except OSError:
-        pass
-    return b""
-
-
-def fault(path: Path, name: str, around: Surroundings) -> tuple[Reason, str, str] | None:
+def fault(path: Path, name: str, state: ShellState) -> tuple[Reason, str, str] | None:
     word = f"~/{shlex.quote(name[2:])}" if name.startswith("~/") else shlex.quote(name)
     if path.is_dir():
         return Reason.NOT_EXECUTABLE, f"{name} is a folder.", "Name the script inside it."
@@ -54,27 +45,27 @@ def fault(path: Path, name: str, around: Surroundings) -> tuple[Reason, str, str
             detail,
             f"Give it Unix line ends:\n  perl -pi -e 's/\\r$//' {word}",
         )
-    if not os.path.exists(around.folder / words[0]):
-        fix = f"Make this its first line:\n  #!/usr/bin/env {_available(program, around)}"
+    if not os.path.exists(state.folder / words[0]):
+        fix = f"Make this its first line:\n  #!/usr/bin/env {_available(program, state)}"
         return (
             Reason.MISSING_INTERPRETER,
             f"{name} starts with {words[0]}, which is not there.",
             fix,
         )
-    if through_env and program[0] != "-" and "=" not in program and not around.which(program):
-        other = _available(program, around)
+    if through_env and program[0] != "-" and "=" not in program and not state.which(program):
+        other = _available(program, state)
         fix = f"Make this its first line:\n  #!/usr/bin/env {other}"
         detail = f"{name} starts with {program}, which is not on PATH."
         return (
             Reason.MISSING_INTERPRETER,
             detail,
-            fix if around.which(other) else f"Install {program}.",
+            fix if state.which(other) else f"Install {program}.",
         )
     return None
 
 
-def _available(program: str, around: Surroundings) -> str:
+def _available(program: str, state: ShellState) -> str:
     name = os.path.basename(program)
     return next(
-        (each for each in (name, name.rstrip("0123456789.") + "3") if around.which(each)), name
+        (each for each in (name, name.rstrip("0123456789.") + "3") if state.which(each)), name
     )

@@ -15,7 +15,7 @@ from canary.core.reasons import Reason
 from canary.doctor.findings import in_file
 from canary.doctor.fixes import spelled
 
-_LIBERTIES = {
+_EXTENSIONS = {
     "comments": ("a comment", "Remove every comment."),
     "trailing-commas": ("a comma before a closing bracket", "Remove each such comma."),
     "bom": ("a byte-order mark", "Save the file as UTF-8 without a byte-order mark."),
@@ -124,8 +124,8 @@ def _unparsed(setup: Setup, source: Source) -> Finding:
 
 def _rejected(setup: Setup, source: Source) -> Iterator[Finding]:
     hooks = setup.hooks_of(source)
-    for liberty, line in setup.rejected_liberties(source).items() if hooks else ():
-        what, fix = _LIBERTIES[liberty]
+    for extension, line in setup.rejected_extensions(source).items() if hooks else ():
+        what, fix = _EXTENSIONS[extension]
         detail = f"{setup.harness.name} does not accept {what} here, and drops the whole file."
         yield in_file(setup, source, line, Reason.REJECTED_SYNTAX, detail, fix, hooks)
 

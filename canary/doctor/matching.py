@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from canary.config import regexes
 from canary.config.matchers import TOOL_ROLES, filters, matches, mcp_example
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
 from canary.core.reasons import Reason
 from canary.doctor.findings import about
 from canary.doctor.fixes import remove, spelled, write
-from canary.doctor.flaws import is_invalid_regex
 from canary.doctor.names import foreign_tool, near_miss
 
 _LONGEST = 2000
@@ -39,8 +39,8 @@ def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
         yield _dead(setup, hook, detail, ".*")
     elif hook.event in (*matching.open_events, *matching.command_events) or matcher == "*":
         return
-    elif is_invalid_regex(matcher):
-        return  # a flaw of the entry
+    elif regexes.is_invalid(matcher, matching.engine):
+        return  # a mistake of the entry
     elif subjects := matching.subjects.get(hook.event):
         yield from _on_subjects(setup, hook, subjects)
     elif hook.role in TOOL_ROLES and matching.tools:

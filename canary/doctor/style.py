@@ -10,13 +10,15 @@ from canary.core.fixes import Fix
 from canary.core.jsondata import spell_path, strings
 from canary.core.reasons import Reason
 from canary.doctor.commands import anchored, rewritten
-from canary.doctor.evident import evident_output
-from canary.doctor.executables import head
 from canary.doctor.findings import about, by_source, in_file
-from canary.doctor.invocation import Call, calls, script_of, surroundings_of
 from canary.outputs.causes import advice
 from canary.outputs.reading import read_output
 from canary.registry.knowledge import Knowledge
+from canary.outputs.reading import read_output
+from canary.registry.knowledge import Knowledge
+from canary.scripts.printing import head, static_output
+from canary.scripts.programs import ProgramStart, sure_to_start
+from canary.scripts.state import script_of
 
 _LONG = {True: 6000, False: 2000}  # characters, by whether the event fires once a session
 _INFORMING = ("session-start", "prompt", "before-model", "turn-end")
@@ -30,7 +32,7 @@ def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
     hooks = [h for h in hooks if h.source.scope != "managed" and not h.source.plugin_id]
     unmarked = []
     for hook in hooks:
-        started = list(calls(script_of(setup, hook), surroundings_of(setup, hook)))
+        started = list(sure_to_start(*script_of(setup, hook)))
         yield from _paths(setup, hook, started)
         yield from _fail_open(setup, knowledge, hook, started)
         yield from _text(setup, knowledge, hook)
@@ -44,14 +46,14 @@ def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
         yield in_file(setup, source, first.line, Reason.VERSIONED_MARKER, detail, fix, listed)
 
 
-def _paths(setup: Setup, hook: ConfiguredHook, started: list[Call]) -> Iterator[Finding]:
+def _paths(setup: Setup, hook: ConfiguredHook, started: list[ProgramStart]) -> Iterator[Finding]:
     command, running = str(hook.command), hook.harness.config.running
     follows_agent = running.scope_cwd.get(hook.source.scope, running.cwd) == "start"
     if not follows_agent or re.search(r"\bcd\s", command):
         return
     for call in started:
         word = call.words[0]
-        text = call.surroundings.text(word) or "/"
+        text = call.state.text(word) or "/"
         relative = not os.path.isabs(text) and ("/" in text or call.interpreter)
         if hook.source.scope == "user" and (relative or text in _PROJECT_TOOLS):
             if not _HANDLES_FAILURE.search(command):
@@ -60,26 +62,24 @@ def _paths(setup: Setup, hook: ConfiguredHook, started: list[Call]) -> Iterator[
                 fix = rewritten(hook, command, f"[ -e {needs} ] || exit 0; {command}")
                 yield about(setup, hook, Reason.SELF_GATE, detail, fix if relative else Fix(fix))
             return
-        if relative and os.path.exists(path := call.surroundings.folder / text):
-            detail = f"{text} is found only while the agent is in {call.surroundings.folder}."
+        if relative and os.path.exists(path := call.state.folder / text):
+            detail = f"{text} is found only while the agent is in {call.state.folder}."
             fix = rewritten(hook, word.raw, anchored(setup, hook, path))
             yield about(setup, hook, Reason.PROJECT_FOLDER, detail, fix)
             return
 
 
 def _fail_open(
-    setup: Setup, knowledge: Knowledge, hook: ConfiguredHook, started: list[Call]
+    setup: Setup, knowledge: Knowledge, hook: ConfiguredHook, started: list[ProgramStart]
 ) -> Iterator[Finding]:
     """Python and shells exit 2 on a missing script or a syntax error, which reads as a refusal."""
     command, event = str(hook.command), hook.harness.events[hook.event]
     if not (hook.role in _INFORMING and event.can_deny) or not started:
         return
-    if _HANDLES_FAILURE.search(command) or "#" in command or evident_output(setup, hook):
+    if _HANDLES_FAILURE.search(command) or "#" in command or static_output(setup, hook):
         return
     for call in started:
-        script = head(
-            call.surroundings.folder / (call.surroundings.text(call.words[0]) or ""), 65536
-        )
+        script = head(call.state.folder / (call.state.text(call.words[0]) or ""), 65536)
         if re.search(rb"(?i)exit\W{0,3}2\b", script) and b"\0" not in script:
             return  # it refuses on purpose
     detail = f"If this command breaks, its exit status can stop the prompt on {hook.event}."
@@ -88,7 +88,7 @@ def _fail_open(
     )
 
 
-def _is_a_tools(hook: ConfiguredHook, started: list[Call]) -> bool:
+def _is_a_tools(hook: ConfiguredHook, started: list[ProgramStart]) -> bool:
     """Such as `tool hook stop`: the form in which installers write their hooks."""
     words = [word.literal or "" for word in started[0].words] if started else []
     called = len(words) > 1 and "/" not in words[0] and words[1] in ("hook", "hooks", "prime")
@@ -96,7 +96,7 @@ def _is_a_tools(hook: ConfiguredHook, started: list[Call]) -> bool:
 
 
 def _text(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Iterator[Finding]:
-    if not (output := evident_output(setup, hook)):
+    if not (output := static_output(setup, hook)):
         return
     harness = setup.harness
     spoken = read_output(harness, output.stdout, output.stderr, output.status)

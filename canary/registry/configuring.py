@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 Scope = Literal["managed", "user", "project", "local", "plugin"]
 Layout = Literal["grouped", "flat", "list", "plugin"]
+Engine = Literal["javascript", "rust"]
 SyntaxExtension = Literal["bom", "comments", "trailing-commas", "utf-16", "utf-16-be"]
 
 
@@ -36,6 +37,7 @@ class Matching(Struct, forbid_unknown_fields=True):
     """How a matcher is read. It is ignored on an event that has no tool and no `subjects`."""
 
     exact: str | None = None  # a regular expression for matchers that are a list of exact names
+    engine: Engine | None = None  # whose regular expressions the others are, where it is known
     separators: str = "|"
     anchored: bool = False
     star: bool = True  # whether `*` alone matches everything

@@ -93,7 +93,7 @@ def _stage_in_home(setup: Setup, source: Source, edits: Edits, launch: Launch) -
         return
     # The launch needs this file too. Merging would mend a syntax that the harness rejects.
     accepted = setup.harness.config.accepts if source.file.accepts is None else source.file.accepts
-    if is_toml(path) or set(source.document.liberties) <= set(accepted):
+    if is_toml(path) or set(source.document.extensions) <= set(accepted):
         launch.add_file(path, _edited_data(source, edits))
 
 

@@ -6,9 +6,10 @@ import textwrap
 import pytest
 
 from canary.config.discovery import discover
+from canary.config.layouts import Hook, hook_document
 from canary.probe.scenarios import touch
 from canary.session.launch import launching
-from tests.doctoring import CLAUDE, CODEX, commands, examined, handler, write
+from tests.doctoring import CLAUDE, CODEX, REGISTRY, commands, examined, handler, write
 from tests.support import executable
 
 pytestmark = pytest.mark.live
@@ -182,3 +183,18 @@ def test_the_pasted_approval_is_accepted_until_the_hook_is_edited(trial):
     trial.launch.prepare = with_the_records
     approved = {"plain", "ignored-matcher", "limit", "usual-limit", "no-limit", "clamped", "toml"}
     assert trial.compare(trusted=False) == approved
+
+
+@on(*(h.id for h in REGISTRY.harnesses if h.config.matching.engine))
+def test_the_engine_that_reads_a_matcher(trial):
+    launch, config = trial.launch, trial.launch.harness.config
+    (event, *_) = launch.harness.events_in(("after-tool",))
+    only_in = {"javascript": "(?!Nothing).*", "rust": "(?i).*"}
+    for engine, matcher in only_in.items():
+        document = hook_document(config, [Hook(event, f"touch {trial.traces / engine}")])
+        entries = document[config.root[0]] if config.root else document
+        (entries if config.layout == "list" else entries[event])[0]["matcher"] = matcher
+        base = launch.box.home if config.probe_file.scope == "user" else trial.project
+        launch.add_file(base / config.probe_file.path, document)
+    launch.turn([touch(launch)])
+    assert [path.name for path in trial.traces.iterdir()] == [config.matching.engine]

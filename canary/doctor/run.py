@@ -19,7 +19,7 @@ _PROOF = "Nothing was run. Only canary verify proves that a hook's output is del
 
 
 @dataclass
-class Checkup(Report):
+class DoctorReport(Report):
     """`findings` are the faults. Having none is no proof of delivery, so it is never REACHED."""
 
     advice: list[Finding] = field(default_factory=list)
@@ -29,10 +29,10 @@ class Checkup(Report):
         return self.verdict.exit_status if self.findings else 0
 
 
-def checkup(
+def run_doctor(
     start: Path, harness: str | None, plugins: Sequence[Path], *, assume_trusted: bool
-) -> Checkup:
-    registry, report = Registry(), Checkup([])
+) -> DoctorReport:
+    registry, report = Registry(), DoctorReport([])
     if harness:
         setups = [discover(registry.find(harness), start, plugins)]
     else:

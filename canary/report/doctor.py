@@ -6,13 +6,13 @@ import click
 
 from canary.base.wording import count
 from canary.core.findings import Finding
-from canary.doctor.checkup import Checkup
+from canary.doctor.run import DoctorReport
 from canary.report.terminal import headline, printable, say, show_notes
 
 _LONGEST_COMMAND = 60
 
 
-def show_checkup(report: Checkup) -> None:
+def show_doctor(report: DoctorReport) -> None:
     for harness, files in groupby(report.extra["files"], lambda file: file["harness"]):
         say(harness)
         for file in files:
