@@ -10,7 +10,7 @@ _MARKER = re.compile(r" # hook-canary v(\d{1,6}) ([0-9a-f]{8}) \+(\d{1,2})(h?)\s
 
 
 @dataclass(frozen=True)
-class Made:
+class Created:
     """What was created to hold a line, so that uninstall needs no record but the file itself.
 
     Levels count outwards: the event's list, the tables around it, the document, the file, folders.
@@ -25,11 +25,11 @@ class Marked:
     body: str
     epoch: int
     edited: bool
-    made: Made
+    created: Created
 
 
-def marked(body: str, made: Made) -> str:
-    return f"{body} # hook-canary v{EPOCH} {_digest(body)} +{made.levels}{'h' * made.header}"
+def marked(body: str, created: Created) -> str:
+    return f"{body} # hook-canary v{EPOCH} {_digest(body)} +{created.levels}{'h' * created.header}"
 
 
 def read_marker(command: object) -> Marked | None:
@@ -37,7 +37,7 @@ def read_marker(command: object) -> Marked | None:
         return None
     body = command[: found.start()]
     return Marked(
-        body, int(found[1]), _digest(body) != found[2], Made(int(found[3]), bool(found[4]))
+        body, int(found[1]), _digest(body) != found[2], Created(int(found[3]), bool(found[4]))
     )
 
 

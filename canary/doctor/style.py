@@ -14,8 +14,6 @@ from canary.doctor.findings import about, by_source, in_file
 from canary.outputs.causes import advice
 from canary.outputs.reading import read_output
 from canary.registry.knowledge import Knowledge
-from canary.outputs.reading import read_output
-from canary.registry.knowledge import Knowledge
 from canary.scripts.printing import head, static_output
 from canary.scripts.programs import ProgramStart, sure_to_start
 from canary.scripts.state import script_of

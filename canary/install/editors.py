@@ -11,7 +11,7 @@ from canary.base.errors import UsageError
 from canary.config import json_edits
 from canary.config.document import Document
 from canary.config.layouts import Hook, hook_document
-from canary.config.marker import Made, Marked, marked, read_marker
+from canary.config.marker import Created, Marked, marked, read_marker
 from canary.config.reading import is_toml, parse_document
 from canary.config.setup import Source, hooks_in
 from canary.core.jsondata import JsonPath
@@ -99,7 +99,7 @@ class _Json(_Config):
         there = next((n for n in range(len(place), -1, -1) if place[:n] in document.spans), -1)
         header = config.header if "hooks" in (self.path.stem, self.path.parent.name) else {}
         lacking = there >= 0 and not document.data and bool(header)
-        made = Made(len(place) - there + self.missing_levels, lacking)
+        made = Created(len(place) - there + self.missing_levels, lacking)
         entry: Any = handler | {config.command_key: marked(body, made)}
         if (self.file.layout or config.layout) == "grouped" and event not in config.flat_events:
             entry = {"hooks": [entry]}
@@ -125,11 +125,11 @@ class _Json(_Config):
 
     def rewrite(self, old: Line, body: str) -> None:
         path = next(path for event, path, mark in self._found() if (event, mark) == old)
-        self._set(json_edits.replaced(self.document, path, marked(body, old[1].made)))
+        self._set(json_edits.replaced(self.document, path, marked(body, old[1].created)))
 
     def remove_all(self) -> None:
         found = [
-            (path[: len(self.root) + 1], path[:-1], mark.made) for _, path, mark in self._found()
+            (path[: len(self.root) + 1], path[:-1], mark.created) for _, path, mark in self._found()
         ]
         for place, path, _ in reversed(found):
             alone = len(path) > len(place) + 1 and len(self.document.get(path[:-1])) == 1
@@ -163,7 +163,7 @@ class _Toml(_Config):
 
     def add(self, event: str, body: str, handler: dict[str, Any]) -> None:
         document, (key,) = self.document, map(str, self.root)
-        command = marked(body, Made(self.missing_levels))
+        command = marked(body, Created(self.missing_levels))
         entry = {"event": event} | handler | {self.harness.config.command_key: command}
         if not isinstance(document.data.get(key, []), list):
             raise self._refuse(self.root, "a list")
@@ -179,7 +179,7 @@ class _Toml(_Config):
     def rewrite(self, old: Line, body: str) -> None:
         path = next(path for event, path, mark in self._found() if (event, mark) == old)
         tree: Any = tomlkit.parse(self.document.text)
-        tree[path[0]][path[1]][path[2]] = marked(body, old[1].made)
+        tree[path[0]][path[1]][path[2]] = marked(body, old[1].created)
         self._set(tomlkit.dumps(tree))
 
     def remove_all(self) -> None:
@@ -190,7 +190,7 @@ class _Toml(_Config):
             exact = self._without_block(str(key), int(index))
             self._set(tomlkit.dumps(tree) if exact is None else exact)
         if (
-            levels := max((mark.made.levels for *_, mark in found), default=0)
+            levels := max((mark.created.levels for *_, mark in found), default=0)
         ) and not self.content:
             self.content, self.spare_folders = None, levels - 1
 
@@ -224,16 +224,16 @@ class _Plugin(_File):
         return [(event, mark) for event, mark in found if mark]
 
     def add(self, event: str, body: str, handler: dict[str, Any]) -> None:
-        self._write([*self.lines(), (event, Marked(body, 0, False, Made(self.missing_levels)))])
+        self._write([*self.lines(), (event, Marked(body, 0, False, Created(self.missing_levels)))])
 
     def rewrite(self, old: Line, body: str) -> None:
-        new = (old[0], Marked(body, 0, False, old[1].made))
+        new = (old[0], Marked(body, 0, False, old[1].created))
         self._write([new if line == old else line for line in self.lines()])
 
     def remove_all(self) -> None:
-        levels = max((mark.made.levels for _, mark in self.lines()), default=1)
+        levels = max((mark.created.levels for _, mark in self.lines()), default=1)
         self.content, self.spare_folders = None, levels - 1
 
     def _write(self, lines: list[Line]) -> None:
-        hooks = [Hook(event, marked(mark.body, mark.made)) for event, mark in lines]
+        hooks = [Hook(event, marked(mark.body, mark.created)) for event, mark in lines]
         self.content = str(hook_document(self.harness.config, hooks)).encode()
