@@ -4,7 +4,7 @@
 It takes plain data, since a hook may run without site-packages.
 """
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from canary.base.versions import nearest, version_key
 from canary.hook.firing import TURN_END_ROLES
@@ -12,9 +12,18 @@ from canary.hook.firing import TURN_END_ROLES
 Json = dict[str, Any]
 # To `object` is to refuse where nothing is left to stop, as after a tool: only the reason arrives.
 Intent = Literal["inform", "refuse", "object"]
-# Each intent's channels, best first. A channel has its `shape`, that shape's `template`, and
-# whether it works `terminal_only`. A measured one also has its `cell`.
-Ranking = dict[Intent, list[Json]]
+
+
+class Choice(NamedTuple):
+    """One way to inform or to refuse on an event."""
+
+    shape: str | None  # a refusal from replies.toml has no name
+    template: Json
+    cell: Json | None = None  # the measurement that it rests on
+    terminal_only: bool = False
+
+
+Ranking = dict[Intent, list[Choice]]  # best first
 
 
 def rankings(harness: Json, replies: Json, event: str, cells: list[Json]) -> dict[str, Ranking]:
@@ -22,17 +31,15 @@ def rankings(harness: Json, replies: Json, event: str, cells: list[Json]) -> dic
     ranked = _measured(harness, event, cells) or {"": _documented(harness, event)}
     if stated := replies.get("refusals", {}).get(event):
         for ranking in ranked.values():
-            ranking["refuse"].append(
-                {"shape": None, "template": {"json": stated}, "terminal_only": False}
-            )
+            ranking["refuse"].append(Choice(None, {"json": stated}))
     return ranked
 
 
-def safest(ranked: dict[str, Ranking], intent: Intent) -> list[Json]:
+def safest(ranked: dict[str, Ranking], intent: Intent) -> list[Choice]:
     """For an unknown release. Most people run the newest, so it decides if none works on all."""
     each = [ranking[intent] for ranking in ranked.values()]
-    everywhere = set.intersection(*({channel["shape"] for channel in found} for found in each))
-    return [channel for channel in each[-1] if channel["shape"] in everywhere] or each[-1]
+    everywhere = set.intersection(*({choice.shape for choice in found} for found in each))
+    return [choice for choice in each[-1] if choice.shape in everywhere] or each[-1]
 
 
 def _measured(harness: Json, event: str, cells: list[Json]) -> dict[str, Ranking]:
@@ -86,10 +93,9 @@ def _rank(harness: Json, event: str, cells: list[Json]) -> Ranking:
 
     ranking: Ranking = {"inform": [], "refuse": [], "object": []}
     for cell in sorted(cells, key=place):
-        shape = shapes[cell["shape"]]
-        channel = {"shape": cell["shape"], "template": shape, "cell": cell}
-        for intent in _serves(_role(harness, event), shape, cell):
-            ranking[intent].append(channel | {"terminal_only": cell["terminal_only"]})
+        choice = Choice(cell["shape"], shapes[cell["shape"]], cell, cell["terminal_only"])
+        for intent in _serves(_role(harness, event), choice.template, cell):
+            ranking[intent].append(choice)
     return ranking
 
 
@@ -116,8 +122,8 @@ def _documented(harness: Json, event: str) -> Ranking:
     for claim in harness.get("documented", ()):
         shape = harness["shapes"].get(claim.get("shape"))
         if shape and claim["event"] == event and claim["arrives"]:
-            channel = {"shape": claim["shape"], "template": shape, "terminal_only": False}
-            ranking["refuse" if shape.get("refuses") and not ends else "inform"].append(channel)
+            intent: Intent = "refuse" if shape.get("refuses") and not ends else "inform"
+            ranking[intent].append(Choice(claim["shape"], shape))
     return ranking
 
 

@@ -4,7 +4,7 @@ import os
 
 from canary.base.errors import UsageError
 from canary.base.versions import nearest
-from canary.hook.choice import Intent, Json, rankings, safest
+from canary.hook.choice import Choice, Intent, Json, rankings, safest
 from canary.hook.documents import merged_documents, read_observations, read_replies
 
 _NEEDED = ("id", "name", "programs", "signs", "payload", "events", "shapes")
@@ -67,5 +67,5 @@ def _releases(harness: Json, replies: Json, event: str, cells: list[Json]) -> di
     return choices | {"": unknown | {"size": smallest}}
 
 
-def _best(channels: list[Json]) -> Json | None:
-    return {key: channels[0][key] for key in ("template", "terminal_only")} if channels else None
+def _best(choices: list[Choice]) -> Json | None:
+    return next(({"template": c.template, "terminal_only": c.terminal_only} for c in choices), None)

@@ -9,6 +9,7 @@ import sys
 from canary import __version__
 from canary.hook.failopen import warn
 from canary.hook.folders import is_shipped, registries, short_hash, user_folder
+from canary.hook.state import replace_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,13 +66,7 @@ def cached(name: str, files: list[str], compiler: Callable[[list[str]], Facts]) 
 
 
 def keep(path: str, value: Any) -> None:
-    """Writes a cache file whole, or not at all."""
-    draft = f"{path}.{int.from_bytes(os.urandom(4))}"
     try:
-        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        with open(draft, "wb") as file:
-            file.write(marshal.dumps(value))
-        os.replace(draft, path)
+        replace_file(path, marshal.dumps(value))
     except (OSError, ValueError):
-        if os.path.exists(draft):
-            os.unlink(draft)
+        pass  # a cache can be done without

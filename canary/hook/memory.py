@@ -7,7 +7,7 @@ import time
 
 from canary.hook.folders import short_hash
 from canary.hook.lightjson import dumps, loads
-from canary.hook.state import FORMAT, create
+from canary.hook.state import FORMAT, replace_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,8 +43,5 @@ class Memory:
         self.write(".json", dumps(self.known))
 
     def write(self, suffix: str, text: str) -> str:
-        path = self.stem + suffix
-        with open(create(draft := f"{path}.{os.getpid()}", os.O_TRUNC), "wb") as file:
-            file.write(text.encode("utf-8", "replace"))
-        os.replace(draft, path)
+        replace_file(path := self.stem + suffix, text.encode("utf-8", "replace"))
         return path

@@ -80,3 +80,15 @@ def create(path: str, mode: int) -> int:
         finally:
             os.umask(previous)
         return os.open(path, flags, 0o600)
+
+
+def replace_file(path: str, content: bytes) -> None:
+    """Writes it whole, or raises OSError and leaves no part of it."""
+    draft = f"{path}.{os.urandom(4).hex()}"
+    try:
+        with open(create(draft, os.O_TRUNC), "wb") as file:
+            file.write(content)
+        os.replace(draft, path)
+    finally:
+        if os.path.exists(draft):
+            os.unlink(draft)

@@ -21,7 +21,7 @@ def cause(
             Reason.TEXT_BEFORE_JSON,
             "A line before the JSON turns all of stdout into plain text.",
         )
-    if knowledge.swept(basis, event) and not knowledge.channels(basis, event):
+    if knowledge.sends_nothing(basis, event):
         return Reason.NO_CHANNEL, f"{name} sends no hook output to the model on {event}."
     stopping = [cell.shape for cell in knowledge.event_cells(basis, event) if cell.blocked]
     if spoken.shape == "exit-1" and "exit-1" not in stopping:
@@ -80,14 +80,14 @@ def advice(knowledge: Knowledge, version: str | None, event: str, spoken: Spoken
             # A hook that prints no JSON is mended by its exit status, where that works too.
             plain = [each for each in choices if not each.template.get("json")]
             best = plain[0] if plain and spoken.answer is None else choices[0]
-            return f"Print this instead:\n  {best.example(knowledge.harness, event)}"
+            return f"Print this instead:\n  {knowledge.example(event, best)}"
     return knowledge.advice(version, event)
 
 
 def how_to_refuse(knowledge: Knowledge, version: str | None, event: str) -> str | None:
     """What a guard prints to stop the action, if anything does."""
     best = knowledge.choose(version, event, "refuse")
-    return f"To refuse, print this:\n  {best.example(knowledge.harness, event)}" if best else None
+    return f"To refuse, print this:\n  {knowledge.example(event, best)}" if best else None
 
 
 def event_name_problem(knowledge: Knowledge, event: str, spoken: Spoken) -> str | None:

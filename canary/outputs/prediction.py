@@ -72,8 +72,7 @@ def _expectation(
             return cell.verdict == Verdict.REACHED, cell.blocked or (
                 False if failed_guard else cell.blocked
             )
-        no_channel = knowledge.swept(basis, event) and not knowledge.channels(basis, event)
-        return False if no_channel else None, None
+        return False if knowledge.sends_nothing(basis, event) else None, None
     claims = [claim for claim in knowledge.harness.documented if claim.event == event]
     exact = next((claim for claim in claims if shape and claim.shape == shape), None)
     general = next((claim for claim in claims if claim.shape is None and not claim.arrives), None)

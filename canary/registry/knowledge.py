@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -10,24 +9,11 @@ import msgspec
 
 from canary.base.versions import nearest
 from canary.core.reasons import Verdict
-from canary.hook.choice import Intent, Json, Ranking, rankings
+from canary.hook.choice import Choice, Intent, Json, Ranking, rankings
 from canary.hook.documents import read_replies
 from canary.hook.shapes import render
 from canary.registry.harness import Harness
 from canary.registry.observations import BASIC, Cell, Observations, Size, read_observations
-
-
-@dataclass(frozen=True)
-class Choice:
-    """One way to inform or to refuse on an event."""
-
-    shape: str | None  # a refusal from replies.toml has no name
-    template: Json
-    terminal_only: bool
-    cell: Cell | None  # the measurement that it rests on, if any
-
-    def example(self, harness: Harness, event: str) -> str:
-        return _as_shell(self.template, harness.reply_name(event), "...")
 
 
 class Knowledge:
@@ -40,7 +26,6 @@ class Knowledge:
     def add(self, fresh: Observations) -> None:
         self.releases[fresh.version] = self.releases.get(fresh.version, fresh).merged_with(fresh)
         self._rankings.clear()
-        vars(self).pop("_plain_cells", None)
 
     def cells(self, version: str | None, scenario: str | None = BASIC) -> list[Cell]:
         """What the wire showed on exactly this release. No scenario means all."""
@@ -116,23 +101,27 @@ class Knowledge:
         tried = [cell for cell in self.event_cells(version, event) if cell.conclusive]
         return len(tried) >= max(1, len(self.harness.shapes) // 2)
 
+    def sends_nothing(self, version: str | None, event: str) -> bool:
+        return self.swept(version, event) and not self.channels(version, event)
+
     def choices(self, version: str | None, event: str, intent: Intent) -> list[Choice]:
         """What to print for this intent, best first. `say` and `gate` print the first."""
         if event not in self._rankings:
-            self._rankings[event] = rankings(self._facts, self._replies, event, self._plain_cells)
+            cells = [
+                msgspec.to_builtins(cell) | {"version": release}
+                for release in self.releases
+                for cell in self.cells(release, None)
+                if cell.event == event or self.harness.role(cell.event) == "turn-end"
+            ]
+            self._rankings[event] = rankings(self._facts, self._replies, event, cells)
         ranked = self._rankings[event]
-        return [
-            Choice(
-                channel["shape"],
-                channel["template"],
-                channel["terminal_only"],
-                msgspec.convert(channel["cell"], Cell) if "cell" in channel else None,
-            )
-            for channel in ranked[nearest(version, ranked) or ""][intent]
-        ]
+        return ranked[nearest(version, ranked) or ""][intent]
 
     def choose(self, version: str | None, event: str, intent: Intent) -> Choice | None:
         return next(iter(self.choices(version, event, intent)), None)
+
+    def example(self, event: str, choice: Choice) -> str:
+        return shell_example(choice.template, self.harness.reply_name(event))
 
     def advice(self, version: str | None, event: str | None) -> str | None:
         """What to print on this event so that a note arrives, and stops nothing."""
@@ -141,9 +130,10 @@ class Knowledge:
         basis = self.rests_on(version, event)
         grounds = f"measured on {self.harness.name} {basis}" if basis else "documented"
         if best := self.choose(version, event, "inform"):
-            effect = f"; {EFFECTS[best.cell.effect]}" if best.cell and best.cell.effect else ""
-            effect += "; in interactive sessions only" if best.terminal_only else ""
-            return f"Print this instead ({grounds}{effect}):\n  {best.example(self.harness, event)}"
+            continues = best.cell and best.cell.get("effect") == "turn-continued"
+            grounds += "; it continues the turn" if continues else ""
+            grounds += "; in interactive sessions only" if best.terminal_only else ""
+            return f"Print this instead ({grounds}):\n  {self.example(event, best)}"
         others = [name for name in self.harness.events if self.choose(version, name, "inform")]
         instead = f" Use one of: {', '.join(others)}." if others else ""
         arriving = [self.harness.shapes[name] for name in self.working_shapes(version, event)]
@@ -164,28 +154,8 @@ class Knowledge:
     def _replies(self) -> Json:
         return read_replies(str(each / self.harness.id / "replies.toml") for each in self._folders)
 
-    @cached_property
-    def _plain_cells(self) -> list[Json]:
-        return [
-            cell | {"version": version}
-            for version in self.releases
-            for cell in msgspec.to_builtins(self.cells(version, None))
-        ]
 
-
-EFFECTS = {
-    "prompt-stopped": "it stops the prompt",
-    "tool-stopped": "it stops the tool",
-    "turn-ended": "it ends the turn",
-    "turn-continued": "it continues the turn",
-}
-
-
-def shell_example(harness: Harness, event: str, shape: str, text: str = "...") -> str:
-    return _as_shell(msgspec.to_builtins(harness.shapes[shape]), harness.reply_name(event), text)
-
-
-def _as_shell(template: Json, event: str, text: str) -> str:
+def shell_example(template: Json, event: str, text: str = "...") -> str:
     """What a hook prints in this shape: bare when it is one line of JSON, else as shell."""
     stdout, stderr, status = render(template, text, event)
     lines = stdout.splitlines()

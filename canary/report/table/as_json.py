@@ -6,7 +6,6 @@ from typing import Any
 import msgspec
 
 from canary.registry.cell_words import cell_words
-from canary.registry.knowledge import shell_example
 from canary.registry.observations import Cell
 from canary.report.as_json import SCHEMA
 from canary.report.table.content import GENERATOR, HarnessTable, falsifier
@@ -24,7 +23,7 @@ def _entry(entry: HarnessTable) -> dict[str, Any]:
     harness = entry.harness
     picks = [
         {"event": pick.event, "shape": pick.shape}
-        | {"print": pick.shape and shell_example(harness, pick.event, pick.shape)}
+        | {"print": pick.shape and pick.example(harness, harness.reply_name(pick.event))}
         | {"words": pick.words(harness)}
         for pick in entry.picks.values()
     ]

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from itertools import groupby
 
+import msgspec
+
 from canary.core.reasons import Verdict
 from canary.registry.cell_words import IN_A_TERMINAL, cell_words, in_order
 from canary.registry.changes import Change, history
 from canary.registry.harness import Harness, Role
-from canary.registry.knowledge import Knowledge
+from canary.registry.knowledge import Knowledge, shell_example
 from canary.registry.lookup import Registry
 from canary.registry.observations import BASIC, Cell, Observations
 
@@ -43,6 +45,9 @@ class Pick:
     event: str
     shape: str | None
     cell: Cell | None = None  # None for a documented pick
+
+    def example(self, harness: Harness, event: str, text: str = "...") -> str:
+        return shell_example(msgspec.to_builtins(harness.shapes[str(self.shape)]), event, text)
 
     def words(self, harness: Harness) -> list[str]:
         if self.cell is None:
@@ -87,7 +92,8 @@ def _pick(knowledge: Knowledge, version: str | None, event: str) -> Pick | None:
         claimed = any(claim.event == event for claim in knowledge.harness.documented)
         return Pick(event, best.shape if best else None) if claimed else None
     # The choice may rest on an older release, which fills no cell of this one.
-    cell = best.cell if best and best.cell in knowledge.cells(version, None) else None
+    measured = best and best.cell and best.cell["version"] == version and best.cell
+    cell = msgspec.convert(measured, Cell) if measured else None
     if cell and cell.verdict == Verdict.REACHED and not cell.raw:
         return Pick(event, cell.shape, cell)
     if arrived := knowledge.channels(version, event):

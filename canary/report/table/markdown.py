@@ -8,7 +8,6 @@ from canary.probe.scenarios import SCENARIOS
 from canary.probe.worktree import LAYOUTS, PLACES
 from canary.registry.cell_words import LEGEND, UNMEASURED, cell_words, change_words, in_order
 from canary.registry.harness import Claim, Harness
-from canary.registry.knowledge import shell_example
 from canary.report.table.content import GENERATOR, ROLE_TITLES, HarnessTable, Pick, Row
 from canary.report.terminal import printable
 
@@ -73,7 +72,7 @@ def _pick(harness: Harness, pick: Pick | None) -> str:
 
 def _picked_shapes(entries: list[HarnessTable]) -> list[tuple[str, str]]:
     picked = {
-        pick.shape: shell_example(entry.harness, "EVENT", pick.shape, "TEXT")
+        pick.shape: pick.example(entry.harness, "EVENT", "TEXT")
         for entry in entries
         for pick in entry.picks.values()
         if pick.shape
