@@ -1,12 +1,13 @@
 """How a text looks once JSON or markup has been put around it."""
 
-import html
 import json
 import re
 
 
 def spellings(text: str) -> set[str]:
     """`text` as it is, inside a JSON string, and inside markup."""
+    import html  # slow to import, and most sentinels are judged without it
+
     return {
         text,
         json.dumps(text)[1:-1],

@@ -1,5 +1,6 @@
 """Reads a SQLite database that another program owns, and leaves no trace beside it."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -17,7 +18,7 @@ _WAL_FLAG = 18  # the header's byte that is 2 in write-ahead mode
 def is_sqlite(path: Path) -> bool:
     try:
         # Not a pipe, whose first bytes would be lost.
-        return path.is_file() and _header(path).startswith(MAGIC)
+        return os.path.isfile(path) and _header(path).startswith(MAGIC)
     except OSError:
         return False
 
@@ -63,7 +64,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _header(path: Path) -> bytes:
-    with path.open("rb") as file:
+    with open(path, "rb", buffering=0) as file:
         return file.read(_WAL_FLAG + 1)
 
 

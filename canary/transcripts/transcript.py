@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from glob import escape
+from glob import escape, glob
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, Self
@@ -200,9 +200,14 @@ class Transcript:
             low, high = (middle, high) if found < time else (low, middle)
         return None if time is None else low
 
+    @cached_property
+    def _stored(self) -> tuple[Path, str | None] | None:
+        """The store and the session. A file that is read in place is none."""
+        return None if self.file.name == str(self.path) else stores.split(self.path)
+
     def row(self, offset: int) -> str | None:
         """For a store, the table and key of the row that a record was made from."""
-        if not stores.split(self.path):
+        if not self._stored:
             return None
         row = evaluate("row", self.line_at(offset).record)
         return str(row) if row else None
@@ -211,7 +216,7 @@ class Transcript:
         return self._beside(self.form.timeline) if self.form.timeline else []
 
     def subagent_files(self) -> list[Path]:
-        if stored := stores.split(self.path):
+        if stored := self._stored:
             family = {stored[1] or self.session}
             listed = stores.sessions(stored[0], self._registry.harnesses)
             while born := {s.id for s in listed if s.parent and s.parent in family} - family:
@@ -230,9 +235,10 @@ class Transcript:
     def _beside(self, pattern: str) -> list[Path]:
         if self.path == STDIN:
             return []
-        found = self.path.parent.glob(pattern.rstrip("*") + "*")
-        endings = tuple(Path(pattern).suffix + packing for packing in ("", *SUFFIXES))
-        return sorted(path for path in found if path.name.endswith(endings) or "*" in endings[0])
+        folder = escape(os.path.dirname(self.path))
+        found = glob(os.path.join(folder, pattern.rstrip("*") + "*"), recursive=True)
+        endings = tuple(os.path.splitext(pattern)[1] + packing for packing in ("", *SUFFIXES))
+        return sorted(Path(path) for path in found if path.endswith(endings) or "*" in endings[0])
 
     def between(self, start: int, end: int) -> Iterator[Line]:
         return takewhile(lambda line: line.offset < end, lines.after(self.file, start))

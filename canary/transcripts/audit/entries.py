@@ -128,7 +128,7 @@ class CompiledRules:
     """Everything that reading one harness's transcripts needs, made once."""
 
     def __init__(self, knowledge: Knowledge, rules: AuditRules) -> None:
-        self.harness, self.stated = knowledge.harness, rules
+        self.harness, self.stated = knowledge.harness, rules  # as audit.toml states them
         self.outputs = OutputReader(knowledge)
         self.marks = [mark.encode() for mark in rules.marks]
         self.cut = re.compile(rules.cut, re.DOTALL) if rules.cut else None

@@ -63,7 +63,7 @@ class AuditSettings:
     rules: dict[str, AuditRules]
     only: Harness | None
     project: Path | None  # sessions of other projects are left out
-    for_the_person: list[str]  # parts of the commands that this project lists so
+    for_the_person: list[str]  # this project's `not_for_the_model`: parts of commands
     since: float
     scratch: str
 
@@ -100,15 +100,11 @@ class Worker:
         return batch
 
     def _try_file(self, source: InputFile, project: Path | None) -> None:
-        settings = self._settings
+        settings, since = self._settings, self._settings.since
         # For a file that is not recognised: whom the person names, or whose folder it is in.
         assumed = settings.only if source.named else settings.registry.get(source.harness)
         try:
-            if (
-                source.size > 0
-                and settings.since
-                and os.path.getmtime(source.path) < settings.since
-            ):
+            if since and source.size > 0 and os.path.getmtime(source.path) < since:
                 return
             with Transcript(Path(source.path), settings.registry, fallback=assumed) as transcript:
                 if assumed or transcript.harness is not settings.registry.generic:
