@@ -9,7 +9,7 @@ from canary.core.jsondata import TooDeep, loads
 from canary.transcripts import search
 
 BLOCK = 1 << 18
-_LAST_LINES = 1 << 14  # most questions need no more of a file's end than this
+_LAST_LINES = 1 << 13  # most questions need no more of a file's end than this
 LONGEST_LINE = 64 << 20
 _BLANK = b" \t\r\n\f\v\x1a"  # the last is the end mark that Windows' copy appends
 
@@ -67,7 +67,7 @@ def backwards(file: BinaryIO, end: int) -> Iterator[Line]:
             offset -= len(piece) + 1
             if piece.strip(_BLANK):
                 yield Line(offset, piece)
-        end, size = start, BLOCK
+        end, size = start, min(size * 2, BLOCK)
 
 
 def after(file: BinaryIO, position: int) -> Iterator[Line]:
