@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from canary.scripts.shell import parse
@@ -45,6 +45,7 @@ def test_words_are_the_shells_or_are_given_up_on(line):
 
 @settings(max_examples=300, deadline=None, database=None)
 @given(st.text("ab =$'\"`\\(){}[]<>|&;#~*-\n\r\t\x1c\xa0", max_size=20))
+@example("\0${<<<echo ${echo \ud800'")
 def test_any_text_is_read_or_given_up_on(text):
     script = parse(f"first one\nsecond\n\n{text}")
     first = [[word.literal for word in command.words] for command in script.commands[:1]]

@@ -9,6 +9,7 @@ from canary.config.plugins import plugin_sources
 from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook, Setup, Source, hooks_in
 from canary.core.git import locate
+from canary.core.reasons import Reason
 from canary.registry.configuring import ConfigFile
 from canary.registry.harness import Harness
 
@@ -56,7 +57,7 @@ def project_folders(setup: Setup, file: ConfigFile) -> list[Path]:
     return [setup.checkout.main / folder.relative_to(setup.root) for folder in having]
 
 
-def _places(setup: Setup, file: ConfigFile) -> Iterator[tuple[Path, str, str | None]]:
+def _places(setup: Setup, file: ConfigFile) -> Iterator[tuple[Path, str, Reason | None]]:
     if file.scope == "managed":
         yield system_root(), file.path, None
     elif file.scope == "user":
@@ -65,10 +66,14 @@ def _places(setup: Setup, file: ConfigFile) -> Iterator[tuple[Path, str, str | N
         read = project_folders(setup, file)
         yield from ((folder, file.path, None) for folder in read)
         linked = setup.checkout is not None and setup.checkout.linked
-        wrong = "wrong-checkout" if linked and file.looks_in == "main-checkout" else "wrong-folder"
+        wrong = (
+            Reason.WRONG_CHECKOUT
+            if linked and file.looks_in == "main-checkout"
+            else Reason.WRONG_FOLDER
+        )
         yield from ((folder, file.path, wrong) for folder in _between(setup) if folder not in read)
         if setup.checkout and linked and not any(matching_files(f, file.path) for f in read):
-            yield setup.checkout.main, file.path, "wrong-checkout"
+            yield setup.checkout.main, file.path, Reason.WRONG_CHECKOUT
 
 
 def _between(setup: Setup) -> list[Path]:
@@ -87,7 +92,7 @@ def _misplaced(setup: Setup, plugins: Sequence[Path]) -> Iterator[Source]:
                 folders = map(Path.resolve, plugins) if scope == "plugin" else _between(setup)
                 places = [(folder, pattern) for folder in folders]
             for base, path in ((b, p) for b, rest in places for p in matching_files(b, rest)):
-                source = Source(path, file, read_document(path), base, "wrong-file")
+                source = Source(path, file, read_document(path), base, Reason.WRONG_FILE)
                 if any(hook.command for hook in hooks_in(setup.harness, source)):
                     yield source
 

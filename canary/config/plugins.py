@@ -10,6 +10,7 @@ from canary.base.versions import version_key
 from canary.config.places import matching_files, user_path
 from canary.config.reading import read_document
 from canary.config.setup import Setup, Source
+from canary.core.reasons import Reason
 from canary.registry.configuring import ConfigFile
 
 
@@ -46,9 +47,9 @@ def _sources(setup: Setup, folder: Path, plugin_id: str | None) -> Iterator[Sour
     files = [file for file in setup.harness.config.files if file.scope == "plugin"]
     manifest = manifest_of(setup, folder)
     named = named_hook_files(read_document(manifest).data) if manifest else []
-    hidden = "overridden" if named and setup.rules.plugins.named_file_replaces else None
+    hidden = Reason.OVERRIDDEN if named and setup.rules.plugins.named_file_replaces else None
     if setup.rules.plugins.needs_manifest and not manifest:
-        hidden = "no-manifest"
+        hidden = Reason.NO_MANIFEST
     for name in named:
         if os.path.isfile(path := Path(os.path.normpath(folder / name))):
             file = ConfigFile("plugin", os.path.relpath(path, folder))

@@ -14,6 +14,7 @@ from canary.config.document import Document
 from canary.core.findings import Finding
 from canary.core.git import Checkout
 from canary.core.jsondata import JsonPath, spell_path
+from canary.core.reasons import Reason
 from canary.registry.configuring import ConfigFile, Matching, Scope, SyntaxExtension
 from canary.registry.harness import Harness, Role
 from canary.registry.lookup import Registry
@@ -28,7 +29,7 @@ class Source:
     file: ConfigFile
     document: Document
     base: Path  # the home, project or plugin folder that `file.path` starts from
-    ignored: str | None = None  # why the harness does not read it, as a rule's code
+    ignored: Reason | None = None  # why the harness does not read it
     plugin_id: str | None = None  # of an installed plugin
 
     @property
@@ -141,6 +142,11 @@ class Setup:
         """For the other harnesses' names. A caller that has one sets it, to save a second read."""
         return Registry()
 
+    @property
+    def read_hooks(self) -> list[ConfiguredHook]:
+        """Those in the files that the harness reads."""
+        return [hook for hook in self.hooks if not hook.source.ignored]
+
     def hooks_of(self, source: Source) -> tuple[ConfiguredHook, ...]:
         return tuple(hook for hook in self.hooks if hook.source is source)
 
@@ -249,7 +255,7 @@ def hooks_in(harness: Harness, source: Source) -> Iterator[ConfiguredHook]:
 def stray_root(harness: Harness, source: Source) -> JsonPath | None:
     """Where the file has events one level too high or too deep."""
     roots = hook_roots(harness, source)
-    known = {name for key, event in harness.events.items() for name in (key, *event.aliases)}
+    known = event_names(harness)
     for root in ((), ("hooks",)):
         table = source.document.get(root) if root not in roots else None
         if isinstance(table, dict) and any(
@@ -257,6 +263,11 @@ def stray_root(harness: Harness, source: Source) -> JsonPath | None:
         ):
             return root
     return None
+
+
+def event_names(harness: Harness) -> set[str]:
+    """With their aliases."""
+    return {name for key, event in harness.events.items() for name in (key, *event.aliases)}
 
 
 def _holds_hooks(harness: Harness, value: Any) -> bool:

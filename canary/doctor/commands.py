@@ -22,8 +22,8 @@ _MENTION = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
 
 
 def check(setup: Setup) -> Iterator[Finding]:
-    for hook in setup.hooks:
-        if hook.command and not hook.source.ignored:
+    for hook in setup.read_hooks:
+        if hook.command:
             found = list(_launching(setup, hook))
             yield from found
             if not any(each.reason == Reason.UNSET_VARIABLE for each in found):
@@ -91,9 +91,8 @@ def _fault(setup: Setup, hook: ConfiguredHook, call: ProgramStart) -> Finding | 
         return None  # the variable holds a program and its arguments
     quoted = rewritten(hook, word.raw, '"' + word.raw.replace('"', "") + '"')
     if splits and invocation_of(setup, hook).shell not in ("zsh", "fish"):
-        return about(
-            setup, hook, Reason.UNQUOTED_PATH, f"The shell splits {text} at the space.", quoted
-        )
+        detail = f"The shell splits {text} at the space."
+        return about(setup, hook, Reason.UNQUOTED_PATH, detail, quoted)
     if not os.path.exists(path):
         return _absent(setup, hook, call, text, path)
     if not call.interpreter and (fault := executables.fault(path, setup.spell(path), state)):
@@ -120,20 +119,14 @@ def _absent(
             old = " ".join(each.raw for each in call.words[:count])
             old = old if old in (hook.command or "") else _written_path(hook) or old
             fix = rewritten(hook, old, anchored(setup, hook, Path(os.path.normpath(whole))))
-            return about(
-                setup, hook, Reason.UNQUOTED_PATH, f"The shell splits {joined} at the space.", fix
-            )
+            detail = f"The shell splits {joined} at the space."
+            return about(setup, hook, Reason.UNQUOTED_PATH, detail, fix)
     if text.startswith(("~/", "$", "'")):
         meant = re.sub(r"\$\{?(\w+)\}?", lambda m: state.variables.get(m[1]) or "", text)
         if os.path.exists(meant := os.path.expanduser(meant.replace("'", ""))):
             fix = rewritten(hook, word.raw, anchored(setup, hook, Path(meant)))
-            return about(
-                setup,
-                hook,
-                Reason.UNQUOTED_PATH,
-                f"These quotes make the shell look for {text} itself.",
-                fix,
-            )
+            detail = f"These quotes make the shell look for {text} itself."
+            return about(setup, hook, Reason.UNQUOTED_PATH, detail, fix)
     if call.interpreter == "node" and any(os.path.exists(f"{path}{s}") for s in (".js", ".cjs")):
         return None
     bare = hook.command or ""
@@ -147,29 +140,14 @@ def _absent(
         if not os.path.isabs(text):
             detail = f"{text} is looked for from {state.folder}, and is in {elsewhere.parent}."
             return about(setup, hook, Reason.RELATIVE_PATH, detail, fix)
-        return about(
-            setup,
-            hook,
-            Reason.MISSING_SCRIPT,
-            f"There is no {path}, but there is {elsewhere}.",
-            fix,
-        )
+        detail = f"There is no {path}, but there is {elsewhere}."
+        return about(setup, hook, Reason.MISSING_SCRIPT, detail, fix)
     siblings = os.listdir(path.parent) if os.access(f"{path.parent}/.", os.R_OK) else []
     if right := near_miss(path.name, siblings):
-        return about(
-            setup,
-            hook,
-            Reason.MISSING_SCRIPT,
-            f"There is no {path}.",
-            rewritten(hook, path.name, right),
-        )
-    return about(
-        setup,
-        hook,
-        Reason.MISSING_SCRIPT,
-        f"There is no {path}.",
-        "Create it, or correct the path.",
-    )
+        fix = rewritten(hook, path.name, right)
+        return about(setup, hook, Reason.MISSING_SCRIPT, f"There is no {path}.", fix)
+    fix = "Create it, or correct the path."
+    return about(setup, hook, Reason.MISSING_SCRIPT, f"There is no {path}.", fix)
 
 
 def _written_path(hook: ConfiguredHook) -> str | None:
@@ -209,24 +187,13 @@ def _unset(setup: Setup, hook: ConfiguredHook, call: ProgramStart, name: str) ->
     detail = f"{harness.name} does not set ${name}{only}."
     if call.interpreter == "cd" and not rest:
         right = anchored(setup, hook, setup.root).removesuffix("/.")
-        return about(
-            setup,
-            hook,
-            Reason.UNSET_VARIABLE,
-            detail,
-            rewritten(hook, word.raw, right),
-            advice=True,
-        )
+        fix = rewritten(hook, word.raw, right)
+        return about(setup, hook, Reason.UNSET_VARIABLE, detail, fix, advice=True)
     if rest and os.path.exists(call.state.folder / rest):
         return None
     meant = _elsewhere(setup, hook, rest) or setup.root / rest.lstrip("/")
-    return about(
-        setup,
-        hook,
-        Reason.UNSET_VARIABLE,
-        detail,
-        rewritten(hook, word.raw, anchored(setup, hook, meant)),
-    )
+    fix = rewritten(hook, word.raw, anchored(setup, hook, meant))
+    return about(setup, hook, Reason.UNSET_VARIABLE, detail, fix)
 
 
 def _arguments(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
@@ -251,6 +218,5 @@ def _arguments(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
             yield about(setup, hook, Reason.UNSET_VARIABLE, detail, fix, advice=not certain)
         elif _is_supposed(setup, name):
             fix = "Read the value from the JSON on stdin."
-            yield about(
-                setup, hook, Reason.UNSET_VARIABLE, f"{detail}, so it is empty.", fix, advice=True
-            )
+            detail = f"{detail}, so it is empty."
+            yield about(setup, hook, Reason.UNSET_VARIABLE, detail, fix, advice=True)

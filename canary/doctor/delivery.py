@@ -19,8 +19,8 @@ _REASONS = {reason.value: reason for reason in Reason if reason.family == "deliv
 
 def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
     settings = project_settings(setup.root)
-    for hook in setup.hooks:
-        if hook.source.ignored or hook.event not in setup.harness.events:
+    for hook in setup.read_hooks:
+        if hook.event not in setup.harness.events:
             continue
         # The table says nothing of hooks that run in the background.
         if settings.speaks_to_the_person(hook) or hook.handler.get("async"):

@@ -30,10 +30,9 @@ def check(setup: Setup) -> Iterator[Finding]:
             for mistake in dict.fromkeys(mistakes_in(setup, source)):
                 yield from _cost(setup, source, mistake)
             yield from _unknown_events(setup, source)
-    read = [hook for hook in setup.hooks if not hook.source.ignored]
-    for hook in read:
+    for hook in setup.read_hooks:
         yield from _timeout_unit(setup, hook)
-    yield from _duplicates(setup, read)
+    yield from _duplicates(setup)
 
 
 def _cost(setup: Setup, source: Source, mistake: Mistake) -> Iterator[Finding]:
@@ -126,10 +125,10 @@ def _timeout_unit(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
     yield about(setup, hook, Reason.TIMEOUT_UNIT, detail, fix, line=line, advice=not fatal)
 
 
-def _duplicates(setup: Setup, hooks: list[ConfiguredHook]) -> Iterator[Finding]:
+def _duplicates(setup: Setup) -> Iterator[Finding]:
     merges = setup.rules.entries.merges_duplicates
     seen: dict[tuple[object, ...], ConfiguredHook] = {}
-    for hook in (hook for hook in hooks if hook.command and merges is not None):
+    for hook in (hook for hook in setup.read_hooks if hook.command and merges is not None):
         others = {k: v for k, v in hook.handler.items() if k not in ("timeout", "statusMessage")}
         identity = (hook.event, str(hook.matcher or ""), spelled(others), hook.source.plugin)
         if (first := seen.setdefault(identity, hook)) is not hook:

@@ -28,11 +28,8 @@ def fault(path: Path, name: str, state: ShellState) -> tuple[Reason, str, str] |
         detail = f"{name} does not start with #!, so it is run as a shell script."
         if start.startswith(codecs.BOM_UTF8):
             return Reason.MISSING_INTERPRETER, detail, "Save it without the byte-order mark."
-        return (
-            Reason.MISSING_INTERPRETER,
-            detail,
-            f"Make this its first line:\n  #!/usr/bin/env {program}",
-        )
+        fix = _first_line(program)
+        return Reason.MISSING_INTERPRETER, detail, fix
     if not (words := line[2:].split()):
         return None
     through_env = os.path.basename(words[0]) == "env" and len(words) > 1
@@ -40,28 +37,22 @@ def fault(path: Path, name: str, state: ShellState) -> tuple[Reason, str, str] |
     ends_the_name = len(words) == 1 + through_env or os.path.basename(program) in SHELLS
     if line.endswith("\r") and ends_the_name:
         detail = f"The #! line of {name} ends in a carriage return (CRLF), so it cannot start."
-        return (
-            Reason.CRLF_SHEBANG,
-            detail,
-            f"Give it Unix line ends:\n  perl -pi -e 's/\\r$//' {word}",
-        )
+        fix = f"Give it Unix line ends:\n  perl -pi -e 's/\\r$//' {word}"
+        return Reason.CRLF_SHEBANG, detail, fix
     if not os.path.exists(state.folder / words[0]):
-        fix = f"Make this its first line:\n  #!/usr/bin/env {_available(program, state)}"
-        return (
-            Reason.MISSING_INTERPRETER,
-            f"{name} starts with {words[0]}, which is not there.",
-            fix,
-        )
+        fix = _first_line(_available(program, state))
+        detail = f"{name} starts with {words[0]}, which is not there."
+        return Reason.MISSING_INTERPRETER, detail, fix
     if through_env and program[0] != "-" and "=" not in program and not state.which(program):
         other = _available(program, state)
-        fix = f"Make this its first line:\n  #!/usr/bin/env {other}"
         detail = f"{name} starts with {program}, which is not on PATH."
-        return (
-            Reason.MISSING_INTERPRETER,
-            detail,
-            fix if state.which(other) else f"Install {program}.",
-        )
+        fix = _first_line(other) if state.which(other) else f"Install {program}."
+        return Reason.MISSING_INTERPRETER, detail, fix
     return None
+
+
+def _first_line(program: str) -> str:
+    return f"Make this its first line:\n  #!/usr/bin/env {program}"
 
 
 def _available(program: str, state: ShellState) -> str:

@@ -29,7 +29,7 @@ def check(setup: Setup) -> Iterator[Finding]:
         broken = source.document.error is not None and mentions_hooks(source)
         if source.ignored:
             if broken or setup.hooks_of(source):
-                yield _unread(setup, source)
+                yield _unread(setup, source, source.ignored)
         elif broken:
             yield _unparsed(setup, source)
         elif not source.document.error:
@@ -47,29 +47,26 @@ def check(setup: Setup) -> Iterator[Finding]:
             yield in_file(setup, source, hooks[0].line, Reason.PLUGIN_HOOKS, detail, fix, hooks)
 
 
-def _unread(setup: Setup, source: Source) -> Finding:
+def _unread(setup: Setup, source: Source, reason: Reason) -> Finding:
     name, hooks = setup.harness.name, setup.hooks_of(source)
-    if source.ignored == "wrong-file":
-        reason, detail = Reason.WRONG_FILE, f"{name} never reads {setup.spell(source.path)}."
+    if reason == Reason.WRONG_FILE:
+        detail = f"{name} never reads {setup.spell(source.path)}."
         fix = _move(setup, source, _right_file(setup, source), "mv")
-    elif source.ignored == "overridden":
-        reason, detail = (
-            Reason.OVERRIDDEN,
-            f"{name} reads only the hook files that the manifest names.",
-        )
+    elif reason == Reason.OVERRIDDEN:
+        detail = f"{name} reads only the hook files that the manifest names."
         fix = f'Add {spelled("./" + source.file.path)} to "hooks" in the manifest.'
-    elif source.ignored == "no-manifest":
-        reason, detail = Reason.NO_MANIFEST, f"{name} does not load a plugin that has no manifest."
+    elif reason == Reason.NO_MANIFEST:
+        detail = f"{name} does not load a plugin that has no manifest."
         content = spelled({"name": source.base.name, "version": "0.1.0"})
         manifest = source.base / setup.rules.plugins.manifests[0]
         fix = f"Put this in {setup.spell(manifest)}:\n  {content}"
-    elif source.ignored == "wrong-checkout":
-        reason, (detail, fix) = Reason.WRONG_CHECKOUT, _other_checkout(setup, source)
+    elif reason == Reason.WRONG_CHECKOUT:
+        detail, fix = _other_checkout(setup, source)
     else:
         where = (
             "the top of the repository" if source.file.looks_in == "root" else "the start folder"
         )
-        reason, detail = Reason.WRONG_FOLDER, f"{name} reads {source.file.path} from {where} only."
+        detail = f"{name} reads {source.file.path} from {where} only."
         if source.file.looks_in == "root":
             fix = _move(setup, source, setup.root / source.path.relative_to(source.base), "mv")
         else:

@@ -16,9 +16,7 @@ _LONGEST = 2000
 
 
 def check(setup: Setup) -> Iterator[Finding]:
-    for hook in setup.hooks:
-        if hook.source.ignored:
-            continue
+    for hook in setup.read_hooks:
         if isinstance(hook.matcher, str) and 0 < len(hook.matcher) < _LONGEST:
             yield from _matcher(setup, hook)
         if setup.rules.entries.filters_need_a_tool and hook.role and hook.role not in TOOL_ROLES:

@@ -7,7 +7,7 @@ from typing import Any
 
 from canary.config import regexes
 from canary.config.matchers import TOOL_ROLES
-from canary.config.setup import ConfiguredHook, Setup, Source, hook_roots, stray_root
+from canary.config.setup import ConfiguredHook, Setup, Source, event_names, hook_roots, stray_root
 from canary.core.fixes import Fix
 from canary.core.jsondata import JsonPath
 from canary.doctor.fixes import remove, spelled, write
@@ -40,7 +40,7 @@ def mistakes_in(setup: Setup, source: Source) -> Iterator[Mistake]:
     for root in hook_roots(setup.harness, source):
         yield from _lists(setup, source, root)
     for hook in setup.hooks_of(source):
-        if layout := _layout(hook):
+        if layout := _layout(setup, hook):
             yield layout
             continue
         yield from _matcher(hook)
@@ -105,7 +105,7 @@ def _lists(setup: Setup, source: Source, root: JsonPath) -> Iterator[Mistake]:
         what = f"The hooks are a {'table' if is_list else 'list'}"
         yield Mistake("wrong-root", root, what, f"Write them as {form}.")
         return
-    known = {name for key, event in harness.events.items() for name in (key, *event.aliases)}
+    known = event_names(harness)
     for event, entries in table.items() if isinstance(table, dict) else ():
         if event not in known or entries is None:
             continue
@@ -141,15 +141,17 @@ def _as_handler(setup: Setup, value: Any) -> dict[str, Any]:
 
 
 def _entry(setup: Setup, source: Source, event: str, value: Any) -> dict[str, Any]:
-    config, handler = setup.harness.config, _as_handler(setup, value)
-    grouped = (source.file.layout or config.layout) == "grouped" and event not in config.flat_events
+    handler, grouped = _as_handler(setup, value), _is_grouped(setup, source, event)
     return {"hooks": [handler]} if grouped and "hooks" not in handler else handler
 
 
-def _layout(hook: ConfiguredHook) -> Mistake | None:
-    config = hook.harness.config
-    layout = hook.source.file.layout or config.layout
-    grouped = layout == "grouped" and hook.event not in config.flat_events
+def _is_grouped(setup: Setup, source: Source, event: str) -> bool:
+    config = setup.harness.config
+    return (source.file.layout or config.layout) == "grouped" and event not in config.flat_events
+
+
+def _layout(setup: Setup, hook: ConfiguredHook) -> Mistake | None:
+    config, grouped = hook.harness.config, _is_grouped(setup, hook.source, hook.event)
     if grouped == (hook.group is not None) or (hook.source.file.imported_from and not grouped):
         return None
     matcher = {} if hook.matcher is None else {"matcher": hook.matcher}
@@ -197,9 +199,8 @@ def _mended_regex(hook: ConfiguredHook) -> str:
     mended = re.sub(r"(?<![.\])])\*", ".*", hook.matcher)
     if regexes.is_invalid(mended, engine):
         mended = re.sub(r"\(\?[a-z]*[:)]|[()\[\]]", "", mended)
-    if "(?" in hook.matcher.replace("(?:", "").replace("(?i)", "") or regexes.is_invalid(
-        mended, engine
-    ):
+    # Without its brackets, a look-around or a named group would mean something else.
+    if re.search(r"\(\?[P<=!]", hook.matcher) or regexes.is_invalid(mended, engine):
         return "List the names instead, joined by |."
     return write(hook.source, (*hook.entry_path, "matcher"), mended)
 

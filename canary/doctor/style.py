@@ -26,7 +26,7 @@ _PROJECT_TOOLS = ("npm", "pnpm", "yarn", "make", "cargo", "pytest", "just")
 
 
 def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
-    hooks = [h for h in setup.hooks if h.command and not h.source.ignored and h.role]
+    hooks = [h for h in setup.read_hooks if h.command and h.role]
     hooks = [h for h in hooks if h.source.scope != "managed" and not h.source.plugin_id]
     unmarked = []
     for hook in hooks:

@@ -15,7 +15,7 @@ from canary.registry.rulebook import Switch
 
 
 def check(setup: Setup) -> Iterator[Finding]:
-    hooks = [hook for hook in setup.hooks if not hook.source.ignored]
+    hooks = setup.read_hooks
     for switch in setup.rules.switches:
         for finding in _thrown(setup, switch, hooks):
             if finding.hooks:

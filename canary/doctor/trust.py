@@ -20,7 +20,7 @@ from canary.registry.rulebook import Approval, FolderTrust
 
 
 def check(setup: Setup) -> Iterator[Finding]:
-    hooks = [hook for hook in setup.hooks if not hook.source.ignored]
+    hooks = setup.read_hooks
     if (gate := setup.rules.folder_trust) and hooks:
         yield from _folder(setup, gate, [h for h in hooks if h.source.scope in gate.holds])
     if (approval := setup.rules.approval) and hooks:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -75,16 +74,17 @@ class ShellScript:
         return decoded(self.source[node.start_byte : node.end_byte])
 
     def all_commands(self, within: Node | None = None) -> Iterator[ShellCommand]:
-        """Every simple command in every branch, body and substitution, with no operator and only
-        those redirections that come before its words. One that cannot be read has no words."""
+        """Every simple command in every branch, body and substitution, without its operator or
+        the redirections that follow it. One that cannot be read has no words."""
         reader = _Reader(self.source, within or self.root)
+        assignments: set[int] = set()  # those that are part of a command
         for node in _walk(within or self.root):
-            in_another = node.parent and node.parent.type in _SIMPLE
-            if node.type in _SIMPLE and not in_another:
-                command = ShellCommand(node)
-                with suppress(UnreadableShell):
-                    command = reader.simple(node)
-                yield command
+            if node.type in _SIMPLE and node.id not in assignments:
+                assignments |= {child.id for child in node.children}
+                try:
+                    yield reader.simple(node)
+                except UnreadableShell:
+                    yield ShellCommand(node)
 
     def writes_files(self, within: Node) -> bool:
         redirects = (self.text(node) for node in _walk(within) if node.type == "file_redirect")

@@ -49,7 +49,10 @@ def encoded(text: str) -> bytes:
 
 
 def decoded(source: bytes) -> str:
-    return source.decode(errors="surrogatepass")
+    try:
+        return source.decode(errors="surrogatepass")
+    except UnicodeDecodeError:  # the tree may end a node inside a lone surrogate
+        return source.decode(errors="replace")
 
 
 class WordReader:
