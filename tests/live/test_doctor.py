@@ -166,7 +166,7 @@ def test_the_pasted_approval_is_accepted_until_the_hook_is_edited(trial):
 
     lay(10)
     write(".codex/config.toml", trial.file("toml", **{"async": False}))
-    held = [each for each in trial.examined(False) if each.rule.family == "trust"]
+    held = [each for each in trial.examined(False) if each.extra["family"] == "trust"]
     fixes = [line for each in held for line in each.fix.splitlines()]
     lines = dict.fromkeys(line for line in fixes if line.startswith("  "))
     lay(20)
