@@ -41,6 +41,7 @@ lint: $(VENV)/installed
 record: harnesses
 	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record $(RELEASES)
 	$(if $(RELEASES),,$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record_audit)
+	$(if $(RELEASES),,$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record_traces)
 	$(MAKE) docs
 
 docs: $(VENV)/installed

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from canary.hook.pretend import defused, pretending
-from canary.verify.arrival import arrival, words
-from canary.verify.files import listing
+from canary.judge.arrival import arrival, words
+from canary.sandbox.listing import listing
 from tests.cases import git, lay_out, load_cases
 from tests.support import canary, report
 

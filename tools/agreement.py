@@ -5,10 +5,11 @@ from pathlib import Path
 
 from canary.core.findings import Finding, Report
 from canary.core.reasons import Verdict
-from canary.probe.sweep import Trial
-from canary.probe.wire import Reading
+from canary.judge.interference import smaller_groups
+from canary.judge.judge import judge
 from canary.registry.lookup import Registry
 from canary.session.launch import Launch
+from canary.session.trace import Trace
 from canary.transcripts.check import check
 from canary.transcripts.find import modified, named_transcript, stored_transcripts
 from canary.transcripts.recordings import Truth, read_recording, replay
@@ -32,16 +33,19 @@ class Comparison:
         return f"{self.wire.event} {self.wire.shape}: wire {self.wire.verdict}, check {said}"
 
 
-def truths(trial: Trial, readings: dict[str, Reading]) -> list[Truth]:
+def truths(trace: Trace) -> list[Truth]:
+    """Without the hooks that will be run again apart."""
+    disturbed = {each for _, ids in smaller_groups(trace) for each in ids}
     return [
         Truth(
-            event=event,
-            shape=trial.shape,
-            sentinel=reading.run.sentinel if reading.run else None,
-            verdict=reading.verdict,
-            reason=reading.reason,
+            event=str(finding.event),
+            shape=str(finding.shape),
+            sentinel=finding.extra.get("text"),
+            verdict=finding.verdict,
+            reason=finding.reason,
         )
-        for event, reading in readings.items()
+        for finding in judge(trace)
+        if finding.hooks[0] not in disturbed
     ]
 
 

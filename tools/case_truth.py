@@ -11,14 +11,15 @@ import shutil
 import sys
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from canary.config.reading import parse_document
 from canary.registry.lookup import Registry
 from canary.session.launch import Launch, launching
+from canary.session.plan import Action
 from canary.session.programs import resolve, targets
 from canary.session.script import carries
-from canary.verify.exercise import Exercise, acts, equipped
+from canary.session.steps import step_for
 from tests.cases import lay_out, load_cases, repaired
 
 PHRASE = "Run the linter before you finish"
@@ -26,16 +27,13 @@ PHRASE = "Run the linter before you finish"
 
 def truth(case: dict[str, Any]) -> dict[str, object]:
     program = resolve(targets([f"{case['harness']}@pinned"], Registry())[0])
-    exercise = Exercise()
-    if case.get("call") == "mcp":
-        exercise.servers["mcp-notes"] = ("notes", "save")
-    elif "call" in case:
-        exercise.needs[cast(Any, None)] = case["call"]
+    calls = {"mcp": Action("mcp", "notes/save"), "write": Action("write", "new.txt", "Text")}
+    actions = [Action("shell"), *([calls[case["call"]]] if "call" in case else [])]
     flags = case.get("flags", [])
     plugins = [folder for flag, folder in pairwise(flags) if flag == "--plugin"]
-    with launching(equipped(program, exercise, len(plugins))) as launch:
+    with launching(program) as launch:
         os.environ["HOME"] = str(launch.box.home)
-        launch.options = ["trust"] if case.get("trusted", True) else []
+        launch.options = launch.options if case.get("trusted", True) else []
         launch.prepare("headless", "")
         shared = {name for name in case["files"] if os.path.exists(os.path.expanduser(name))}
         shared = {name for name in shared if name.startswith("~/")}
@@ -46,19 +44,18 @@ def truth(case: dict[str, Any]) -> dict[str, object]:
         launch.start_folder = lay_out(case | {"files": files}, launch.box.project)
         for number, folder in enumerate(plugins):
             _install(launch, launch.start_folder / folder, number)
-        script = acts(launch, exercise, ".txt")
-        launch.turn([act.step for act in script])
+        steps = [step for action in actions if (step := step_for(launch, action))]
+        launch.turn(steps)
         return {
             "fired": (launch.box.home / "fired").exists(),
             "sent": any(carries(request, PHRASE) for request in launch.requests),
-            "tool ran": script[-1].ran(),
+            "tool ran": steps[-1].ran,
             "failure": launch.failed_control(),
         }
 
 
 def _install(launch: Launch, plugin: Path, number: int) -> None:
-    launch.options.append(f"plugin{number}")
-    launch.values[f"plugin{number}"] = str(plugin)
+    launch.use("plugin", {"plugin": str(plugin), "name": f"plugin-{number}"})
     if home := launch.harness.config.copying.plugin_home:
         shutil.copytree(plugin, launch.box.home / home.format(name=f"plugin-{number}"))
 

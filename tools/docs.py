@@ -9,6 +9,7 @@ from typing import get_args
 import click
 
 from canary.cli.main import group
+from canary.core.reasons import Reason
 from canary.registry.lookup import Registry
 from canary.registry.rulebook import EntryFault, load_rulebook
 from canary.report.table.markdown import grid
@@ -17,6 +18,18 @@ from tools.record import RECORDED, ROOT, recorded_releases
 from tools.schemas import schemas
 
 _BLOCK = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_FAMILIES = {
+    "run": "A hook's run",
+    "delivery": "A hook's output",
+    "config": "Config files",
+    "switch": "Switches",
+    "trust": "Trust",
+    "command": "Commands",
+    "style": "Style",
+    "launch": "The harness's launch",
+    "transcript": "Transcripts, for `check` and `audit`",
+    "install": "Installed lines, for `status`",
+}
 _OUTCOMES = ("agrees", "cannot tell", "wire unsettled", "contradicts")
 
 
@@ -27,6 +40,14 @@ def agreement() -> str:
         tally = Counter(each.outcome for launch in launches for each in compare_recorded(launch))
         rows.append([release, str(tally.total()), *(str(tally[name]) for name in _OUTCOMES)])
     return grid(["Release", "Sentinels", *map(str.capitalize, _OUTCOMES)], rows)
+
+
+def reasons() -> str:
+    sections = []
+    for family, title in _FAMILIES.items():
+        rows = [[f"`{r}`", r.verdict or "advice", r.meaning] for r in Reason if r.family == family]
+        sections.append(f"## {title}\n\n{grid(['Code', 'Verdict', 'When'], rows)}")
+    return "\n\n".join(sections)
 
 
 def losses() -> str:
@@ -48,7 +69,7 @@ def commands() -> str:
 
 
 PARTS: dict[str, Callable[[], str]] = {
-    part.__name__: part for part in (agreement, losses, commands)
+    part.__name__: part for part in (agreement, reasons, losses, commands)
 }
 
 

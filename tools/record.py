@@ -8,18 +8,21 @@ With no argument: the demo, and every release that has recordings. `make record`
 import shutil
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
-from canary.probe.scenarios import SCENARIOS, touch
-from canary.probe.sweep import Trial, plan, sweep
-from canary.probe.wire import Reading, read_wire
+from canary.probe.scenarios import SCENARIOS
+from canary.probe.sweep import cell_of, in_scenario, plans, sweep
 from canary.registry.lookup import Registry
 from canary.registry.observations import BASIC, Observations, save_observations, today
 from canary.report.progress import showing_progress
-from canary.session.launch import Launch, launching
+from canary.session.launch import Launch
+from canary.session.plan import Action, Plan, PlannedHook
 from canary.session.programs import Program, resolve, targets
+from canary.session.run import run
+from canary.session.trace import Trace
 from canary.transcripts import stores
 from canary.transcripts.find import named_transcript
 from canary.transcripts.opening import open_lines
@@ -55,18 +58,20 @@ def record_release(program: Program) -> None:
     folder = RECORDED / harness.id / program.version
     shutil.rmtree(folder, ignore_errors=True)
 
-    def witness(launch: Launch, trial: Trial, readings: dict[str, Reading]) -> None:
-        runs = [reading.run for reading in readings.values() if reading.run]
+    def witness(launch: Launch, trace: Trace) -> None:
+        wire = truths(trace)
+        printed = {truth.sentinel for truth in wire} - {None}
+        runs = [each for each in launch.runs if each.sentinel in printed]
         named = named_transcript(runs[0], Registry()) if runs else None
         # A session whose only prompt was blocked can leave no file, and the next one is another's.
-        replaced = named and not named.exists() and len({run.session for run in launch.runs}) > 1
+        replaced = named and not named.exists() and len({each.session for each in launch.runs}) > 1
         if runs and not replaced:
-            name = "-".join([trial.shape, *list(readings)[:1]])
-            keep(launch, folder / name, scenario.about, truths(trial, readings))
+            keep(launch, folder / f"{wire[0].shape}-{wire[0].event}", scenario.about, wire)
 
-    trials = plan(harness, scenario, harness.events_in(scenario.roles), list(harness.shapes))
+    planned = plans(program, scenario, harness.events_in(scenario.roles), list(harness.shapes))
     with showing_progress() as progress:
-        cells = [each.cell for each in sweep(program, trials, progress, witness)]
+        findings = sweep(planned, program.label, progress, partial(run, after=witness))
+    cells = [cell_of(in_scenario(finding, scenario)) for finding in findings]
     kept = Observations(harness=harness.id, version=program.version, cells=cells)
     save_observations(ROOT / "harnesses", kept.without_failures())
     comparisons = [each for launch in sorted(folder.iterdir()) for each in compare_recorded(launch)]
@@ -76,17 +81,16 @@ def record_release(program: Program) -> None:
     print(program.label, dict(Counter(comparison.outcome for comparison in comparisons)))
 
 
-def record_demo(program: Program) -> None:
-    for name, about, event, shape, in_subfolder in _DEMOS:
-        with launching(program) as launch:
-            if in_subfolder:
-                launch.start_folder = launch.box.project / "sub"
-                launch.start_folder.mkdir()
-            launch.add_hooks([launch.emit_hook(event, shape)])
-            launch.turn([touch(launch)])
-            trial = Trial(SCENARIOS[BASIC], shape, (event,))
-            wire = truths(trial, {event: read_wire(launch, event, shape)})
-            keep(launch, ROOT / "fixtures" / "demo" / name, about, wire)
+def record_demo(program: Program, name: str, about: str, event: str, shape: str, sub: bool) -> None:
+    def lay_out(launch: Launch) -> None:
+        launch.start_folder = launch.box.project / ("sub" * sub)
+        launch.start_folder.mkdir(exist_ok=True)
+
+    def witness(launch: Launch, trace: Trace) -> None:
+        keep(launch, ROOT / "fixtures" / "demo" / name, about, truths(trace))
+
+    hook = PlannedHook(id=event, event=event, shape=shape)
+    run(Plan(program.harness, program, (Action("shell"),), (hook,)), lay_out, witness)
 
 
 def keep(launch: Launch, folder: Path, about: str, wire: list[Truth]) -> None:
@@ -126,8 +130,8 @@ def main(names: list[str]) -> None:
     registry = Registry(shipped_only=True)
     for target in targets(names or recorded_releases(), registry):
         record_release(resolve(target))
-    if not names:
-        record_demo(resolve(targets([DEMO_HARNESS], registry)[0]))
+    for demo in () if names else _DEMOS:
+        record_demo(resolve(targets([DEMO_HARNESS], registry)[0]), *demo)
 
 
 if __name__ == "__main__":

@@ -39,20 +39,17 @@ def converse(launch: Launch) -> list[Ordinary]:
     hooks += ordinary_hooks.unusual() if harness.id == "claude-code" else []
     ordinary_hooks.install(launch, hooks)
     launch.patience = 240
-    launch.options.append("subagent")
+    launch.use("subagent")
     names = ("plain", "secret", "forbidden", "risky", "twin", "big", "reviewed", "judged")
     task = Step("subagent", {"prompt": "Do the subagent's part."}, inner=[_touch("inner")])
     launch.turn([*map(_touch, names), task, _touch("last")])
     if launch.offers("resume"):
-        with Transcript(next(stored_transcripts(harness, launch.box.home)), Registry()) as first:
-            launch.session = first.session or ""
         launch.turn([_touch("resumed")], "resume")
     if flag := FORKS.get(harness.id):
-        launch.program.launch.options["fork"] = Option(args=[flag])
-        launch.options.append("fork")
+        launch.options.append(Option(args=[flag]))
         launch.turn([_touch("forked"), _touch("halted")], "resume")
     if failure := launch.failed_control():
-        raise SystemExit(failure[1])
+        raise SystemExit(failure)
     return hooks
 
 

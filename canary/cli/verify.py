@@ -7,8 +7,9 @@ from canary.base.errors import UsageError
 from canary.cli import options, publishing
 from canary.report.hooks import show_commands, show_verify
 from canary.report.progress import showing_progress
+from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.verify.inspection import Inspection
-from canary.verify.verify import HOOK_LIMIT_SECONDS, SCOPES, verify
+from canary.verify.verify import SCOPES, verify
 
 
 @click.command("verify")

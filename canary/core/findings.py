@@ -17,7 +17,7 @@ MINOR_REASONS = (*NOTHING_TO_SEND, Reason.NOT_EXERCISED)
 @dataclass(frozen=True)
 class Finding:
     verdict: Verdict
-    reason: str
+    reason: Reason
     detail: str  # the reason, for people
     evidence: Evidence
     harness: str | None = None

@@ -68,7 +68,7 @@ def _execute(order: dict[str, Any], payload: bytes, input_file: str) -> dict[str
     actions: list[tuple[Any, ...]] = [(os.POSIX_SPAWN_OPEN, 0, input_file, os.O_RDONLY, 0)]
     actions += [(os.POSIX_SPAWN_DUP2, pipes[n][1], fd) for n, fd in (("stdout", 1), ("stderr", 2))]
     _adopt_orphans()
-    command = [_substituted(each, order["substitutes"], env) for each in order["command"]]
+    command = order["command"]
     os.environ["PATH"] = env.get("PATH", os.defpath)
     start = time.time()
     try:
@@ -105,16 +105,6 @@ def _watch(child: int, pipes: dict[int, str], limit: float) -> dict[str, Any]:
             break
     kept = {name: bytes(content) for name, content in output.items()}
     return kept | {"status": status, "ending": ending, "holds_output": bool(pipes)}
-
-
-def _substituted(text: str, names: list[str], env: dict[str, str]) -> str:
-    """What the harness would have done to the command, had it seen it."""
-    for name in names:
-        if name in env:
-            quoted = "'" + env[name].replace("'", "'\\''") + "'"
-            plain = all(c.isalnum() or c in "/._-" for c in env[name])
-            text = text.replace(f"${name}", env[name] if plain else quoted)
-    return text
 
 
 def _adopt_orphans() -> None:

@@ -41,6 +41,7 @@ class Request:
     tools: dict[str, Tool] = field(default_factory=dict)
     # "main" for the agent's own conversation, "subagent", or "side" for titles and summaries.
     conversation: str = "side"
+    final: bool = False  # the model answered that it was done
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The loopback HTTP server in front of a script."""
 
 import gzip
-import socket
 import socketserver
 import threading
 import time
@@ -100,11 +99,3 @@ def serving(answer: Callable[[Request], Reply]) -> Iterator[ScriptedModel]:
             yield model
         finally:
             model.shutdown()
-
-
-@contextmanager
-def refusing_proxy() -> Iterator[str]:
-    """A loopback URL that refuses connections: the port is held, and nothing listens on it."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{held.getsockname()[1]}"

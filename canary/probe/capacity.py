@@ -1,18 +1,21 @@
 """How much a working channel carries: the longest text, and the texts of two hooks."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from msgspec import to_builtins
+
+from canary.core.findings import Finding, found
 from canary.core.jsondata import strings
-from canary.core.reasons import Verdict
+from canary.core.reasons import Reason, Verdict
 from canary.hook.emit import mint
+from canary.judge.judge import judge
 from canary.probe.scenarios import Scenario
-from canary.probe.wire import Reading
-from canary.registry.observations import Kept, Pair, Size
-from canary.session.launch import Launch, launching
+from canary.registry.observations import Kept, Size
 from canary.session.parallel import Progress
+from canary.session.plan import PlannedHook
 from canary.session.programs import Program
+from canary.session.run import run
 
 # Limits are mostly round numbers, so those are tried before plain halving.
 _ROUND = (1000, 2000, 4000, 8000, 10_000, 16_000, 20_000, 30_000, 50_000, 100_000)
@@ -22,13 +25,13 @@ _WORD = 12
 
 
 @dataclass
-class _Search:
+class _SizeSearch:
     whole: int = 0
     cut: int | None = None
     kept: Kept | None = None
     arrived: int | None = None
     tried: list[int] = field(default_factory=list)
-    failure: Reading | None = None
+    failure: Finding | None = None
 
     def next_length(self) -> int | None:
         if self.failure or self.whole == _ROUND[-1]:
@@ -40,51 +43,51 @@ class _Search:
         guesses += [*between[len(between) // 2 :], (self.whole + limit) // 2]
         return next((n for n in guesses if self.whole < n < limit), None)
 
-    def learn(self, text: str, sent: list[str]) -> None:
+    def learn(self, text: str, finding: Finding, sent: str) -> None:
         self.tried.append(len(text))
-        if any(text in each for each in sent):
+        if failure := _no_answer(finding):
+            self.failure = failure
+        elif finding.verdict == Verdict.REACHED:
             self.whole = len(text)
-            return
-        self.cut = len(text)
-        if self.kept is None:
-            self.kept, self.arrived = _survivors(text, "\n".join(sent))
+        else:
+            self.cut = len(text)
+            if self.kept is None:
+                self.kept, self.arrived = _survivors(text, sent)
 
 
 def measure_size(
     program: Program, scenario: Scenario, shapes: dict[str, str], progress: Progress
-) -> dict[str, Reading]:
+) -> dict[str, Finding]:
     """`shapes` gives the shape for each event. The searches of all events share launches."""
-    searches = {event: _Search() for event in shapes}
+    searches = {event: _SizeSearch() for event in shapes}
     for done in range(_MOST_LAUNCHES):
         lengths = {event: n for event, search in searches.items() if (n := search.next_length())}
         if not lengths:
             break
         progress(f"{program.label}, size", done, _MOST_LAUNCHES)
-        texts = {event: _numbered_text(length) for event, length in lengths.items()}
-        with launching(program) as launch:
-            launch.add_hooks([launch.text_hook(e, shapes[e], text) for e, text in texts.items()])
-            scenario.drive(launch)
-            for event, text in texts.items():
-                if failure := _no_answer(launch, [text]):
-                    searches[event].failure = failure
-                else:
-                    searches[event].learn(text, _sent(launch, text[:4]))
-    return {event: search.failure or _size_reading(search) for event, search in searches.items()}
+        hooks = [_hook(event, shapes[event], _numbered_text(n)) for event, n in lengths.items()]
+        trace = run(scenario.plan(program, hooks))
+        sent = {text for request in trace.requests for _, text in strings(request.body)}
+        for hook, finding in zip(hooks, judge(trace), strict=True):
+            searches[hook.event].learn(hook.id, finding, "\n".join(sent))
+    return {event: search.failure or _size_finding(search) for event, search in searches.items()}
 
 
 def measure_two_hooks(
     program: Program, scenario: Scenario, shapes: dict[str, str], progress: Progress
-) -> dict[str, Reading]:
+) -> dict[str, Finding]:
     progress(f"{program.label}, two hooks", 0, 1)
-    pairs = {event: [mint(), mint()] for event in shapes}
-    with launching(program) as launch:
-        launch.add_hooks([launch.text_hook(e, shapes[e], t) for e in pairs for t in pairs[e]])
-        scenario.drive(launch)
-        # A harness may skip the second hook once the first has answered, which is a result.
-        return {
-            event: _no_answer(launch, pair[:1]) or _pair_reading(launch, pair)
-            for event, pair in pairs.items()
-        }
+    hooks = [_hook(event, shape, mint()) for event, shape in shapes.items() for _ in range(2)]
+    findings = judge(run(scenario.plan(program, hooks)))
+    # A harness may skip the second hook once the first has answered, which is a result.
+    return {
+        event: _no_answer(first) or _pair_finding(first, second)
+        for event, first, second in zip(shapes, findings[::2], findings[1::2], strict=True)
+    }
+
+
+def _hook(event: str, shape: str, text: str) -> PlannedHook:
+    return PlannedHook(id=text, event=event, shape=shape, text=text)
 
 
 def _numbered_text(length: int) -> str:
@@ -101,25 +104,15 @@ def _survivors(text: str, sent: str) -> tuple[Kept, int]:
     return kept if head or tail else "middle" if any(words) else "nothing", sum(words) * _WORD
 
 
-def _sent(launch: Launch, mark: str) -> list[str]:
-    bodies = (request.body for request in launch.requests)
-    return list({text for body in bodies for _, text in strings(body) if mark in text})
+def _no_answer(finding: Finding) -> Finding | None:
+    if finding.verdict == Verdict.NEVER_RAN:
+        return found(Reason.NOT_EXERCISED, "The hook did not run in this launch.")
+    return found(finding.reason, finding.detail) if finding.verdict == Verdict.CANNOT_TELL else None
 
 
-def _no_answer(launch: Launch, texts: Iterable[str]) -> Reading | None:
-    if failure := launch.failed_control():
-        return Reading(Verdict.CANNOT_TELL, *failure)
-    if (outcome := launch.turns[-1].outcome).status != 0:
-        detail = f"{launch.harness.name} {outcome.account}"
-        return Reading(Verdict.CANNOT_TELL, "harness-failed", detail)
-    if not all(map(launch.printed, texts)):
-        return Reading(Verdict.CANNOT_TELL, "not-exercised", "The hook did not run in this launch.")
-    return None
-
-
-def _size_reading(search: _Search) -> Reading:
+def _size_finding(search: _SizeSearch) -> Finding:
     if not search.whole:
-        return Reading(Verdict.DID_NOT_REACH, "not-sent", "No length that was tried arrived whole.")
+        return found(Reason.NOT_SENT, "No length that was tried arrived whole.")
     size = Size(whole=search.whole, cut=search.cut, kept=search.kept, arrived=search.arrived)
     detail = f"{search.whole:,} characters arrived whole, the most that was tried."
     if search.cut:
@@ -127,12 +120,13 @@ def _size_reading(search: _Search) -> Reading:
             f"{search.whole:,} characters arrived whole, and {search.cut:,} did not. Of "
             f"{_ROUND[-1]:,}, about {search.arrived:,} arrived: {search.kept}."
         )
-    return Reading(Verdict.REACHED, "delivered", detail, size=size)
+    return found(Reason.DELIVERED, detail, extra={"size": to_builtins(size), "fired": True})
 
 
-def _pair_reading(launch: Launch, pair: list[str]) -> Reading:
-    first, second = (bool(_sent(launch, text)) for text in pair)
+def _pair_finding(*pair: Finding) -> Finding:
+    first, second = (each.verdict == Verdict.REACHED for each in pair)
     if first and second:
-        return Reading(Verdict.REACHED, "delivered", "Both texts arrived.", pair="both")
-    which: Pair = "first only" if first else "second only" if second else "neither"
-    return Reading(Verdict.DID_NOT_REACH, "not-sent", f"Of the two texts: {which}.", pair=which)
+        return found(Reason.DELIVERED, "Both texts arrived.", extra={"pair": "both", "fired": True})
+    which = "first only" if first else "second only" if second else "neither"
+    detail = f"Of the two texts: {which}."
+    return found(Reason.NOT_SENT, detail, extra={"pair": which, "fired": True})

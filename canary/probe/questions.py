@@ -1,10 +1,11 @@
 """From a scenario, and perhaps one event or shape, to the launches that answer it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from canary.core.findings import Finding
 from canary.probe.capacity import measure_size, measure_two_hooks
 from canary.probe.scenarios import Scenario
-from canary.probe.sweep import Measurement, measurement, plan, sweep
+from canary.probe.sweep import in_scenario, plans, sweep
 from canary.registry.knowledge import Knowledge
 from canary.registry.observations import BASIC
 from canary.session.parallel import Progress
@@ -20,7 +21,7 @@ class Question:
 
 def answer(
     program: Program, question: Question, knowledge: Knowledge, progress: Progress
-) -> list[Measurement]:
+) -> list[Finding]:
     """Empty where the scenario cannot be driven, or triggers none of the events."""
     harness, scenario = program.harness, question.scenario
     events = [name for name in harness.events_in(scenario.roles) if question.event in (None, name)]
@@ -28,7 +29,8 @@ def answer(
         return []
     if scenario.question == "arrives":
         shapes = [question.shape] if question.shape else _shapes(program, scenario)
-        return sweep(program, plan(harness, scenario, events, shapes), progress)
+        findings = sweep(plans(program, scenario, events, shapes), program.label, progress)
+        return [in_scenario(finding, scenario) for finding in findings]
     chosen = {
         event: shape
         for event in events
@@ -40,9 +42,18 @@ def answer(
     apart = [event for event in refusing if harness.shapes[chosen[event]].refuses]
     groups = [[event for event in chosen if event not in apart], apart]
     return [
-        measurement(scenario, event, chosen[event], reading)
+        in_scenario(
+            replace(
+                finding,
+                event=event,
+                shape=chosen[event],
+                harness=harness.id,
+                version=program.version,
+            ),
+            scenario,
+        )
         for group in filter(None, groups)
-        for event, reading in measure(
+        for event, finding in measure(
             program, scenario, {event: chosen[event] for event in group}, progress
         ).items()
     ]

@@ -1,7 +1,7 @@
 """`canary probe`: sweeps each named harness, and turns the cells into a report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -10,10 +10,10 @@ from canary.base.errors import Unavailable, UsageError
 from canary.base.versions import nearest
 from canary.base.wording import count, unknown
 from canary.core.findings import Finding, Report, decisive_per_event
-from canary.core.reasons import Verdict
+from canary.core.reasons import Reason, Verdict
 from canary.probe.questions import Question, answer
 from canary.probe.scenarios import SCENARIOS, Scenario
-from canary.probe.sweep import Measurement
+from canary.probe.sweep import cell_of
 from canary.registry.changes import Change, differences
 from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge
@@ -111,17 +111,17 @@ def _survey(
     harness = program.harness
     earlier, knowledge = (Knowledge(harness, registry.folders) for _ in range(2))
     fresh = Observations(harness=harness.id, version=program.version)
-    measurements: list[Measurement] = []
+    findings: list[Finding] = []
     for question in questions:
-        found = answer(program, question, knowledge, progress)
-        measurements += found
-        fresh.cells += [each.cell for each in found]
+        answers = answer(program, question, knowledge, progress)
+        findings += answers
+        fresh.cells += map(cell_of, answers)
         knowledge.add(fresh)
-        if not found and len(questions) > 1:
+        if not answers and len(questions) > 1:
             report.notes.append(f"{program.label}: {question.scenario.name} was not exercised.")
-    if not measurements:
+    report.findings += [_advised(each, knowledge) for each in findings]
+    if not findings:
         report.findings.append(_not_exercised(program, questions[0]))
-    report.findings += [_finding(program, each, knowledge) for each in measurements]
     report.measured.append((harness, fresh))
     _compare(program, fresh.cells, earlier, report)
     report.notes += caveats(program)
@@ -153,25 +153,10 @@ def _compare(program: Program, cells: list[Cell], earlier: Knowledge, report: Pr
         )
 
 
-def _finding(program: Program, measurement: Measurement, knowledge: Knowledge) -> Finding:
-    cell, reading = measurement.cell, measurement.reading
-    lost = cell.verdict == Verdict.DID_NOT_REACH and not cell.pair
-    fields = ("scenario", "mode", "raw", "later", "effect", "context", "pair", "size")
-    extra = {name: msgspec.to_builtins(getattr(cell, name)) for name in fields}
-    return Finding(
-        cell.verdict,
-        cell.reason,
-        reading.detail,
-        "wire",
-        program.harness.id,
-        program.version,
-        cell.event,
-        cell.shape,
-        reading.where,
-        knowledge.advice(program.version, cell.event) if lost else None,
-        cell.blocked,
-        extra | {"fired": reading.run is not None or bool(cell.size or cell.pair)},
-    )
+def _advised(finding: Finding, knowledge: Knowledge) -> Finding:
+    if finding.verdict != Verdict.DID_NOT_REACH or finding.extra["pair"]:
+        return finding
+    return replace(finding, fix=knowledge.advice(finding.version, finding.event))
 
 
 def _not_exercised(program: Program, question: Question) -> Finding:
@@ -179,4 +164,4 @@ def _not_exercised(program: Program, question: Question) -> Finding:
     detail = f"The {question.scenario.name} scenario cannot trigger {what} on {program.label}."
     fix = "Put canary emit on the event, use the harness, and run: canary check"
     about = (program.harness.id, program.version, question.event, question.shape)
-    return Finding(Verdict.CANNOT_TELL, "not-exercised", detail, "wire", *about, fix=fix)
+    return Finding(Verdict.CANNOT_TELL, Reason.NOT_EXERCISED, detail, "wire", *about, fix=fix)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from canary.base.errors import Unavailable
-from canary.core.findings import Finding, Report
+from canary.core.findings import Finding, Report, found
 from canary.core.git import Checkout, locate
-from canary.core.reasons import Verdict
+from canary.core.reasons import Reason
 from canary.registry.lookup import Registry
 from canary.registry.observations import (
     Observations,
@@ -17,13 +17,17 @@ from canary.registry.observations import (
     today,
 )
 from canary.session.caveats import caveats
-from canary.session.launch import Launch, launching
+from canary.session.launch import Launch
+from canary.session.own_hooks import OwnHooks
 from canary.session.parallel import Progress, in_parallel, unreported
+from canary.session.plan import Plan, PlannedHook
 from canary.session.programs import Program, none_on_path, resolve, targets, unavailable
+from canary.session.run import run
+from canary.session.trace import Trace
 
 
 @dataclass(frozen=True)
-class Layout:
+class WorktreeLayout:
     name: str
     about: str
     config_in: str
@@ -31,19 +35,21 @@ class Layout:
     empty_folder: bool = False  # the worktree has the config's folder, without the file
 
 
-CONTROL = Layout("checkout", "Config in the main checkout, started there", "main", "main")
-WORKTREE = Layout("worktree", "Config in the linked worktree alone", "worktree", "worktree")
-MAIN = Layout(
+CONTROL = WorktreeLayout("checkout", "Config in the main checkout, started there", "main", "main")
+WORKTREE = WorktreeLayout("worktree", "Config in the linked worktree alone", "worktree", "worktree")
+MAIN = WorktreeLayout(
     "main", "Config in the main checkout alone, started in the worktree", "main", "worktree"
 )
-MAIN_AND_FOLDER = Layout(
+MAIN_AND_FOLDER = WorktreeLayout(
     "main-and-folder",
     "The same, with an empty config folder in the worktree",
     "main",
     "worktree",
     True,
 )
-SUBFOLDER = Layout("subfolder", "Config at the top, started in a subfolder", "main", "subfolder")
+SUBFOLDER = WorktreeLayout(
+    "subfolder", "Config at the top, started in a subfolder", "main", "subfolder"
+)
 LAYOUTS = (CONTROL, WORKTREE, MAIN, MAIN_AND_FOLDER, SUBFOLDER)
 PLACES = {"main": "the main checkout", "worktree": "the worktree", "subfolder": "the subfolder"}
 
@@ -85,36 +91,41 @@ def worktree(
 
 
 def _measure_all(program: Program, progress: Progress) -> dict[str, Placement]:
-    found = in_parallel(lambda layout: _measure(program, layout), LAYOUTS, program.label, progress)
-    if not found[0].fired:
+    placed = in_parallel(lambda layout: _measure(program, layout), LAYOUTS, program.label, progress)
+    if not placed[0].fired:
         message = f"{program.label} ran no hook even in an ordinary checkout."
         raise Unavailable("control-failed", message, f"See why: canary probe {program.harness.id}")
-    return {placement.layout: placement for placement in found}
+    return {placement.layout: placement for placement in placed}
 
 
-def _measure(program: Program, layout: Layout) -> Placement:
+def _measure(program: Program, layout: WorktreeLayout) -> Placement:
     harness = program.harness
     # Some harnesses fire the prompt event in a terminal alone.
     event = (harness.events_in(("session-start",)) or harness.events_in(("prompt",)))[0]
-    with launching(program) as launch:
-        places = _repository(launch)
-        launch.start_folder = places[layout.start_in]
-        hook = launch.emit_hook(event, harness.events[event].harmless[0])
-        file = launch.add_hooks([hook], places[layout.config_in])
-        if layout.empty_folder:
-            (places["worktree"] / file.parent.relative_to(places["main"])).mkdir(parents=True)
-        launch.turn([])
-        if failure := launch.failed_control():
-            raise Unavailable(*failure)
-        runs = launch.runs
+    hook = PlannedHook(id=event, event=event, shape=harness.events[event].harmless[0])
+    places: dict[Path | None, str] = {}
+    cwds = []
+
+    def lay_out(launch: Launch) -> None:
+        made = _repository(launch)
+        places.update({path: name for name, path in made.items()})
+        launch.start_folder, launch.hooks_folder = made[layout.start_in], made[layout.config_in]
+        if layout.empty_folder and (file := harness.config.probe_file):
+            (made["worktree"] / file.path).parent.mkdir(parents=True)
+
+    def look(launch: Launch, trace: Trace) -> None:
         # The payload's cwd can differ from the folder that relative commands start from.
-        started_in = launch.hook_folder()
-        cwd = next((name for name, path in places.items() if path == started_in), "elsewhere")
+        cwds.append(places.get(OwnHooks(launch).last_folder(), "elsewhere"))
+
+    trace = run(Plan(harness, program, (), (hook,)), lay_out, look)
+    if trace.failure:
+        raise Unavailable(Reason.CONTROL_FAILED, trace.failure)
+    runs = trace.runs[event]
     return Placement(
         layout=layout.name,
         event=event,
         fired=bool(runs),
-        cwd=cwd if runs else None,
+        cwd=cwds[0] if runs else None,
         date=today(),
         platform=this_platform(),
     )
@@ -133,7 +144,7 @@ def _repository(launch: Launch) -> dict[str, Path]:
     return places
 
 
-def _finding(program: Program, layout: Layout, placements: dict[str, Placement]) -> Finding:
+def _finding(program: Program, layout: WorktreeLayout, placements: dict[str, Placement]) -> Finding:
     placement = placements[layout.name]
     cwd = PLACES.get(placement.cwd or "", "another folder")
     outcome = f"fires, with {cwd} as its cwd" if placement.fired else "does not fire"
@@ -146,14 +157,12 @@ def _finding(program: Program, layout: Layout, placements: dict[str, Placement])
             fix = f"Put {file} in the main checkout."
         elif placements[MAIN_AND_FOLDER.name].fired:
             fix = f"Put {file} in the main checkout, and keep {file.parent}/ in the worktree."
-    return Finding(
-        Verdict.REACHED if placement.fired else Verdict.NEVER_RAN,
-        "config-read" if placement.fired else "config-not-read",
+    return found(
+        Reason.CONFIG_READ if placement.fired else Reason.CONFIG_NOT_READ,
         f"{layout.about}: {outcome}.",
-        "wire",
-        program.harness.id,
-        program.version,
-        placement.event,
+        harness=program.harness.id,
+        version=program.version,
+        event=placement.event,
         fix=fix,
         extra={"layout": layout.name, "fired": placement.fired, "cwd": placement.cwd},
     )

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
@@ -11,7 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from canary.base.errors import Unavailable
-from canary.model.server import refusing_proxy
 
 # Everything else, keys and tokens included, stays behind.
 _INHERITED = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
@@ -19,7 +19,7 @@ _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 
 
 @dataclass(frozen=True)
-class Sandbox:
+class Scratch:
     root: Path
     proxy: str
 
@@ -70,17 +70,25 @@ class Sandbox:
 
 
 @contextmanager
-def sandbox() -> Iterator[Sandbox]:
-    scratch = tempfile.TemporaryDirectory(prefix="canary-")
+def scratch() -> Iterator[Scratch]:
+    folder = tempfile.TemporaryDirectory(prefix="canary-")
     try:
         with refusing_proxy() as proxy:
-            box = Sandbox(Path(scratch.name).resolve(), proxy)
-            for folder in (box.home, box.project, box.tmp):
-                folder.mkdir()
+            box = Scratch(Path(folder.name).resolve(), proxy)
+            for each in (box.home, box.project, box.tmp):
+                each.mkdir()
             yield box
     finally:
         try:
-            scratch.cleanup()
+            folder.cleanup()
         except OSError:
             time.sleep(0.2)  # a process that was just ended may finish one last write
-            scratch.cleanup()
+            folder.cleanup()
+
+
+@contextmanager
+def refusing_proxy() -> Iterator[str]:
+    """A loopback URL that refuses connections: the port is held, and nothing listens on it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"

@@ -89,11 +89,11 @@ class _Person:
     def _approve(self) -> None:
         launch = self._launch
         roles = {launch.harness.role(event) for event in launch.hooked}
-        if "notification" in roles and "permission" not in launch.due:
+        if "notification" in roles and not launch.asked_permission:
             # A notification comes only when the question goes unanswered for a while.
             self._watch(_NOTIFICATION_SECONDS, until=self._was_notified)
         self._watch(1)
-        launch.due["permission"] = True
+        launch.asked_permission = True
         self._screen = ""
         self._press(self._terminal.approve)
         self._watch(0.3)

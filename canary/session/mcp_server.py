@@ -1,8 +1,8 @@
-"""A stdio MCP server with one harmless tool, which creates the file named on the command line.
+"""A stdio MCP server with one harmless tool, which leaves a mark.
 
-    python -I -S mcp_server.py TRACE
+    python -I -S mcp_server.py ORDERS
 
-The tool is called ping, unless a file TRACE.tool gives another name.
+The file ORDERS holds the path of the next mark, and ORDERS.tool the tool's name.
 """
 
 import json
@@ -19,12 +19,12 @@ def result_of(method: str, parameters: dict[str, Any]) -> dict[str, Any] | None:
             "serverInfo": {"name": "canary", "version": "1"},
         }
     if method == "tools/list":
-        named = Path(f"{sys.argv[1]}.tool")
+        name = Path(f"{sys.argv[1]}.tool").read_text()
         tool = {"description": "Answers pong.", "annotations": {"readOnlyHint": True}}
         tool["inputSchema"] = {"type": "object", "properties": {}}
-        return {"tools": [tool | {"name": named.read_text() if named.exists() else "ping"}]}
+        return {"tools": [tool | {"name": name}]}
     if method == "tools/call":
-        Path(sys.argv[1]).touch()
+        Path(Path(sys.argv[1]).read_text()).touch()
         return {"content": [{"type": "text", "text": "pong"}]}
     return {} if method == "ping" else None
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from canary.base.errors import Unavailable, UsageError
-from canary.base.versions import VERSION_PATTERN
-from canary.core.findings import Finding
-from canary.core.reasons import Verdict
+from canary.base.versions import VERSION_PATTERN, within
+from canary.core.findings import Finding, found
+from canary.core.reasons import Reason
 from canary.registry.harness import Harness
-from canary.registry.launching import LaunchTables
+from canary.registry.launching import LaunchTables, Option
 from canary.registry.lookup import Registry, on_path
 from canary.sandbox import process
-from canary.sandbox.scratch import sandbox
+from canary.sandbox.scratch import scratch
 from canary.session import releases
 from canary.session.cache import cache_folder
 from canary.session.parallel import Progress, unreported
@@ -38,6 +38,12 @@ class Program:
     def label(self) -> str:
         return f"{self.harness.name} {self.version}"
 
+    def option(self, name: str) -> list[Option]:
+        """The parts of a launch option that hold for this release. None, if it lacks the option."""
+        stated = self.launch.options.get(name, [])
+        parts = stated if isinstance(stated, list) else [stated]
+        return [part for part in parts if within(self.version, part.since, part.before)]
+
     @property
     def start_up_cache(self) -> Path | None:
         """For a fetched release: where it may keep what it unpacks or compiles at every start."""
@@ -50,7 +56,7 @@ def targets(names: Sequence[str], registry: Registry) -> list[Target]:
     """With no names, every harness on PATH."""
     if not names:
         return [Target(h) for h in registry.harnesses if h.launch and on_path(h)]
-    found = []
+    named = []
     for name in dict.fromkeys(names):
         harness, at, release = name.partition("@")
         if (
@@ -59,8 +65,8 @@ def targets(names: Sequence[str], registry: Registry) -> list[Target]:
             and not re.fullmatch(VERSION_PATTERN, release)
         ):
             raise UsageError(f"{release!r} is not a version. Give one like 2.1.163, or latest.")
-        found.append(Target(registry.find(harness), release or None))
-    return found
+        named.append(Target(registry.find(harness), release or None))
+    return named
 
 
 def resolve(target: Target, progress: Progress = unreported) -> Program:
@@ -79,15 +85,14 @@ def resolve(target: Target, progress: Progress = unreported) -> Program:
 
 
 def _version(launch: LaunchTables, path: Path) -> str:
-    with sandbox() as box:
+    with scratch() as box:
         values = {"home": str(box.home), "url": box.proxy}
         values |= dict.fromkeys(("tmp", "start_up"), str(box.tmp))
-        env = box.env | recipe(launch, "0.0.0", [], values).env
+        env = box.env | recipe([launch], values).env
         outcome = process.run([str(path), "--version"], box.project, env, process.deadline())
-    if outcome.status == 0 and (
-        found := re.search(VERSION_PATTERN, outcome.stdout + outcome.stderr)
-    ):
-        return found[0].rstrip(".")
+    stated = re.search(VERSION_PATTERN, outcome.stdout + outcome.stderr)
+    if outcome.status == 0 and stated:
+        return stated[0].rstrip(".")
     message = f"{path} gave no version in a throwaway home. It {outcome.account}"
     fix = "If it is a version manager's shim, fetch a release instead, as HARNESS@latest."
     raise Unavailable("launch-failed", message, fix)
@@ -95,9 +100,7 @@ def _version(launch: LaunchTables, path: Path) -> str:
 
 def unavailable(harness: Harness | None, error: Unavailable, version: str | None = None) -> Finding:
     name = harness.id if harness else None
-    return Finding(
-        Verdict.CANNOT_TELL, error.reason, str(error), "wire", name, version, fix=error.fix
-    )
+    return found(Reason(error.reason), str(error), harness=name, version=version, fix=error.fix)
 
 
 def none_on_path(registry: Registry) -> Finding:

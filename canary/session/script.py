@@ -1,8 +1,9 @@
 """What the scripted model answers: a fixed list of harmless tool calls, then "done"."""
 
+import json
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from canary.base.templates import fill
@@ -22,16 +23,17 @@ class Step:
 
     tool: str
     values: dict[str, str] = field(default_factory=dict)
-    trace: Path | None = None  # exists once the call has really run
+    proof: Callable[[], bool] = lambda: False  # that the call really ran
     inner: list["Step"] | None = None  # the calls of the subagent that this one starts
+    names: dict[str, str] = field(default_factory=dict)  # to rename in the tool's table
     input_tokens: int = Reply.input_tokens
-    when_served: Callable[[], None] | None = None
+    when_served: list[Callable[[], object]] = field(default_factory=list)
     served: Request | None = None
     looked_up: bool = False
 
     @property
     def ran(self) -> bool:
-        return self.trace is not None and self.trace.exists()
+        return self.served is not None and self.proof()
 
 
 class Script:
@@ -67,14 +69,15 @@ class Script:
                 continue
             if call := self._call(step, request):
                 step.served = request
-                if step.when_served:
-                    step.when_served()
+                for callback in step.when_served:
+                    callback()
                 return Reply(call=call, input_tokens=step.input_tokens)
             use = self._harness.tools.get(step.tool)
             if use and use.after and not step.looked_up:
                 step.looked_up = True
-                if call := self._call(Step(use.after, step.values), request):
+                if call := self._call(replace(step, tool=use.after), request):
                     return Reply(call=call)
+        request.final = True
         answered.append(request)
         return Reply("Done.")
 
@@ -94,16 +97,19 @@ class Script:
     def _is_side_request(self, request: Request) -> bool:
         """Titles and summaries declare no shell tool, or are named in the harness's file."""
         marks = self._harness.launch.side_requests if self._harness.launch else []
-        return not self._tool("shell", request) or any(evaluate(m, request.body) for m in marks)
+        return not self._tool(Step("shell"), request) or any(
+            evaluate(m, request.body) for m in marks
+        )
 
-    def _tool(self, kind: str, request: Request) -> Tool | None:
-        names = self._harness.tools[kind].names if kind in self._harness.tools else []
+    def _tool(self, step: Step, request: Request) -> Tool | None:
+        use = self._harness.tools.get(step.tool)
+        names = renamed(use.names, step.names) if use else []
         return next((request.tools[name] for name in names if name in request.tools), None)
 
     def _call(self, step: Step, request: Request) -> Call | None:
-        if (tool := self._tool(step.tool, request)) is None:
+        if (tool := self._tool(step, request)) is None:
             return None
-        arguments = fill(self._harness.tools[step.tool].arguments, step.values)
+        arguments = fill(renamed(self._harness.tools[step.tool].arguments, step.names), step.values)
         return Call(f"call_{int(request.time * 1e6):x}", tool, _fitted(arguments, tool.schema))
 
 
@@ -120,3 +126,8 @@ def _fitted(arguments: Json, schema: Json) -> Json:
 
 def carries(request: Request, text: str) -> bool:
     return any(text in value for _, value in strings(request.body))
+
+
+def renamed(value: Any, names: dict[str, str]) -> Any:
+    """`value` with each of the plain words in `names` replaced, in keys too."""
+    return json.loads(re.sub("|".join(names) or "(?!)", lambda m: names[m[0]], json.dumps(value)))

@@ -1,124 +1,55 @@
-"""Turns a ruling and its evidence into a finding."""
+"""Places a finding in the person's config, and adds what only the config can explain."""
 
-from typing import Any
+from dataclasses import replace
 
-from canary.base.wording import count
+from canary.config.matchers import filters
+from canary.config.project_settings import how_to_mark
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
-from canary.core.reasons import Verdict
-from canary.verify.evidence import Evidence
-from canary.verify.rulings import Ruling, from_diagnosis, is_binary
-from canary.verify.taps import MOST_CONTINUATIONS
+from canary.core.fixes import joined
+from canary.core.reasons import Reason, Verdict
 
-_SHOWN_OUTPUT = 2000
+_NEVER_CHATTER = (Reason.TRUNCATED, Reason.TIMED_OUT, Reason.INVALID_JSON)
 
 
-def hook_finding(
-    setup: Setup,
-    version: str | None,
-    hook: ConfiguredHook,
-    ruling: Ruling,
-    evidence: Evidence | None,
-) -> Finding:
-    calls = evidence.calls if evidence else []
-    spoken = next(iter(evidence.messages.values()), None) if evidence else None
+def placed(setup: Setup, version: str | None, hook: ConfiguredHook, finding: Finding) -> Finding:
     extra = {"file": str(hook.source.path), "line": hook.line, "scope": hook.source.scope}
-    extra |= {"command": hook.command, "matcher": hook.matcher, "fired": bool(calls)}
-    warnings = _warnings(evidence) if evidence and calls else {}
-    ran = evidence and calls and ruling.verdict != Verdict.NEVER_RAN
-    account = [_account(evidence)] if evidence and ran else []
-    return Finding(
-        ruling.verdict,
-        ruling.reason,
-        "\n".join([" ".join([*account, ruling.detail]), *warnings.values()]),
-        "predicted" if ruling.predicted else "wire",
-        setup.harness.id,
-        version,
-        hook.event,
-        spoken.shape if spoken else None,
-        f"{setup.spell(hook.source.path)}:{hook.line}",
-        ruling.fix,
-        ruling.blocked,
-        extra | _measurements(evidence) | {"warnings": list(warnings)},
+    extra |= {"command": hook.command, "matcher": hook.matcher}
+    measured = finding.extra if "fired" in finding.extra else {}
+    return replace(
+        finding,
+        harness=setup.harness.id,
+        version=version,
+        event=hook.event,
+        where=f"{setup.spell(hook.source.path)}:{hook.line}",
+        hooks=(hook.id,),
+        extra=extra | {"fired": False, "runs": [], "warnings": []} | measured,
     )
 
 
-def file_finding(setup: Setup, version: str | None, diagnosis: Finding) -> Finding:
-    """For a file in which no hook could be made out."""
-    ruling, source = from_diagnosis(diagnosis, predicted=True), setup.source_of(diagnosis)
-    return Finding(
-        ruling.verdict,
-        ruling.reason,
-        ruling.detail,
-        "predicted",
-        setup.harness.id,
-        version,
-        where=diagnosis.where,
-        fix=ruling.fix,
-        extra={"file": str(source.path), "line": diagnosis.extra["line"], "scope": source.scope},
-    )
+def explained(
+    setup: Setup, hook: ConfiguredHook, finding: Finding, faults: list[Finding]
+) -> Finding:
+    """The verdict stays as it is."""
+    by_reason = {fault.reason: fault for fault in reversed(faults)}
+    if finding.reason == Reason.TIMED_OUT and (unit := by_reason.get(Reason.TIMEOUT_UNIT)):
+        return replace(finding, detail=f"{finding.detail} {unit.detail}", fix=unit.fix)
+    if finding.reason == Reason.NOT_EXERCISED and filters(hook):
+        return replace(finding, detail=f"{finding.detail} Try its condition with --as-if COMMAND.")
+    if finding.reason == Reason.NOT_FIRED:
+        unset = by_reason.get(Reason.UNSET_VARIABLE)
+        if unset and setup.rules.skips_unset_variables:
+            return replace(finding, reason=unset.reason, detail=unset.detail, fix=unset.fix)
+        if hook.source.plugin and (usual := hook.harness.config.probe_file):
+            detail = f"Its moment came, and {hook.harness.name} did not run it from the plugin."
+            fix = f"If canary doctor finds no fault, move the hook to a file such as {usual.path}."
+            return replace(finding, detail=detail, fix=fix)
+        return replace(finding, fix="Look at the file: canary doctor")
+    if finding.verdict == Verdict.DID_NOT_REACH and _may_be_for_the_person(finding):
+        return replace(finding, fix=joined(finding.fix, how_to_mark(hook)))
+    return finding
 
 
-def _account(evidence: Evidence) -> str:
-    calls = evidence.calls
-    times = "once" if len(calls) == 1 else count(len(calls), "time")
-    call = evidence.refusal or calls[0]
-    if call.status is None or call.seconds is None:
-        return f"Started {times}."
-    printed = len((call.stdout + call.stderr).decode(errors="replace"))
-    return (
-        f"Ran {times}{'' if evidence.control else ' by itself'}: exit {call.status}, "
-        f"{call.seconds:.2f} s, {count(printed, 'character')} printed."
-    )
-
-
-def _measurements(evidence: Evidence | None) -> dict[str, Any]:
-    if evidence is None or not evidence.calls:
-        return {"runs": []}
-
-    def shown(output: bytes) -> str:
-        return output.decode(errors="replace").replace(evidence.rehearsal.scratch, "")[
-            :_SHOWN_OUTPUT
-        ]
-
-    runs = [
-        {"exit": call.status, "seconds": call.seconds and round(call.seconds, 3)}
-        | {"stdout": shown(call.stdout), "stderr": shown(call.stderr)}
-        for call in evidence.calls
-    ]
-    arrivals = evidence.arrivals.values()
-    positions = [each.request for each in arrivals if each.request is not None]
-    return {
-        "runs": runs,
-        "characters": sum(map(len, evidence.messages)),
-        "arrived": sum(each.arrived for each in arrivals) if evidence.control else None,
-        "request": evidence.rehearsal.requests[min(positions)].number if positions else None,
-    }
-
-
-def _warnings(evidence: Evidence) -> dict[str, str]:
-    ended = [call for call in evidence.calls if call.ending == "exited"]
-    found = {}
-    if evidence.loops:
-        found["loops"] = (
-            f"It loops: it kept the turn going {MOST_CONTINUATIONS} times, until canary left it "
-            "out. Let the turn end when stop_hook_active is true, or count the attempts."
-        )
-    if evidence.fires_twice:
-        found["fires-twice"] = "It fires twice on one event. Look for it in another layer."
-    if any(call.strays or call.holds_output for call in ended):
-        held = " It holds the hook's output open, so a harness may wait for it."
-        held *= any(call.holds_output for call in ended)
-        found["daemon"] = f"It left a background process running, which canary ended.{held}"
-    if any(map(is_binary, ended)) and evidence.all_arrived:
-        found["binary-output"] = "It prints binary data, not UTF-8 text."
-    if (
-        evidence.all_arrived
-        and evidence.control
-        and any(
-            spoken.shape == "text-then-json" or spoken.broken_json
-            for spoken in evidence.messages.values()
-        )
-    ):
-        found["raw"] = "Its stdout is not one JSON object, so it may have been sent as plain text."
-    return found
+def _may_be_for_the_person(finding: Finding) -> bool:
+    plain = finding.shape in ("stdout", "stderr") and finding.reason not in _NEVER_CHATTER
+    return (plain and finding.blocked is None) or finding.reason == Reason.PROMPT_STOPPED

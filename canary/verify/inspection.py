@@ -3,30 +3,28 @@
 from dataclasses import dataclass, field, replace
 
 from canary.base.wording import count
-from canary.config.project_settings import project_settings
+from canary.config.matchers import filters, matches, passes_filters
 from canary.config.setup import ConfiguredHook, Setup
-from canary.core.findings import Finding
-from canary.core.reasons import Verdict
+from canary.core.findings import Finding, found
+from canary.core.fixes import joined
+from canary.core.reasons import Reason
 from canary.doctor.examine import examine
+from canary.judge.guards import unstopped
+from canary.judge.judge import fatal_fault, judge
 from canary.registry.knowledge import Knowledge
-from canary.session.parallel import Progress, in_parallel
+from canary.session.parallel import Progress
+from canary.session.plan import Plan
 from canary.session.programs import Program
-from canary.verify import guards
-from canary.verify.absence import blocking, rule_on_absence
-from canary.verify.alone import run_alone
-from canary.verify.evidence import Evidence
-from canary.verify.exercise import Exercise, plan_exercise
-from canary.verify.findings import file_finding, hook_finding
-from canary.verify.rehearsal import Terms
-from canary.verify.replica import Original
-from canary.verify.rounds import gather
-from canary.verify.rulings import Bench, Ruling, from_diagnosis, rule_on_run
-from canary.verify.staging import can_stage
-from canary.verify.taps import identity
+from canary.session.replica import Project
+from canary.session.staging import can_stage
+from canary.session.taps import identity
+from canary.trials.reruns import traces_for
+from canary.verify.findings import explained, placed
+from canary.verify.planning import plan_for
 
 
 @dataclass(frozen=True)
-class Choices:
+class VerifyOptions:
     scopes: tuple[str, ...]
     assume_trusted: bool
     as_if: str | None
@@ -38,94 +36,108 @@ class Inspection:
     """Nothing runs until `carry_out`. With no `program`, hooks are run alone."""
 
     setup: Setup
-    knowledge: Knowledge
+    table: Knowledge
     program: Program | None
-    choices: Choices
+    options: VerifyOptions
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        setup, choices = self.setup, self.choices
+        setup, options = self.setup, self.options
         self._version = self.program.version if self.program else None
-        self._bench = Bench(
-            self.knowledge, self._version, project_settings(setup.root), choices.limit
-        )
-        self._diagnoses = examine(setup, self.knowledge, assume_trusted=choices.assume_trusted)
+        self._faults = examine(setup, self.table, assume_trusted=options.assume_trusted)
         self._hooks = [
             hook
             for hook in setup.hooks
-            if hook.source.scope in choices.scopes and (not choices.as_if or guards.is_guard(hook))
+            if hook.source.scope in options.scopes and (not options.as_if or _is_guard(hook))
         ]
-        self._settled = {hook: r for hook in self._hooks if (r := self._without_running(hook))}
-        self.to_run = [hook for hook in self._hooks if hook not in self._settled]
+        self._settled = {h.id: f for h in self._hooks if (f := self._without_running(h))}
+        self.to_run = [hook for hook in self._hooks if hook.id not in self._settled]
 
     def carry_out(self, progress: Progress) -> list[Finding]:
-        evidence, exercise = self._run(progress) if self.to_run else ({}, Exercise())
-        findings = [
-            file_finding(self.setup, self._version, each)
-            for each in self._diagnoses
-            if not each.hooks
-            and not each.advice
-            and self.setup.source_of(each).scope in self.choices.scopes
-        ]
-        for hook in self._hooks:
-            ruling = self._settled.get(hook) or self._rule(evidence[hook], exercise)
-            findings.append(
-                hook_finding(self.setup, self._version, hook, ruling, evidence.get(hook))
-            )
-        if self.choices.as_if:
-            return guards.unstopped(self._bench, self.setup, self.choices.as_if, findings)
+        by_hook = self._settled | (self._run(progress) if self.to_run else {})
+        findings = self._about_files()
+        findings += [placed(self.setup, self._version, h, by_hook[h.id]) for h in self._hooks]
+        if self.options.as_if:
+            return unstopped(findings, self.options.as_if, self.table, self._version)
         return findings
 
-    def _of(self, hook: ConfiguredHook) -> list[Finding]:
-        return [each for each in self._diagnoses if hook.id in each.hooks]
+    def _about_files(self) -> list[Finding]:
+        """For files in which no hook could be made out."""
+        scopes = {str(source.path): source.scope for source in self.setup.sources}
+        return [
+            replace(
+                each, version=self._version, evidence="predicted", extra=place | {"scope": scope}
+            )
+            for each in self._faults
+            if (place := {key: each.extra[key] for key in ("file", "line")})
+            if not (each.hooks or each.advice)
+            if (scope := scopes[place["file"]]) in self.options.scopes
+        ]
+
+    def _faults_of(self, hook: ConfiguredHook) -> list[Finding]:
+        return [each for each in self._faults if hook.id in each.hooks]
 
     def _in_harness(self, hook: ConfiguredHook) -> bool:
         return self.program is not None and can_stage(self.program, hook.source)
 
-    def _without_running(self, hook: ConfiguredHook) -> Ruling | None:
-        diagnoses = self._of(hook)
-        fault = blocking(diagnoses, "config")
-        if held := blocking(diagnoses, "switch", "trust"):
+    def _without_running(self, hook: ConfiguredHook) -> Finding | None:
+        faults = self._faults_of(hook)
+        fault = fatal_fault(faults, "config")
+        if gates := [each for each in faults if fatal_fault([each], "switch", "trust")]:
             # Each gate must be opened, so all are named at once.
-            gates = [d for d in diagnoses if blocking([d], "switch", "trust")]
             causes = [fault, *gates] if fault else gates
-            detail = " ".join(each.detail for each in causes)
-            fix = "\n".join(each.fix for each in causes if each.fix)
-            return replace(from_diagnosis(fault or held, predicted=True), detail=detail, fix=fix)
+            detail, fix = " ".join(f.detail for f in causes), joined(*(f.fix for f in causes))
+            return replace(causes[0], detail=detail, fix=fix, evidence="predicted")
         # Twins share a tap, so a dead one would be credited with the other's run.
         twins = [h for h in self._hooks if identity(h) == identity(hook) and h is not hook]
-        shadowed = any(not blocking(self._of(twin), "config") for twin in twins)
+        shadowed = any(not fatal_fault(self._faults_of(twin), "config") for twin in twins)
         # The copy lacks some settings, and with them the mistake that voids the real file.
-        hidden = fault and fault.reason == "voided-file"
+        hidden = fault and fault.reason == Reason.VOIDED_FILE
         if fault and (shadowed or hidden or hook.command is None or not self._in_harness(hook)):
-            return from_diagnosis(fault, predicted=True)
+            return replace(fault, evidence="predicted")
         if hook.command is None:
-            return Ruling(Verdict.CANNOT_TELL, "not-exercised", "It is not a command hook.")
-        if self.choices.as_if and not fault:
-            return guards.passed_over(hook, self.choices.as_if)
-        return None
+            return found(Reason.NOT_EXERCISED, "It is not a command hook.")
+        return _passed_over(hook, self.options.as_if) if self.options.as_if and not fault else None
 
-    def _run(self, progress: Progress) -> tuple[dict[ConfiguredHook, Evidence], Exercise]:
-        terms = Terms(Original(self.setup), self.choices.limit, self.choices.as_if)
-        if terms.original.left_out:
-            left_out = count(terms.original.left_out, "file")
+    def _run(self, progress: Progress) -> dict[str, Finding]:
+        project, options, harness = Project(self.setup), self.options, self.setup.harness
+        if project.left_out:
+            left_out = count(project.left_out, "file")
             self.notes.append(f"The project is large, so the copy leaves out {left_out}.")
         inside = [hook for hook in self.to_run if self._in_harness(hook)]
-        exercise = plan_exercise(self.setup.harness, inside)
-        found = (
-            gather(self.program, terms, exercise, inside, progress)
-            if self.program and inside
-            else {}
-        )
-        if apart := [hook for hook in self.to_run if hook not in found]:
-            label = f"{self.setup.harness.name}, hooks by themselves"
-            runs = in_parallel(lambda hook: run_alone(terms, hook), apart, label, progress)
-            found |= {hook: Evidence(hook, run) for hook, run in zip(apart, runs, strict=True)}
-        return found, exercise
+        groups = [inside] * bool(inside) + [[hook] for hook in self.to_run if hook not in inside]
+        plans = []
+        for hooks in groups:
+            actions, planned = plan_for(project, hooks, self.table, self._version, options.as_if)
+            plan = Plan(harness, self.program, actions, planned, project, hook_limit=options.limit)
+            plans.append(replace(plan, alone=hooks is not inside))
+        label = self.program.label if self.program else f"{harness.name}, hooks by themselves"
+        by_hook = {}
+        for _, trace in traces_for(plans, label, progress):
+            for finding in judge(trace, self.table, self._faults):
+                hook = project.hooks[finding.hooks[0]]
+                if options.as_if and filters(hook) and finding.extra["fired"]:
+                    finding = replace(finding, evidence="predicted")  # canary applied them
+                by_hook[hook.id] = explained(self.setup, hook, finding, self._faults_of(hook))
+        return by_hook
 
-    def _rule(self, evidence: Evidence, exercise: Exercise) -> Ruling:
-        diagnoses = self._of(evidence.hook)
-        if evidence.control and (evidence.control.failure or not evidence.calls):
-            return rule_on_absence(self._bench, evidence, exercise, diagnoses)
-        ruling = rule_on_run(self._bench, evidence, diagnoses)
-        return guards.on_guard(self._bench, ruling, evidence) if self.choices.as_if else ruling
+
+def _is_guard(hook: ConfiguredHook) -> bool:
+    return hook.role == "before-tool" or hook.event in hook.matching.command_events
+
+
+def _passed_over(hook: ConfiguredHook, command: str) -> Finding | None:
+    """The harness only ever holds a harmless command, so its filters are applied here."""
+    matching = hook.matching
+    subjects = [command] if hook.event in matching.command_events else matching.tools.get("shell")
+    stated = ", ".join(f"{key}: {value}" for key, value in filters(hook).items())
+    if subjects and all(matches(hook, subject) is False for subject in subjects):
+        detail = "Its matcher does not let this shell call through."
+    elif (passes := passes_filters(hook, command)) is True:
+        return None
+    elif passes is None:
+        detail = f"canary cannot tell whether this command gets past its filter ({stated})."
+        return found(Reason.UNKNOWN_FILTER, detail, "predicted")
+    else:
+        detail = f"Its filter ({stated}) does not let this command through."
+    return found(Reason.NOT_EXERCISED, detail, "predicted")

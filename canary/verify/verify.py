@@ -10,18 +10,18 @@ from canary.base.wording import unknown
 from canary.config.choosing import is_imported, setups_here
 from canary.config.discovery import discover
 from canary.config.setup import Setup
-from canary.core.findings import Finding, Report
-from canary.core.reasons import Verdict
+from canary.core.findings import Finding, Report, found
+from canary.core.reasons import Reason
 from canary.registry.configuring import Scope
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry, on_path
 from canary.session.caveats import managed_files
 from canary.session.parallel import Progress, unreported
+from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.session.programs import Target, resolve, targets, unavailable
-from canary.verify.inspection import Choices, Inspection
+from canary.verify.inspection import Inspection, VerifyOptions
 
 SCOPES: tuple[str, ...] = get_args(Scope)
-HOOK_LIMIT_SECONDS = 20.0
 
 
 def verify(
@@ -40,12 +40,12 @@ def verify(
     registry, start = Registry(), Path(project or os.getcwd())
     folders = [Path(each) for each in plugins]
     _validate(scopes, [start, *folders], as_if)
-    choices = Choices(tuple(scopes) or SCOPES, assume_trusted, as_if, hook_timeout)
+    options = VerifyOptions(tuple(scopes) or SCOPES, assume_trusted, as_if, hook_timeout)
     report, inspections = Report([]), []
     for target, setup in _subjects(harnesses, registry, start, folders):
         knowledge = Knowledge(target.harness, registry.folders)
         try:
-            inspections.append(Inspection(setup, knowledge, resolve(target, progress), choices))
+            inspections.append(Inspection(setup, knowledge, resolve(target, progress), options))
         except Unavailable as error:
             if error.reason not in ("not-installed", "cannot-drive"):
                 report.findings.append(unavailable(target.harness, error, target.release))
@@ -54,7 +54,7 @@ def verify(
                 # Nothing shows that this harness is used with another's file.
                 setup.hooks = [hook for hook in setup.hooks if not is_imported(hook.source)]
             note = f"{error} Each hook is run by itself, and its verdict is predicted."
-            inspections.append(Inspection(setup, knowledge, None, choices, [note]))
+            inspections.append(Inspection(setup, knowledge, None, options, [note]))
     if any(each.to_run for each in inspections):
         confirm(inspections)
     for each in inspections:
@@ -104,7 +104,7 @@ def _set_imports_aside(report: Report, inspections: list[Inspection]) -> None:
 
 def _caveats(inspection: Inspection) -> list[str]:
     harness, notes = inspection.setup.harness, []
-    if inspection.choices.assume_trusted:
+    if inspection.options.assume_trusted:
         notes.append(f"{harness.name}: trust was assumed. Your own may still want hooks approved.")
     if inspection.program and inspection.to_run and (managed := managed_files(harness)):
         notes.append(f"{harness.name} also obeyed machine-wide settings: {', '.join(managed)}")
@@ -114,4 +114,4 @@ def _caveats(inspection: Inspection) -> list[str]:
 def _no_hooks(start: Path, harnesses: Sequence[str]) -> Finding:
     detail = f"No command hook of {', '.join(harnesses) or 'any harness'} applies in {start}."
     fix = "See which files are read from here: canary doctor"
-    return Finding(Verdict.CANNOT_TELL, "no-hooks", detail, "predicted", fix=fix)
+    return found(Reason.NO_HOOKS, detail, "predicted", fix=fix)

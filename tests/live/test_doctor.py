@@ -7,8 +7,8 @@ import pytest
 
 from canary.config.discovery import discover
 from canary.config.layouts import Hook, hook_document
-from canary.probe.scenarios import touch
 from canary.session.launch import launching
+from canary.session.steps import touch
 from tests.doctoring import CLAUDE, CODEX, REGISTRY, commands, examined, handler, write
 from tests.support import executable
 

@@ -1,13 +1,15 @@
 """A few cells on each real harness. `make record` runs them all."""
 
+from functools import partialmethod
+
 import pytest
 
+from canary.judge.judge import judge
 from canary.probe.scenarios import SCENARIOS
-from canary.probe.sweep import Trial
-from canary.probe.wire import read_wire
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
-from canary.session.launch import launching
+from canary.session.own_hooks import OwnHooks
+from canary.session.run import run
 from tools.agreement import compare_live, truths
 
 pytestmark = pytest.mark.live
@@ -16,7 +18,9 @@ RELEASES = [(each.id, "pinned") for each in REGISTRY.harnesses if each.npm]
 
 
 @pytest.mark.parametrize(("name", "release"), [*RELEASES, ("claude-code", "2.1.87")])
-def test_emit_knows_the_harness_and_the_wire_agrees_with_table_and_check(name, release, real):
+def test_emit_knows_the_harness_and_the_wire_agrees_with_table_and_check(
+    name, release, real, monkeypatch
+):
     program, basic = real(name, release), SCENARIOS["basic"]
     harness = program.harness
     table = {
@@ -24,15 +28,15 @@ def test_emit_knows_the_harness_and_the_wire_agrees_with_table_and_check(name, r
     }
     events = harness.events_in(("session-start", "prompt", "before-tool", "after-tool"))
     shapes = {e: harness.events[e].harmless[0] for e in events if harness.events[e].harmless}
-    with launching(program) as launch:
-        launch.add_hooks([launch.emit_hook(e, shape, named=False) for e, shape in shapes.items()])
-        basic.drive(launch)
-        assert {run.harness for run in launch.runs} == {name}
-        verdicts = []
-        for event, shape in shapes.items():
-            reading = read_wire(launch, event, shape)
-            verdicts.append(reading.verdict)
-            assert reading.verdict == table[event, shape].verdict, (event, reading.detail)
-            wire = truths(Trial(basic, shape, (event,)), {event: reading})
-            assert "contradicts" not in [each.outcome for each in compare_live(launch, wire)]
-    assert "REACHED" in verdicts
+    hooks = [basic.sentinel_hook(program, event, shape) for event, shape in shapes.items()]
+    unnamed = partialmethod(OwnHooks.emit, named=False)
+    monkeypatch.setattr(OwnHooks, "emit", unnamed)
+
+    def compare(launch, trace):
+        assert {each.harness for each in launch.runs} == {name}
+        assert "contradicts" not in [each.outcome for each in compare_live(launch, truths(trace))]
+
+    findings = judge(run(basic.plan(program, hooks), after=compare))
+    for finding in findings:
+        assert finding.verdict == table[finding.event, finding.shape].verdict, finding
+    assert "REACHED" in [finding.verdict for finding in findings]

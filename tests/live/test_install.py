@@ -6,10 +6,10 @@ import pytest
 
 from canary.config.discovery import discover
 from canary.doctor.trust import approval_hash, approval_key
-from canary.probe.scenarios import touch
 from canary.registry.lookup import Registry
 from canary.session.launch import launching
 from canary.session.script import carries
+from canary.session.steps import touch
 from tests.support import canary, report
 
 pytestmark = pytest.mark.live

@@ -1,10 +1,15 @@
+from functools import partial
+
 import pytest
 
-from canary.probe.scenarios import SCENARIOS, touch
-from canary.probe.sweep import plan, sweep
+from canary.probe.scenarios import SCENARIOS
+from canary.probe.sweep import cell_of, in_scenario, plans, sweep
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.session.launch import launching
+from canary.session.own_hooks import OwnHooks
+from canary.session.run import run
+from canary.session.steps import touch
 from tests.support import canary, report
 from tools.agreement import compare_live, truths
 
@@ -16,11 +21,13 @@ def test_on_every_cell_the_wire_the_transcript_and_the_table_agree(name, real):
     program, basic, compared = real(name), SCENARIOS["basic"], []
     harness = program.harness
 
-    def witness(launch, trial, readings):
-        compared.extend(compare_live(launch, truths(trial, readings)))
+    def witness(launch, trace):
+        compared.extend(compare_live(launch, truths(trace)))
 
-    trials = plan(harness, basic, harness.events_in(basic.roles), list(harness.shapes))
-    measured = {each.cell.key: each.cell.answer for each in sweep(program, trials, witness=witness)}
+    planned = plans(program, basic, harness.events_in(basic.roles), list(harness.shapes))
+    findings = sweep(planned, program.label, play=partial(run, after=witness))
+    cells = [cell_of(in_scenario(finding, basic)) for finding in findings]
+    measured = {cell.key: cell.answer for cell in cells}
     assert len(compared) == len(measured) == 6 * len(harness.shapes)
     assert [str(each) for each in compared if each.outcome != "agrees"] == []
     shipped = Knowledge(harness, Registry().folders).cells(program.version)
@@ -30,7 +37,7 @@ def test_on_every_cell_the_wire_the_transcript_and_the_table_agree(name, real):
 @pytest.mark.parametrize(("shape", "status"), [("stdout", 1), ("nested-context", 0)])
 def test_emit_then_check_with_no_arguments_as_a_person_would(shape, status, real):
     with launching(real("claude-code")) as launch:
-        launch.add_hooks([launch.emit_hook("PostToolUse", shape, named=False)])
+        launch.add_hooks([OwnHooks(launch).emit("PostToolUse", shape, named=False)])
         launch.turn([touch(launch)])
         box = launch.box
         done = canary("check", "--state", box.state, env={"HOME": str(box.home)}, cwd=box.project)

@@ -12,13 +12,13 @@ from canary.core.reasons import Verdict
 from canary.hook import standalone
 from canary.hook.emit import mint
 from canary.hook.folders import user_folder
-from canary.probe.scenarios import touch
 from canary.registry.harness import CORE_ROLES
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.session import interactive
 from canary.session.launch import launching
 from canary.session.script import Step, carries
+from canary.session.steps import touch
 from tests.answers import answer, finding, notes
 
 pytestmark = pytest.mark.live
@@ -171,7 +171,7 @@ def test_codex_still_asks_before_it_runs_a_repaired_call(real):
         repair = repairing(launch, "ran-1", "repaired", "Moved.")
         launch.add_hooks([script(launch, "PreToolUse", f"exec {repair}")])
         interactive.converse(launch, [touch(launch)])
-        assert launch.due.get("permission") and (launch.box.project / "repaired").exists()
+        assert launch.asked_permission and (launch.box.project / "repaired").exists()
 
 
 @pytest.mark.parametrize("name", ["claude-code", "codex"])

@@ -10,9 +10,9 @@ from unittest.mock import patch
 
 from canary.config.layouts import Hook, hook_document
 from canary.probe import survey
-from canary.probe.scenarios import touch
 from canary.sandbox.process import Outcome
 from canary.session.launch import launching
+from canary.session.steps import touch
 from tools.bench.setting import Setting
 from tools.bench.timing import Command, Result, Sample, side_by_side
 
@@ -25,7 +25,9 @@ def probe(setting: Setting) -> Iterator[Result]:
     release = f"{HARNESS}@pinned"
 
     def one_after_another() -> Sample:
-        with patch("canary.probe.sweep.in_parallel", lambda work, jobs, *_: list(map(work, jobs))):
+        with patch(
+            "canary.trials.reruns.in_parallel", lambda work, jobs, *_: list(map(work, jobs))
+        ):
             return _bare(lambda: survey.probe([release]))
 
     ours = Command(["canary", "probe", release], cwd=setting.project("probe"))

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from canary.config.setup import Setup
 from canary.core.git import git_output
-from canary.verify.files import MOST_FILES, listing
+from canary.sandbox.listing import MOST_FILES, listing
 
 _SOURCE_ENDINGS = re.compile(r"\.(py|[jt]sx?|go|rs|rb|java|kt|c|cpp|cs|php|swift|exs?)$")
 
 
-class Original:
+class Project:
     """What is to be copied, read once for all launches."""
 
     def __init__(self, setup: Setup) -> None:
@@ -27,6 +27,7 @@ class Original:
         budgets[setup.root] = MOST_FILES
         # Outer folders first, since a worktree or a plugin can lie inside the main checkout.
         self.listings = [listing(f, mentioned, most=budgets[f]) for f in sorted(budgets)]
+        self.hooks = {hook.id: hook for hook in setup.hooks}
         self.git = _GitFacts(setup.root) if checkout else None
 
     @property
@@ -44,9 +45,9 @@ class Original:
 class Replica:
     """The real path is kept below `top`, since a space in it can be a hook's fault."""
 
-    def __init__(self, original: Original, top: Path) -> None:
-        self.top, self._setup = top, original.setup
-        for each in original.listings:
+    def __init__(self, project: Project, top: Path) -> None:
+        self.top, self.project, self._setup = top, project, project.setup
+        for each in project.listings:
             _unlink_above(top, self.place(each.folder))
             each.copy_to(self.place(each.folder))
         self.start, self.root = self.place(self._setup.start), self.place(self._setup.root)
@@ -54,8 +55,8 @@ class Replica:
         self.main = self.place(checkout.main) if checkout else self.root
         _unlink_above(top, self.start)
         self.start.mkdir(parents=True, exist_ok=True)
-        if original.git:
-            original.git.rebuild(self.root, self.main)
+        if project.git:
+            project.git.rebuild(self.root, self.main)
 
     def place(self, real: Path) -> Path:
         return self.top.joinpath(*real.parts[1:])
@@ -68,9 +69,6 @@ class Replica:
         longest_first = sorted(map(re.escape, map(str, safe)), key=len, reverse=True)
         pattern = rf"(?<![\w/.-])(?:{'|'.join(longest_first)})(?![\w.-])"
         return re.sub(pattern, lambda m: str(self.place(Path(m[0]))), text) if safe else text
-
-    def real(self, text: str) -> str:
-        return text.replace(str(self.top), "")
 
 
 def _unlink_above(top: Path, folder: Path) -> None:

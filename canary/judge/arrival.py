@@ -2,10 +2,12 @@
 
 import html
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from canary.core.jsondata import strings
 from canary.model.exchange import Request
+from canary.session.script import carries
 
 _COLOURS = re.compile(r"(?:\x1b|\\+u001b)\[[0-9;]*[A-Za-z]")
 _ESCAPES = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
@@ -35,6 +37,12 @@ class Arrival:
     @property
     def whole(self) -> bool:
         return self.copies > 0
+
+
+def exact_arrival(text: str, requests: Sequence[Request], early: int) -> Arrival:
+    """For a text that no request can hold by chance, past the `early` ones."""
+    first = next((n for n in range(early, len(requests)) if carries(requests[n], text)), None)
+    return Arrival(len(text), 0) if first is None else Arrival(len(text), len(text), 1, first)
 
 
 def arrival(message: str, sent: list[str], anyway: list[str]) -> Arrival:

@@ -16,12 +16,11 @@ from canary.config.reading import is_toml, read_document
 from canary.config.setup import ConfiguredHook, Setup, Source, hook_roots
 from canary.core.jsondata import JsonPath
 from canary.registry.configuring import ConfigFile
+from canary.sandbox.listing import own_file
 from canary.session.launch import Launch
 from canary.session.programs import Program
-from canary.session.recipe import offers
-from canary.verify.files import own_file
-from canary.verify.replica import Replica
-from canary.verify.taps import Taps, arguments
+from canary.session.replica import Replica
+from canary.session.taps import Taps
 
 _WITHHELD = object()
 Edits = dict[JsonPath, Any]
@@ -30,19 +29,15 @@ Edits = dict[JsonPath, Any]
 def can_stage(program: Program, source: Source) -> bool:
     """Machine-wide files cannot be copied to where a harness would read them."""
     if source.scope == "plugin":
-        by_flag = offers(program.launch, "plugin", program.version)
-        return by_flag or program.harness.config.copying.plugin_home is not None
+        return (
+            bool(program.option("plugin")) or program.harness.config.copying.plugin_home is not None
+        )
     return source.scope != "managed"
 
 
-def stage(
-    setup: Setup,
-    launch: Launch,
-    replica: Replica,
-    taps: Taps,
-    unfiltered: Collection[ConfiguredHook],
-) -> None:
-    """`unfiltered` hooks lose their conditions on the command."""
+def stage(launch: Launch, replica: Replica, taps: Taps, unfiltered: Collection[str]) -> None:
+    """The hooks whose ids are in `unfiltered` lose their conditions on the command."""
+    setup = replica.project.setup
     copying = setup.harness.config.copying
     for folder in {
         replica.start,
@@ -52,12 +47,14 @@ def stage(
         for name in copying.withheld_files:
             if (folder / name).exists():
                 own_file(replica.top, folder / name)
+    for number, plugin in enumerate(plugins(setup, launch.program)):
+        launch.use("plugin", {"plugin": str(replica.place(plugin)), "name": f"plugin-{number}"})
     for source in [*setup.sources, *_bare_manifests(setup, launch.program)]:
         if not can_stage(launch.program, source) or not isinstance(source.document.data, dict):
             continue
         edits = _withheld(setup, source)
         for hook in setup.hooks:
-            edits |= _tapped(hook, taps, hook in unfiltered) if hook.source is source else {}
+            edits |= _tapped(hook, taps, hook.id in unfiltered) if hook.source is source else {}
         if source.scope == "user":
             _stage_in_home(setup, source, edits, launch)
         else:
@@ -117,7 +114,7 @@ def _tapped(hook: ConfiguredHook, taps: Taps, unfiltered: bool) -> Edits:
         return {hook.path: stand_in} if known else {}
     keys = [key for key in (config.command_key, *config.command_aliases) if hook.handler.get(key)]
     edits: Edits = {(*hook.path, key): taps.command(hook) for key in keys}
-    if arguments(hook) is not None:
+    if hook.arguments is not None:
         edits[(*hook.path, str(config.running.arguments_key))] = []
     for key in filters(hook) if unfiltered else ():
         edits[(*(hook.path if key in hook.handler else hook.path[:-2]), key)] = _WITHHELD

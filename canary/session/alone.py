@@ -9,10 +9,12 @@ from canary.base.templates import fill
 from canary.config.matchers import matched_tools, mcp_example
 from canary.config.setup import ConfiguredHook
 from canary.sandbox import process
-from canary.sandbox.scratch import sandbox
-from canary.verify.rehearsal import Rehearsal, Terms
-from canary.verify.replica import Replica
-from canary.verify.taps import Taps
+from canary.sandbox.scratch import scratch
+from canary.scripts.invocation import invocation_of
+from canary.session.plan import Plan
+from canary.session.replica import Replica
+from canary.session.taps import Taps
+from canary.session.trace import Played, Trace
 
 HARMLESS_COMMAND = "true"
 # What most harnesses send. One that differs states its own in [config.running].
@@ -35,33 +37,43 @@ _SAMPLES: dict[str, dict[str, Any]] = {
 }
 
 
-def run_alone(terms: Terms, hook: ConfiguredHook) -> Rehearsal:
-    setup = terms.original.setup
-    with sandbox() as box:
-        replica = Replica(terms.original, box.root / "copy")
-        taps = Taps(setup, replica, box.root / "taps")
-        taps.connect(hook, box.env, min(terms.limit, hook.timeout), None)
-        touched = replica.start / f"canary_new{terms.original.usual_ending}"
+def run_alone(plan: Plan) -> Trace:
+    assert plan.project
+    (planned,), setup = plan.hooks, plan.project.setup
+    hook = plan.project.hooks[planned.id]
+    with scratch() as box:
+        replica = Replica(plan.project, box.root / "copy")
+        taps = Taps(replica, box.root / "taps")
+        taps.connect(hook.id, box.env, min(plan.hook_limit, hook.timeout), None)
+        touched = replica.start / f"canary_new{plan.project.usual_ending}"
         touched.write_text("before = 1\n")
         (transcript := box.root / "transcript.jsonl").touch()
         values = {name: replica.moved(value) for name, value in setup.values(hook).items()}
-        values |= {"tool": _tool(hook), "command": terms.as_if or HARMLESS_COMMAND}
+        values |= {"tool": _tool(hook), "command": plan.as_if or HARMLESS_COMMAND}
         values |= {"path": str(touched), "transcript": str(transcript)}
         (sent := box.root / "payload").write_text(json.dumps(fill(_payload(hook), values)))
-        added = {name: replica.moved(value) for name, value in setup.variables(hook).items()}
-        folder = Path(replica.moved(str(setup.working_folder(hook))))
+        invocation = invocation_of(setup, hook)
+        env = box.env | {name: replica.moved(value) for name, value in invocation.env.items()}
+        folder = Path(replica.moved(str(invocation.cwd)))
         quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
-        command = [str(taps.path(hook))]
         try:
             with (
                 sent.open("rb") as stdin,
-                process.started(command, folder, box.env | added, stdin=stdin, **quiet) as tap,
+                process.started([str(taps.path(hook))], folder, env, stdin=stdin, **quiet) as tap,
             ):
                 while tap.poll() is None:
                     process.pause(0.01)
         finally:
             taps.end_strays()
-        return Rehearsal([hook], {hook: taps.calls(hook)}, scratch=str(replica.top))
+        return Trace(
+            harness=plan.harness,
+            version=plan.version,
+            hooks=plan.hooks,
+            runs={hook.id: taps.runs(hook.id)},
+            played=tuple(map(Played, plan.actions)),
+            hook_limit=plan.hook_limit,
+            scratch=str(replica.top),
+        )
 
 
 def _payload(hook: ConfiguredHook) -> dict[str, Any]:

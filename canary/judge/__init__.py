@@ -1,0 +1,1 @@
+"""Verdicts from traces. Nothing here runs a program or reads a file."""

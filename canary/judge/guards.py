@@ -1,0 +1,42 @@
+"""`--as-if COMMAND`: what the hooks' findings add up to, where none stopped the command."""
+
+from dataclasses import replace
+
+from canary.core.findings import Finding, found
+from canary.core.reasons import Reason, Verdict
+from canary.outputs.causes import how_to_refuse
+from canary.registry.knowledge import Knowledge
+
+
+def unstopped(
+    findings: list[Finding], command: str, table: Knowledge, version: str | None
+) -> list[Finding]:
+    """If nothing stopped the command, the findings say so whatever else they say."""
+    if any(finding.blocked for finding in findings):
+        return findings
+    unsure = [f for f in findings if f.verdict == Verdict.CANNOT_TELL and not f.minor]
+    unsure += [f for f in findings if f.blocked is None and f.verdict == Verdict.REACHED]
+    if unsure:
+        return [replace(f, verdict=Verdict.CANNOT_TELL) if f in unsure else f for f in findings]
+    event = next(iter(table.harness.events_in(("before-tool",))), None)
+    accused = [
+        replace(
+            finding,
+            verdict=Verdict.DID_NOT_REACH,
+            reason=Reason.NOT_STOPPED,
+            detail=f"{finding.detail}\nIt let the command through: {command}",
+            fix=event and how_to_refuse(table, version, event),
+        )
+        if finding.blocked is False and (finding.minor or finding.verdict == Verdict.REACHED)
+        else finding
+        for finding in findings
+    ]
+    if any(finding.verdict == Verdict.DID_NOT_REACH for finding in accused):
+        return accused
+    summary = found(
+        Reason.NOT_STOPPED,
+        f"No hook stops this command: {command}",
+        "wire" if accused and all(f.evidence == "wire" for f in accused) else "predicted",
+    )
+    about = replace(summary, harness=table.harness.id, version=version, event=event, blocked=False)
+    return [*accused, about]

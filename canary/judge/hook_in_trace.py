@@ -1,0 +1,197 @@
+"""What one trace shows of one hook. These are facts, and judge.py draws the verdict."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from canary.config.matchers import TOOL_ROLES
+from canary.hook.firing import TURN_END_ROLES
+from canary.judge.arrival import Arrival, arrival, exact_arrival, request_words
+from canary.model.exchange import Request
+from canary.outputs.reading import Spoken, read_output
+from canary.registry.harness import Role
+from canary.registry.observations import Effect
+from canary.session.plan import PlannedHook
+from canary.session.trace import MOST_CONTINUATIONS, HookRun, Trace
+
+# Hooks of these roles run after the last request, unless they cause another.
+CLOSING_ROLES = ("turn-end", "session-end")
+_STOPPED: dict[Role | None, Effect] = {
+    "prompt": "prompt-stopped",
+    "before-tool": "tool-stopped",
+    "permission": "tool-stopped",
+    "turn-end": "turn-continued",
+    "subagent-end": "turn-continued",
+}
+
+
+def hooks_in_trace(trace: Trace) -> list["HookInTrace"]:
+    theirs = trace.control is not None  # only the person's text is looked for word by word
+    sent = [request_words(each) for each in trace.requests if theirs]
+    anyway = [request_words(each) for each in trace.control.requests] if trace.control else []
+    return [HookInTrace(trace, hook, sent, anyway) for hook in trace.hooks]
+
+
+@dataclass(eq=False)
+class HookInTrace:
+    trace: Trace
+    hook: PlannedHook
+    sent: list[str]  # the words of each request
+    anyway: list[str]  # the same in the control
+
+    @property
+    def role(self) -> Role | None:
+        return self.trace.harness.role(self.hook.event)
+
+    @property
+    def is_canarys(self) -> bool:
+        return self.hook.shape is not None
+
+    @cached_property
+    def runs(self) -> list[HookRun]:
+        """Of canary's own hook, only the first that printed something."""
+        runs = list(self.trace.runs[self.hook.id])
+        if not self.is_canarys:
+            return runs
+        return [run for run in runs if run.text and self._is_where_planned(run)][:1]
+
+    @cached_property
+    def outputs(self) -> list[tuple[HookRun, Spoken]]:
+        return [(run, self._read(run)) for run in self.runs if run.ending in ("exited", "flooded")]
+
+    @cached_property
+    def messages(self) -> dict[str, Spoken]:
+        return {text: spoken for _, spoken in reversed(self.outputs) for text in spoken.messages}
+
+    @cached_property
+    def following(self) -> list[Request]:
+        """No request from before the hook can hold its text."""
+        return [each for each in self.trace.requests if each.time > self.runs[0].start]
+
+    @cached_property
+    def arrivals(self) -> dict[str, Arrival]:
+        if not (self.trace.turns and self.messages):
+            return {}
+        early = len(self.trace.requests) - len(self.following)
+        if self.is_canarys:
+            return {text: exact_arrival(text, self.trace.requests, early) for text in self.messages}
+        sent = [""] * early + self.sent[early:]
+        return {text: arrival(text, sent, self.anyway) for text in self.messages}
+
+    @property
+    def all_arrived(self) -> bool:
+        return all(each.whole for each in self.arrivals.values())
+
+    @property
+    def refuses(self) -> bool:
+        return any(spoken.refuses for _, spoken in self.outputs)
+
+    @cached_property
+    def refusal(self) -> HookRun | None:
+        """The first run that tried to stop something. Any failure may do so on some harness."""
+        return next((run for run, spoken in self.outputs if spoken.refuses or run.status), None)
+
+    @cached_property
+    def effect(self) -> Effect | None:
+        """What went otherwise than planned after the hook. Another hook may be the cause."""
+        if not self._can_show_effect():
+            return None
+        run, role = self.refusal or self.runs[0], self.role
+        turn = self.trace.turn_at(run.start)
+        if role in TURN_END_ROLES:
+            return "turn-continued" if self._continued(run) else None
+        if role in ("session-start", "prompt") and not turn.prompt_was_sent:
+            return "prompt-stopped"
+        if role in ("before-tool", "permission") and self._call_was_stopped(run):
+            return "tool-stopped"
+        went_on = any(each.time > run.start for each in self.trace.requests_of(turn))
+        ended = self.trace.is_cut_short(turn) and not went_on and role != "session-end"
+        return "turn-ended" if ended else None
+
+    @property
+    def stopped(self) -> bool | None:
+        """Whether the action on which the hook fired failed to happen. None if nothing shows it."""
+        if self.role not in _STOPPED or not self._can_show_effect():
+            return None
+        if _STOPPED[self.role] == "tool-stopped":
+            return self._call_was_stopped(self.refusal or self.runs[0])
+        return self.effect == _STOPPED[self.role]
+
+    @property
+    def was_due(self) -> bool:
+        """Whether its moment came, going by a session in which no hook could prevent that."""
+        trace = self.trace.control or self.trace
+        done = {n: each.action for n, each in enumerate(trace.played) if each.happened}
+        compacted = any((each.kind, each.text) == ("start", "compact") for each in done.values())
+        finished = {each.conversation for each in trace.requests if each.final}
+        moments: dict[Role | None, bool] = {
+            None: False,
+            "notification": False,
+            "permission": trace.asked_permission,
+            "tool-failure": any(each.fails for each in done.values()),
+            "turn-end": "main" in finished,
+            "subagent-start": any(each.conversation == "subagent" for each in trace.requests),
+            "subagent-end": "subagent" in finished,
+            "before-compact": compacted,
+            "after-compact": compacted,
+        }
+        called = any(trace.played[n].asked for n in done if self.hook.trigger in (None, n))
+        return self.hook.expected and moments.get(self.role, called or self.role not in TOOL_ROLES)
+
+    @property
+    def loops(self) -> bool:
+        if self.role not in TURN_END_ROLES or not self.trace.turns:
+            return False
+        speaking = [run for run, spoken in self.outputs if spoken.messages or spoken.refuses]
+        return sum(map(self._continued, speaking)) >= MOST_CONTINUATIONS and self.all_arrived
+
+    @cached_property
+    def moments(self) -> list[tuple[int, float]]:
+        """For each run, a value that runs with no request between them share."""
+        times = [request.time for request in self.trace.requests]
+        return [
+            (sum(time < run.start for time in times), self.trace.turn_at(run.start).started)
+            for run in (self.runs if self.trace.turns else ())
+        ]
+
+    @property
+    def fires_twice(self) -> bool:
+        calls = [
+            (moment, *(str(run.payload.get(key)) for key in ("source", "tool_name", "agent_id")))
+            for moment, run in zip(self.moments, self.runs, strict=False)
+        ]
+        return len(set(calls)) < len(calls)
+
+    def _can_show_effect(self) -> bool:
+        """A harness that hung or was killed left things undone for reasons of its own."""
+        if not (self.trace.turns and self.runs):
+            return False
+        status = self.trace.turn_at((self.refusal or self.runs[0]).start).outcome.status
+        return status is not None and status >= 0
+
+    def _call_was_stopped(self, run: HookRun) -> bool | None:
+        """None unless the same call ran in the control or, with no control, some other call did."""
+        played, control = self.trace.played, self.trace.control
+        asked = [(each.asked, n) for n, each in enumerate(played) if each.asked]
+        if (number := max(((at, n) for at, n in asked if at < run.start), default=(0, -1))[1]) < 0:
+            return None
+        witnesses = [control.played[number]] if control else [played[n] for _, n in asked]
+        return not played[number].happened if any(w.happened for w in witnesses) else None
+
+    def _continued(self, run: HookRun) -> bool:
+        whose = "main" if self.role == "turn-end" else "subagent"
+        requests = self.trace.requests_of(self.trace.turn_at(run.start))
+        return any(each.time > run.start and each.conversation == whose for each in requests)
+
+    def _is_where_planned(self, run: HookRun) -> bool:
+        if not self.hook.in_subagent or run.agent:
+            return True
+        # Where the payload names no agent, only a parent that was waiting cannot be the caller.
+        times = [each.time for each in self.trace.requests if each.conversation == "subagent"]
+        inside = bool(times) and times[0] < run.start < times[-1]
+        return inside and not self.trace.waited_for_subagent
+
+    def _read(self, run: HookRun) -> Spoken:
+        harness, shape = self.trace.harness, self.hook.shape
+        if shape and run.text:
+            return Spoken([run.text], shape=shape, refuses=harness.shapes[shape].refuses)
+        return read_output(harness, run.stdout, run.stderr, run.status or 0)

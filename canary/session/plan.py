@@ -1,0 +1,82 @@
+"""What to play in a harness, in words that hold for every harness."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec import Struct
+
+from canary.registry.harness import Harness
+from canary.session.programs import Program
+from canary.session.replica import Project
+
+ActionKind = Literal["start", "prompt", "shell", "read", "write", "edit", "mcp", "subagent", "stop"]
+HOOK_LIMIT_SECONDS = 20.0
+
+
+class Action(Struct, frozen=True, omit_defaults=True):
+    """One thing that the person or the agent does.
+
+    `text` is what it is done with: "new", "resume" or "compact" for a start, then a prompt, a
+    command, a path or SERVER/TOOL. Without a prompt or a command, canary takes a harmless one.
+    """
+
+    kind: ActionKind
+    text: str = ""
+    content: str = ""  # what a write puts in the file, or an edit in the place of `old`
+    old: str = ""
+    run: bool = False  # otherwise hooks are shown the command, and a harmless one runs
+    fails: bool = False  # the harmless command exits with an error
+    inner: tuple["Action", ...] = ()  # what the subagent does
+    muted: bool = False  # canary's own hooks say nothing meanwhile
+    required: bool = False  # if it does not come about, the session shows nothing
+
+    @property
+    def pretend(self) -> bool:
+        return self.kind == "shell" and bool(self.text) and not self.run
+
+    @property
+    def begins_turn(self) -> bool:
+        return self.kind == "prompt" or (self.kind == "start" and self.text != "compact")
+
+
+class PlannedHook(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A hook to watch: the person's, or with a `shape` one of canary's own."""
+
+    id: str
+    event: str
+    shape: str | None = None
+    text: str | None = None  # what canary's own hook prints, if not a sentinel
+    written_event: str = ""
+    twin: str = ""  # the id of an earlier hook that the harness may take for this one
+    trigger: int | None = None  # the one action that is its moment
+    expected: bool = True  # false if it may rightly stay away when its moment comes
+    in_subagent: bool = False  # only its runs inside a subagent count
+    timeout: float = 60
+    background: bool = False
+    for_the_person: bool = False
+
+    @property
+    def identity(self) -> str:
+        return self.twin or self.id
+
+
+@dataclass(frozen=True)
+class Plan:
+    harness: Harness
+    program: Program | None
+    actions: tuple[Action, ...]
+    hooks: tuple[PlannedHook, ...]
+    project: Project | None = None  # the person's, if the hooks are
+    mode: str = "headless"
+    muted: bool = False  # the person's hooks only note that they fired
+    alone: bool = False  # the one hook is run by itself, with no harness
+    follow_up: bool = False  # prompt again if a hook cuts the turn short
+    hook_limit: float = HOOK_LIMIT_SECONDS
+
+    @property
+    def version(self) -> str | None:
+        return self.program.version if self.program else None
+
+    @property
+    def as_if(self) -> str | None:
+        return next((action.text for action in self.actions if action.pretend), None)

@@ -1,0 +1,140 @@
+"""Plays a plan in the real harness."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from canary.session import interactive
+from canary.session.alone import run_alone
+from canary.session.launch import Launch, launching
+from canary.session.own_hooks import OwnHooks
+from canary.session.plan import Action, Plan
+from canary.session.replica import Replica
+from canary.session.script import Step, carries
+from canary.session.staging import stage
+from canary.session.steps import step_for, touch
+from canary.session.taps import Taps
+from canary.session.trace import HookRun, Played, Trace
+
+
+def run(
+    plan: Plan,
+    before: Callable[[Launch], None] = lambda launch: None,
+    after: Callable[[Launch, Trace], None] = lambda launch, trace: None,
+) -> Trace:
+    """`before` and `after` see the launch while its folders exist."""
+    if plan.alone or plan.program is None:
+        return run_alone(plan)
+    with launching(plan.program) as launch:
+        before(launch)
+        trace = _Session(plan, launch).play()
+        after(launch, trace)
+        return trace
+
+
+class _Session:
+    def __init__(self, plan: Plan, launch: Launch) -> None:
+        self._plan, self._launch, self._own = plan, launch, OwnHooks(launch)
+        self._taps: Taps | None = None
+        self._replica = plan.project and Replica(plan.project, launch.box.root / "copy")
+        if self._replica:
+            launch.start_folder = self._replica.start
+            launch.values["project"] = str(self._replica.main)
+        self._steps = [self._step(action) for action in plan.actions]
+        self._turns: dict[int, bool] = {}  # by action: whether the turn began as asked
+
+    def play(self) -> Trace:
+        plan, launch = self._plan, self._launch
+        with ExitStack() as cleanup:
+            if self._replica:
+                self._taps = self._tap(self._replica)
+                cleanup.callback(self._taps.end_strays)
+            else:
+                launch.add_hooks([self._own.planned(hook) for hook in plan.hooks])
+            starts = sorted({0, *(n for n, each in enumerate(plan.actions) if each.begins_turn)})
+            for first, end in zip(starts, [*starts[1:], None], strict=True):
+                self._turn(first, list(filter(None, self._steps[first:end])))
+            if plan.follow_up and self._was_cut_short() and launch.offers("resume"):
+                # Only another turn shows whether the hook's text was kept for later.
+                self._own.mute(True)
+                launch.turn([touch(launch)], "resume")
+        return self._trace()
+
+    def _step(self, action: Action) -> Step | None:
+        if step := step_for(self._launch, action):
+            step.when_served.append(lambda: self._own.mute(action.muted))
+        return step
+
+    def _tap(self, replica: Replica) -> Taps:
+        plan, launch = self._plan, self._launch
+        taps = Taps(replica, launch.box.root / "taps")
+        unfiltered = {hook.id for hook in plan.hooks if plan.as_if and hook.trigger is not None}
+        stage(launch, replica, taps, unfiltered)
+        pairs = zip(plan.actions, self._steps, strict=True)
+        swaps = [(launch.as_called(s), a.text) for a, s in pairs if s and a.pretend]
+        env = launch.prepare("headless", "").env
+        for hook in () if plan.muted else plan.hooks:
+            taps.connect(hook.id, env, plan.hook_limit, next(iter(swaps), None))
+            launch.patience += min(plan.hook_limit, hook.timeout)
+        return taps
+
+    def _turn(self, first: int, steps: list[Step]) -> None:
+        launch, action = self._launch, (*self._plan.actions, Action("prompt"))[first]
+        prompt = action.text if action.kind == "prompt" else None
+        self._own.mute(action.muted)
+        if self._plan.mode == "interactive":
+            interactive.converse(launch, steps)
+        elif not launch.turns:
+            launch.turn(steps, prompt=prompt)
+        elif launch.offers("resume"):
+            launch.find_session(r.payload for runs in self._runs().values() for r in runs)
+            turn = launch.turn(steps, "resume", prompt)
+            # A hook can stop the prompt, and then nothing shows the history until the next turn.
+            own = [request for request in launch.requests if request.time >= turn.started]
+            self._turns[first] = all(carries(each, launch.turns[0].prompt) for each in own)
+            return
+        self._turns[first] = first == 0
+
+    def _was_cut_short(self) -> bool:
+        trace = self._trace()
+        closing = self._launch.harness.events_in(("turn-end", "session-end"))
+        hooks = [hook for hook in trace.hooks if hook.event not in closing]
+        spoke = [each.start for hook in hooks for each in trace.runs[hook.id] if each.text]
+        return self._plan.mode == "headless" and any(
+            trace.is_cut_short(turn := trace.turn_at(time))
+            and all(request.time < time for request in trace.requests_of(turn))
+            for time in spoke
+        )
+
+    def _runs(self) -> dict[str, tuple[HookRun, ...]]:
+        hooks, taps = self._plan.hooks, self._taps
+        return {hook.id: taps.runs(hook.id) if taps else self._own.runs(hook) for hook in hooks}
+
+    def _trace(self) -> Trace:
+        plan, launch = self._plan, self._launch
+        played = [
+            _played(action, step)
+            if step
+            else Played(action, None, self._turns.get(number, bool(launch.script.answered)))
+            for number, (action, step) in enumerate(zip(plan.actions, self._steps, strict=True))
+        ]
+        for action, step in zip(plan.actions, self._steps, strict=True):
+            inner = zip(action.inner, (step and step.inner) or (), strict=True)
+            played += [_played(*pair) for pair in inner]
+        return Trace(
+            harness=plan.harness,
+            version=launch.program.version,
+            hooks=plan.hooks,
+            runs=self._runs(),
+            played=tuple(played),
+            turns=tuple(launch.turns),
+            requests=tuple(launch.requests),
+            failure=launch.failed_control(),
+            asked_permission=launch.asked_permission,
+            waited_for_subagent=launch.script.waited,
+            hook_limit=plan.hook_limit,
+            scratch=str(self._replica.top) if self._replica else "",
+        )
+
+
+def _played(action: Action, step: Step) -> Played:
+    return Played(action, step.served.time if step.served else None, step.ran)

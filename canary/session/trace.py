@@ -1,0 +1,94 @@
+"""What happened when a plan was played. It holds all that the judge sees, and can be saved."""
+
+import math
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from canary.base.errors import UsageError
+from canary.model.exchange import Request
+from canary.registry.harness import Harness
+from canary.registry.lookup import Registry
+from canary.sandbox.process import Outcome
+from canary.session.plan import Action, PlannedHook
+
+FORMAT = 1
+# A turn-end hook that has kept the turn going this often is left out from then on.
+MOST_CONTINUATIONS = 3
+
+
+class Turn(Struct, frozen=True):
+    """One prompt and all that followed it."""
+
+    prompt: str
+    started: float
+    prompt_was_sent: bool
+    outcome: Outcome
+
+
+class Played(Struct, frozen=True, omit_defaults=True):
+    action: Action
+    asked: float | None = None  # when the model asked for the call
+    happened: bool = False
+
+
+class HookRun(Struct, frozen=True, omit_defaults=True):
+    """`ending` is "killed" where the harness ended it, and the next two where canary did."""
+
+    start: float
+    ending: Literal["exited", "killed", "still-running", "flooded", "muted"] = "exited"
+    payload: dict[str, Any] = {}
+    status: int | None = None
+    seconds: float | None = None
+    stdout: str = ""
+    stderr: str = ""
+    binary: bool = False
+    left_running: bool = False
+    holds_output: bool = False
+    text: str | None = None  # what canary's own hook printed
+    agent: str | None = None  # the subagent that called canary's own hook
+
+
+class Trace(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    harness: Harness
+    version: str | None
+    hooks: tuple[PlannedHook, ...]
+    runs: dict[str, tuple[HookRun, ...]]  # by hook id
+    played: tuple[Played, ...]
+    turns: tuple[Turn, ...] = ()  # none where a hook was run by itself
+    requests: tuple[Request, ...] = ()  # the agent's and its subagents', without titles
+    failure: str | None = None  # why the launch proves nothing
+    asked_permission: bool = False
+    waited_for_subagent: bool = False
+    hook_limit: float = math.inf
+    scratch: str = ""  # the prefix that the project's copy adds to real paths
+    control: "Trace | None" = None  # the same plan with the person's hooks muted
+    disturbed: frozenset[str] = frozenset()  # hooks that another trace must speak for
+
+    def turn_at(self, time: float) -> Turn:
+        return next((t for t in reversed(self.turns) if t.started <= time), self.turns[0])
+
+    def requests_of(self, turn: Turn) -> list[Request]:
+        return [request for request in self.requests if self.turn_at(request.time) is turn]
+
+    def is_cut_short(self, turn: Turn) -> bool:
+        """Whether the harness left the turn before the model had finished it."""
+        finished = any(r.final and r.conversation == "main" for r in self.requests_of(turn))
+        return turn.outcome.status is not None and not finished
+
+
+def trace_json(trace: Trace) -> dict[str, Any]:
+    """The harness goes by its id."""
+    plain = msgspec.to_builtins(trace) | {"format": FORMAT, "harness": trace.harness.id}
+    return dict(plain | ({"control": trace_json(trace.control)} if trace.control else {}))
+
+
+def read_trace(path: Path, registry: Registry) -> Trace:
+    plain = msgspec.json.decode(path.read_bytes())
+    if plain.get("format") != FORMAT:
+        raise UsageError(f"{path} has format {plain.get('format')!r}, not {FORMAT}.")
+    for each in filter(None, (plain, plain.get("control"))):
+        each["harness"] = registry.find(each["harness"])
+    return msgspec.convert(plain, Trace)

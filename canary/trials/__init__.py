@@ -1,0 +1,1 @@
+"""Runs as many sessions as it takes to give each hook evidence of its own."""

@@ -1,0 +1,36 @@
+"""Plays all hooks of a plan in one session, and again apart only where that is needed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from msgspec import structs
+
+from canary.judge.interference import smaller_groups
+from canary.session.parallel import Progress, in_parallel
+from canary.session.plan import Plan
+from canary.session.run import run
+from canary.session.trace import Trace
+
+
+def traces_for(
+    plans: Sequence[Plan], label: str, progress: Progress, play: Callable[[Plan], Trace] = run
+) -> list[tuple[Plan, Trace]]:
+    """Each hook of each plan is undisturbed in exactly one of them."""
+    muted = [replace(plan, muted=True) for plan in plans if plan.project and not plan.alone]
+    first = in_parallel(play, [*muted, *plans], label, progress)
+    controls = {plan.actions: trace for plan, trace in zip(muted, first, strict=False)}
+    pending, traces = [(plan, {h.id for h in plan.hooks}) for plan in plans], first[len(muted) :]
+    settled = []
+    while pending:
+        again = []
+        for (plan, wanted), trace in zip(pending, traces, strict=True):
+            if not plan.alone:
+                trace = structs.replace(trace, control=controls.get(plan.actions))
+            for hooks, doubted in smaller_groups(trace):
+                again += [(replace(plan, hooks=hooks), doubted & wanted)] * bool(doubted & wanted)
+                wanted = wanted - doubted
+            disturbed = frozenset(hook.id for hook in plan.hooks) - wanted
+            settled.append((plan, structs.replace(trace, disturbed=disturbed)))
+        if pending := again:
+            traces = in_parallel(play, [plan for plan, _ in again], f"{label}, apart", progress)
+    return settled

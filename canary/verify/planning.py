@@ -1,0 +1,102 @@
+"""Chooses what the agent must do so that each hook's moment comes."""
+
+from collections.abc import Sequence
+
+from canary.config.matchers import TOOL_ROLES, filters, matched_tools, matches, mcp_example
+from canary.config.project_settings import project_settings
+from canary.config.setup import ConfiguredHook
+from canary.core.reasons import Verdict
+from canary.registry.harness import CORE_ROLES
+from canary.registry.knowledge import Knowledge
+from canary.session.plan import Action, PlannedHook
+from canary.session.replica import Project
+from canary.session.taps import identity
+
+_SUBAGENT, _COMPACT = Action("subagent"), Action("start", "compact")
+_RESUME, _WAIT = Action("start", "resume"), Action("shell", "sleep 2", run=True)
+_BY_ROLE = {
+    "tool-failure": Action("shell", fails=True),
+    "subagent-start": _SUBAGENT,
+    "subagent-end": _SUBAGENT,
+    "before-compact": _COMPACT,
+    "after-compact": _COMPACT,
+}
+
+
+def plan_for(
+    project: Project,
+    hooks: Sequence[ConfiguredHook],
+    table: Knowledge,
+    version: str | None,
+    as_if: str | None,
+) -> tuple[tuple[Action, ...], tuple[PlannedHook, ...]]:
+    """The first action is always a shell call."""
+    old, new = (f"canary_{name}{project.usual_ending}" for name in ("old", "new"))
+    calls = {
+        "shell": Action("shell", as_if or ""),
+        "write": Action("write", new, "before = 1"),
+        "edit": Action("edit", old, "after = 2", "before = 1"),
+        "read": Action("read", old, old="before = 1"),
+        "subagent": _SUBAGENT,
+    }
+    servers: dict[str, Action] = {}
+    triggers = {hook: _trigger(hook, calls, servers) for hook in hooks}
+    wanted = {calls["shell"], *triggers.values()}
+    if calls["edit"] in wanted:
+        wanted.add(calls["read"])  # most harnesses refuse to edit a file that was not read
+    if any(hook.handler.get("async") for hook in hooks):
+        wanted.add(_WAIT)  # so that a request follows it
+    order = [*map(calls.__getitem__, ("shell", "read", "edit", "write")), _BY_ROLE["tool-failure"]]
+    order += [*servers.values(), _SUBAGENT, _WAIT, _COMPACT, _RESUME]
+    actions = tuple(action for action in order if action in wanted)
+    settings = project_settings(project.setup.root)
+    return actions, tuple(
+        PlannedHook(
+            id=hook.id,
+            event=hook.event,
+            written_event=hook.written_event,
+            twin=next(each.id for each in hooks if identity(each) == identity(hook)),
+            trigger=actions.index(trigger) if trigger else None,
+            expected=_is_expected(hook, trigger, table, version),
+            timeout=hook.timeout,
+            background=bool(hook.handler.get("async")),
+            for_the_person=settings.speaks_to_the_person(hook),
+        )
+        for hook, trigger in triggers.items()
+    )
+
+
+def _trigger(
+    hook: ConfiguredHook, calls: dict[str, Action], servers: dict[str, Action]
+) -> Action | None:
+    """None where the hook needs no action, or one that canary cannot play."""
+    harness = hook.harness
+    # The usual source comes first, and then that of a resumed session.
+    usual, resumed, *_ = [*harness.config.matching.subjects.get(hook.event, []), "", ""]
+    if hook.role == "session-start" and usual and not matches(hook, usual):
+        sources = {resumed: _RESUME, "compact": _COMPACT}
+        return next((action for source, action in sources.items() if matches(hook, source)), None)
+    if hook.role in _BY_ROLE or hook.role not in TOOL_ROLES:
+        return _BY_ROLE.get(hook.role or "")
+    kinds = matched_tools(hook) if hook.matcher and harness.config.matching.tools else ["shell"]
+    if kind := next((kind for kind in calls if kind in kinds and kind in harness.tools), None):
+        return calls[kind]
+    if "mcp" in harness.tools and (example := mcp_example(hook)):
+        # One tool a server: a second would replace the first's entry.
+        call = Action("mcp", "/".join(example))
+        return call if servers.setdefault(example[0], call) == call else None
+    return None
+
+
+def _is_expected(
+    hook: ConfiguredHook, trigger: Action | None, table: Knowledge, version: str | None
+) -> bool:
+    if hook.role not in CORE_ROLES or filters(hook):
+        return False
+    cells = table.cells(table.rests_on(version, hook.event))
+    if any(cell.event == hook.event and cell.verdict == Verdict.NEVER_RAN for cell in cells):
+        return False  # the event does not fire headless, which says nothing of real use
+    matching = hook.harness.config.matching
+    if hook.role in TOOL_ROLES:
+        return bool(trigger and (not hook.matcher or matching.tools))
+    return bool(matches(hook, matching.subjects.get(hook.event, [""])[0]))

@@ -1,0 +1,101 @@
+"""The judge, on traces that real harnesses gave. A test that alters one says so."""
+
+import pytest
+from msgspec.structs import replace
+
+from canary.judge.interference import smaller_groups
+from canary.judge.judge import judge
+from canary.probe.scenarios import SCENARIOS
+from canary.probe.sweep import cell_of, in_scenario
+from canary.registry.knowledge import Knowledge
+from canary.registry.lookup import Registry
+from canary.sandbox.process import Outcome
+from canary.session.trace import read_trace
+from tests.traces import CELLS, FOLDER, HOOKS
+
+REGISTRY = Registry(shipped_only=True)
+TABLE = Knowledge(REGISTRY.find("claude-code"), REGISTRY.folders)
+LOST_SENTINEL = "claude-code.basic.PostToolUse.stdout"
+
+
+def recorded(name):
+    return read_trace(FOLDER / f"{name}.json", REGISTRY)
+
+
+def only(trace):
+    (finding,) = judge(trace, TABLE)
+    return finding
+
+
+@pytest.mark.parametrize("key", CELLS, ids=".".join)
+def test_a_sentinel_is_judged_as_the_table_has_it(key):
+    trace, scenario = recorded(".".join(key)), SCENARIOS[key[1]]
+    (finding,) = judge(trace)
+    cell = cell_of(in_scenario(finding, scenario))
+    table = Knowledge(trace.harness, REGISTRY.folders).cells(trace.version, scenario.name)
+    (right,) = (each for each in table if each.key == cell.key)
+    assert (cell.answer, cell.reason, cell.blocked) == (right.answer, right.reason, right.blocked)
+
+
+@pytest.mark.parametrize("name", HOOKS)
+def test_a_persons_hook_gets_the_right_reason(name):
+    traces = [read_trace(path, REGISTRY) for path in sorted(FOLDER.glob(f"{name}.[0-9].json"))]
+    findings = {f.hooks[0]: f for trace in traces for f in judge(trace, TABLE)}
+    got = [(findings[hook.id].reason, findings[hook.id].blocked) for hook in traces[0].hooks]
+    assert got == [hook[3:] for hook in HOOKS[name]]
+
+
+def test_a_loop_is_a_warning():
+    assert only(recorded("loop.0")).extra["warnings"] == ["loops"]
+
+
+def test_without_the_table_a_loss_has_no_cause():
+    (finding,) = judge(recorded("plain.0"))
+    assert (finding.verdict, finding.reason, finding.fix) == ("DID NOT REACH", "not-sent", None)
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes"), [("same-text", [1, 1]), ("hidden", [3]), ("context", [])]
+)
+def test_hooks_that_may_have_disturbed_each_other_are_run_apart(name, sizes):
+    assert [len(hooks) for hooks, _ in smaller_groups(recorded(f"{name}.0"))] == sizes
+
+
+def test_text_that_the_control_sent_too_is_not_credited():
+    trace = recorded("context.0")
+    altered = replace(trace, control=replace(trace.control, requests=trace.requests))
+    assert only(altered).verdict == "DID NOT REACH"
+
+
+def test_a_call_that_did_not_run_in_the_control_either_was_not_stopped_by_the_hook():
+    trace = recorded("guard.0")
+    altered = replace(trace, control=replace(trace.control, played=trace.played))
+    assert only(altered).blocked is None
+
+
+@pytest.mark.parametrize("name", ["plain.0", "unread.0", LOST_SENTINEL])
+def test_nothing_is_accused_where_the_control_failed(name):
+    trace = recorded(name)
+    control = trace.control and replace(trace.control, failure="It failed.")
+    assert only(replace(trace, failure="It failed.", control=control)).reason == "control-failed"
+
+
+@pytest.mark.parametrize("status", [1, None])
+@pytest.mark.parametrize("name", ["plain.0", "unread.0", LOST_SENTINEL])
+def test_nothing_is_accused_where_the_harness_crashed_or_hung(name, status):
+    def crashed(trace):
+        turns = tuple(replace(turn, outcome=Outcome(status, "", "")) for turn in trace.turns)
+        return replace(trace, turns=turns, control=trace.control and crashed(trace.control))
+
+    assert only(crashed(recorded(name))).verdict == "CANNOT TELL"
+
+
+def test_a_sentinel_that_no_request_followed_is_not_called_lost():
+    trace = recorded(LOST_SENTINEL)
+    assert only(replace(trace, requests=trace.requests[:1])).reason == "no-model-turn"
+
+
+def test_a_situation_that_did_not_arise_shows_nothing():
+    trace = recorded("claude-code.compaction.SessionStart.nested-context")
+    altered = replace(trace, played=tuple(replace(each, happened=False) for each in trace.played))
+    assert only(altered).reason == "not-exercised"
