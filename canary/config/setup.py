@@ -192,12 +192,6 @@ class Setup:
         values = self.values(hook)
         return fill(stated, values) if hook.source.plugin else {}
 
-    def command_of(self, hook: ConfiguredHook) -> str:
-        command = hook.command or ""
-        for name, value in self.placeholders(hook).items():
-            command = command.replace(f"${{{name}}}", value)
-        return command
-
     def variables(self, hook: ConfiguredHook) -> dict[str, str]:
         """What the harness adds to the hook's environment."""
         running, values = self.harness.config.running, self.values(hook)

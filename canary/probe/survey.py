@@ -11,6 +11,7 @@ from canary.base.versions import nearest
 from canary.base.wording import count, unknown
 from canary.core.findings import Finding, Report, decisive_per_event
 from canary.core.reasons import Reason, Verdict
+from canary.outputs.causes import how_to_refuse
 from canary.probe.questions import Question, answer
 from canary.probe.scenarios import SCENARIOS, Scenario
 from canary.probe.sweep import cell_of
@@ -156,7 +157,9 @@ def _compare(program: Program, cells: list[Cell], earlier: Knowledge, report: Pr
 def _advised(finding: Finding, knowledge: Knowledge) -> Finding:
     if finding.verdict != Verdict.DID_NOT_REACH or finding.extra["pair"]:
         return finding
-    return replace(finding, fix=knowledge.advice(finding.version, finding.event))
+    about, refused = (finding.version, str(finding.event)), finding.blocked is False
+    fix = how_to_refuse(knowledge, *about) if refused else None
+    return replace(finding, fix=fix or knowledge.advice(*about))
 
 
 def _not_exercised(program: Program, question: Question) -> Finding:

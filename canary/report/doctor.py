@@ -21,8 +21,8 @@ def show_doctor(report: DoctorReport) -> None:
                 facts = [file["scope"], file["ignored"].replace("-", " ")]
             if file["imported_from"]:
                 facts.append(f"{file['imported_from']}'s file")
-            fate = "reads  " if file["read"] else "ignores"
-            say(f"  {fate}  {file['where']}  ({', '.join(facts)})")
+            verb = "reads  " if file["read"] else "ignores"
+            say(f"  {verb}  {file['where']}  ({', '.join(facts)})")
         say()
     for finding in report.findings:
         headline(finding.verdict, *_labels(finding), f"({finding.evidence})")

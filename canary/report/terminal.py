@@ -101,9 +101,9 @@ def show_worktree(report: Report) -> None:
                 say(finding.detail, 2)
         if decisive.fix:
             say(decisive.fix, 2)
-        fates = {True: "reads", False: "ignores", None: "not measured:"}
+        labels = {True: "reads", False: "ignores", None: "not measured:"}
         for file in report.extra.get("files", []):
             if file["harness"] == decisive.harness:
-                say(f" From here, {fates[file['read']]} {file['file']}", 1)
+                say(f" From here, {labels[file['read']]} {file['file']}", 1)
         say()
     show_notes(report)
