@@ -59,7 +59,7 @@ class _File:
         return 1 + sum(not folder.exists() for folder in self.path.parents)
 
 
-class _Config(_File):
+class _HookFile(_File):
     @property
     def document(self) -> Document:
         document = parse_document(self.content or b"", self.path)
@@ -93,7 +93,7 @@ class _Config(_File):
         return UsageError(f"{self.path}:{line}: {name} is not {wanted}. It is untouched.")
 
 
-class _Json(_Config):
+class _Json(_HookFile):
     def add(self, event: str, body: str, handler: dict[str, Any]) -> None:
         config, document, place = self.harness.config, self.document, (*self.root, event)
         there = next((n for n in range(len(place), -1, -1) if place[:n] in document.spans), -1)
@@ -158,7 +158,7 @@ class _Json(_Config):
                 self.content, self.spare_folders = None, levels - 2
 
 
-class _Toml(_Config):
+class _Toml(_HookFile):
     """For the list layout. A table goes at the end as text, so nothing above it is rewritten."""
 
     def add(self, event: str, body: str, handler: dict[str, Any]) -> None:

@@ -77,8 +77,9 @@ def advice(knowledge: Knowledge, version: str | None, event: str, spoken: Spoken
     if spoken.refuses or spoken.shape == "exit-1":
         choices = knowledge.choices(version, event, "refuse")
         if choices := choices or knowledge.choices(version, event, "object"):
-            # A hook that prints no JSON is mended by its exit status, where that works too.
-            plain = [each for each in choices if not each.template.get("json")]
+            # A hook that prints no JSON is mended by its exit status, if the reason arrives too.
+            heard = knowledge.working_shapes(version, event)
+            plain = [c for c in choices if not c.template.get("json") and c.shape in heard]
             best = plain[0] if plain and spoken.answer is None else choices[0]
             return f"Print this instead:\n  {knowledge.example(event, best)}"
     return knowledge.advice(version, event)

@@ -8,6 +8,8 @@ from canary.config.discovery import discover
 from canary.doctor.trust import approval_hash, approval_key
 from canary.registry.lookup import Registry
 from canary.session.launch import launching
+from canary.session.own_hooks import OwnHooks
+from canary.session.plan import PlannedHook
 from canary.session.script import carries
 from canary.session.steps import touch
 from tests.support import canary, report
@@ -21,7 +23,8 @@ def own_hook(launch):
     events = launch.harness.events_in(
         ("prompt" if launch.harness.id == "kimi-code" else "after-tool",)
     )
-    return launch.text_hook(events[0], launch.harness.events[events[0]].harmless[0], MINE)
+    shape = launch.harness.events[events[0]].harmless[0]
+    return OwnHooks(launch).planned(PlannedHook(id="", event=events[0], shape=shape, text=MINE))
 
 
 @pytest.mark.parametrize("name", [h.id for h in Registry(shipped_only=True).harnesses if h.npm])
