@@ -24,6 +24,10 @@ def within(version: str | None, since: str | None, before: str | None) -> bool:
 
 def nearest(version: str | None, measured: "Iterable[str]") -> str | None:
     """The measured release that `version` rests on: the last up to it, or else the first."""
-    ordered = sorted(measured, key=version_key)
-    earlier = [each for each in ordered if not version or version_key(each) <= version_key(version)]
+    ordered = list(measured)
+    if version in ordered:
+        return version
+    ordered.sort(key=version_key)
+    limit = version_key(version) if version else None
+    earlier = [each for each in ordered if not limit or version_key(each) <= limit]
     return earlier[-1] if earlier else next(iter(ordered), None)

@@ -77,8 +77,9 @@ def _places(setup: Setup, file: ConfigFile) -> Iterator[tuple[Path, str, Reason 
 
 
 def _between(setup: Setup) -> list[Path]:
-    folders = (*reversed(setup.start.parents), setup.start)
-    return [folder for folder in folders if folder.is_relative_to(setup.root)]
+    """From the top of the checkout down to the start folder."""
+    depth = len(setup.start.parts) - len(setup.root.parts)
+    return [*reversed(setup.start.parents[:depth]), setup.start]
 
 
 def _misplaced(setup: Setup, plugins: Sequence[Path]) -> Iterator[Source]:

@@ -1,8 +1,9 @@
 """A config file as text, as data, and the place of each value in the text."""
 
 import codecs
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from canary.core.jsondata import JsonPath
 from canary.registry.configuring import SyntaxExtension
@@ -16,20 +17,18 @@ class Malformed(Exception):
         self.line, self.column = line, column
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(Struct, frozen=True):
     start: int
     end: int
     key_start: int  # equal to `start` for an item of an array
 
 
-@dataclass
-class Document:
+class Document(Struct):
     text: str = ""  # without the byte-order mark
     data: Any = None
-    spans: dict[JsonPath, Span] = field(default_factory=dict)
-    extensions: dict[SyntaxExtension, int] = field(default_factory=dict)  # each with its first line
-    repeated_keys: list[JsonPath] = field(default_factory=list)  # the last one wins
+    spans: dict[JsonPath, Span] = {}
+    extensions: dict[SyntaxExtension, int] = {}  # each with its first line
+    repeated_keys: list[JsonPath] = []  # the last one wins
     error: Malformed | None = None
     mark: bytes = b""
     encoding: str = "utf-8"

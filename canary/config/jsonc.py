@@ -41,12 +41,13 @@ class _Parser:
 
     def skip(self) -> str:
         """Steps over space and comments to the next character, which is "" at the end."""
-        while True:
+        while (char := self._text[self.at : self.at + 1]) and char in " \t\r\n/":
             self.at = space.end() if (space := _SPACE.match(self._text, self.at)) else self.at
             if not (comment := _COMMENT.match(self._text, self.at)):
                 return self._text[self.at : self.at + 1]
             self._note("comments")
             self.at = comment.end()
+        return char
 
     def value(self, path: JsonPath, key_start: int) -> Any:
         if len(path) > DEEPEST:

@@ -1,16 +1,16 @@
 """The comment that ends every installed command."""
 
 import re
-from dataclasses import dataclass
 from zlib import crc32
+
+from msgspec import Struct
 
 # Raised whenever the form of a line changes, so that older lines show as stale.
 EPOCH = 1
 _MARKER = re.compile(r" # hook-canary v(\d{1,6}) ([0-9a-f]{8}) \+(\d{1,2})(h?)\s*$")
 
 
-@dataclass(frozen=True)
-class Created:
+class Created(Struct, frozen=True):
     """What was created to hold a line, so that uninstall needs no record but the file itself.
 
     Levels count outwards: the event's list, the tables around it, the document, the file, folders.
@@ -20,8 +20,7 @@ class Created:
     header: bool = False
 
 
-@dataclass(frozen=True)
-class Marked:
+class Marked(Struct, frozen=True):
     body: str
     epoch: int
     edited: bool

@@ -17,6 +17,7 @@ from canary.core.jsondata import JsonPath, spell_path
 from canary.core.reasons import Reason
 from canary.registry.configuring import ConfigFile, Matching, Scope, SyntaxExtension
 from canary.registry.harness import Harness, Role
+from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.registry.rulebook import Rulebook, load_rulebook
 
@@ -141,6 +142,10 @@ class Setup:
     def registry(self) -> Registry:
         """For the other harnesses' names. A caller that has one sets it, to save a second read."""
         return Registry()
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self.harness, self.registry.folders)
 
     @property
     def read_hooks(self) -> list[ConfiguredHook]:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from canary.config import regexes
 from canary.config.matchers import TOOL_ROLES
@@ -25,8 +26,7 @@ _TYPES = {
 _NO_COMMAND = ("type", "event", "matcher", "name", "description")
 
 
-@dataclass(frozen=True)
-class Mistake:
+class Mistake(Struct, frozen=True):
     kind: EntryFault
     entry: JsonPath  # the handler, group or event that has it
     what: str

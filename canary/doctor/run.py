@@ -12,7 +12,6 @@ from canary.core.findings import JSON_FIELDS, Finding, Report
 from canary.core.reasons import Reason, Verdict
 from canary.doctor.examine import examine
 from canary.doctor.findings import as_advice
-from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 
 _PROOF = "Nothing was run. Only canary verify proves that a hook's output is delivered."
@@ -39,8 +38,7 @@ def run_doctor(
         setups = setups_here(registry, start, plugins)
     for setup in setups:
         setup.registry = registry
-        knowledge = Knowledge(setup.harness, registry.folders)
-        findings = examine(setup, knowledge, assume_trusted=assume_trusted)
+        findings = examine(setup, setup.knowledge, assume_trusted=assume_trusted)
         for finding in _weighed(setup, findings, named=bool(harness)):
             (report.advice if finding.advice else report.findings).append(finding)
     report.extra = {

@@ -12,6 +12,7 @@ from canary.hook.firing import TURN_END_ROLES
 Json = dict[str, Any]
 # To `object` is to refuse where nothing is left to stop, as after a tool: only the reason arrives.
 Intent = Literal["inform", "refuse", "object"]
+_ANSWERS = ("REACHED", "DID NOT REACH")
 
 
 class Choice(NamedTuple):
@@ -43,9 +44,8 @@ def safest(ranked: dict[str, Ranking], intent: Intent) -> list[Choice]:
 
 
 def _measured(harness: Json, event: str, cells: list[Json]) -> dict[str, Ranking]:
-    answers = [cell for cell in cells if cell["verdict"] in ("REACHED", "DID NOT REACH")]
-    own = [cell for cell in answers if cell["event"] == event]
-    own += _warnings(harness, event, own, answers)
+    own = [cell for cell in cells if cell["event"] == event and cell["verdict"] in _ANSWERS]
+    own += _warnings(harness, event, own, cells)
     readings: dict[str, dict[str, Json]] = {}
     for cell in sorted(own, key=_weight):
         if not (cell.get("size") or cell.get("pair")) and cell["shape"] in harness["shapes"]:
@@ -64,12 +64,13 @@ def _warnings(harness: Json, event: str, own: list[Json], cells: list[Json]) -> 
     """A shape that an old release lost at the turn's end is not trusted at a subagent's end."""
     if not own or _role(harness, event) != "subagent-end":
         return []
-    first = min(version_key(cell["version"]) for cell in own)
+    first = min(map(version_key, {cell["version"] for cell in own}))
     arriving = {cell["shape"] for cell in own if _arrives(cell)}
     return [
         cell
         for cell in cells
         if _role(harness, cell["event"]) == "turn-end"
+        and cell["verdict"] in _ANSWERS
         and cell["shape"] in arriving
         and version_key(cell["version"]) < first
     ]

@@ -5,7 +5,7 @@ import os
 from canary.base.errors import UsageError
 from canary.base.versions import nearest
 from canary.hook.choice import Choice, Intent, Json, rankings, safest
-from canary.hook.documents import merged_documents, read_observations, read_replies
+from canary.hook.documents import merged_documents, parse_observations, read_replies
 
 _NEEDED = ("id", "name", "programs", "signs", "payload", "events", "shapes")
 _DEFAULT_TIMEOUT = 60
@@ -38,14 +38,15 @@ def _cells(files: list[str]) -> list[Json]:
     """The latest reading of each cell in which the wire gave an answer."""
     latest: dict[tuple[str, ...], Json] = {}
     for path in files:
-        document = read_observations(path)
         try:
+            with open(path, "rb") as file:
+                document = parse_observations(path, file.read())
             for cell in document.get("cells", ()):
                 key = (document["version"], cell["scenario"], cell["event"], cell["shape"])
                 answers = cell["evidence"] == "wire" and cell["verdict"] != "CANNOT TELL"
                 if answers and cell["date"] >= latest.get(key, cell)["date"]:
                     latest[key] = cell | {"version": document["version"]}
-        except (KeyError, TypeError) as error:
+        except (OSError, KeyError, TypeError) as error:
             raise UsageError(f"Cannot read the observations in {path}: {error}.") from error
     return list(latest.values())
 

@@ -1,6 +1,5 @@
 """Reads harness files and lays the person's over canary's. Standard library only, for hooks."""
 
-import json
 import marshal
 import os
 import sys
@@ -22,7 +21,7 @@ _REPLY_KEYS = {
 }
 
 
-def merged_documents(files: list[str]) -> dict[str, dict[str, Any]]:
+def merged_documents(files: Iterable[str]) -> dict[str, dict[str, Any]]:
     """One document per harness id, with the generic shapes and payload keys filled in."""
     documents: dict[str, dict[str, Any]] = {}
     for path in files:
@@ -67,14 +66,15 @@ def read_replies(paths: Iterable[str]) -> dict[str, Any]:
     return replies
 
 
-def read_observations(path: str) -> dict[str, Any]:
+def parse_observations(path: str, content: bytes) -> dict[str, Any]:
+    import json  # emit never needs it
+
     try:
-        with open(path, "rb") as file:
-            document = json.load(file)
+        document = json.loads(content)
         stated = document.get("format") if isinstance(document, dict) else None
         if stated != OBSERVATIONS_FORMAT:
             raise ValueError(f"its format is {stated!r}, not {OBSERVATIONS_FORMAT}")
-    except (OSError, ValueError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"Cannot read the observations in {path}: {error}.") from error
     return dict(document)
 

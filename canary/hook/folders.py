@@ -26,13 +26,16 @@ def shipped(name: str) -> str:
     return inside if os.path.isdir(inside) else os.path.join(os.path.dirname(_PACKAGE), name)
 
 
+_HARNESSES = shipped("harnesses")
+
+
 def registries() -> tuple[str, str]:
     """The folders of harness data: canary's, then the person's."""
-    return shipped("harnesses"), os.path.join(user_folder("config"), "harnesses")
+    return _HARNESSES, os.path.join(user_folder("config"), "harnesses")
 
 
 def is_shipped(path: str) -> bool:
-    return path.startswith(shipped("harnesses") + os.sep)
+    return path.startswith(_HARNESSES + os.sep)
 
 
 def observation_files(harness_folder: str) -> list[str]:

@@ -3,9 +3,10 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from difflib import unified_diff
 from pathlib import Path
+
+from msgspec import Struct
 
 from canary.base.errors import UsageError
 from canary.base.files import write_whole
@@ -20,16 +21,18 @@ from canary.install import targets
 from canary.install.editors import Editor, editor
 from canary.install.lines import Purpose, handler, line_body, purpose_of
 from canary.registry.harness import Harness
-from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry, on_path
 
 
-@dataclass
-class FileChange:
+class FileChange(Struct):
     setup: Setup
-    path: Path
+    place: targets.TargetFile
     editor: Editor
     before: bytes | None
+
+    @property
+    def path(self) -> Path:
+        return self.place.path
 
     @property
     def matters(self) -> bool:
@@ -51,16 +54,15 @@ class FileChange:
         return None
 
 
-@dataclass
-class ChangeSet:
-    changes: dict[Path, FileChange] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+class ChangeSet(Struct):
+    changes: dict[Path, FileChange] = {}
+    notes: list[str] = []
 
-    def editing(self, setup: Setup, place: targets.TargetFile) -> Editor:
+    def editing(self, setup: Setup, place: targets.TargetFile) -> FileChange:
         if place.path not in self.changes:
             opened = editor(setup.harness, place.file, place.path)
-            self.changes[place.path] = FileChange(setup, place.path, opened, opened.content)
-        return self.changes[place.path].editor
+            self.changes[place.path] = FileChange(setup, place, opened, opened.content)
+        return self.changes[place.path]
 
     def apply(self) -> None:
         for change in self.changes.values():
@@ -87,12 +89,12 @@ def install(
             place = targets.place_for(
                 setup, scope or targets.default_scope(setup.harness), purpose.event
             )
-            _put(plan, setup, registry, place, purpose, purpose.event in events)
+            _put(plan, setup, place, purpose, purpose.event in events)
     if not dry_run:
         plan.apply()
         for setup in setups:
             _prepare_project(setup, scope or targets.default_scope(setup.harness))
-            plan.notes += _obstacles(setup, registry)
+            plan.notes += _obstacles(setup)
     return plan
 
 
@@ -105,7 +107,7 @@ def uninstall(
         for each in targets.SCOPES:
             for place in filter(targets.is_marked, targets.places(setup, each)):
                 if each == scope or (scope is None and each != "user"):
-                    plan.editing(setup, place).remove_all()
+                    plan.editing(setup, place).editor.remove_all()
                     plan.notes += _moved_approvals(setup, place.path)
                 elif scope is None:
                     plan.notes.append(
@@ -152,16 +154,12 @@ def _purposes(
 
 
 def _put(
-    plan: ChangeSet,
-    setup: Setup,
-    registry: Registry,
-    place: targets.TargetFile,
-    purpose: Purpose,
-    asked: bool,
+    plan: ChangeSet, setup: Setup, place: targets.TargetFile, purpose: Purpose, asked: bool
 ) -> None:
     """An existing line is rewritten where it stands, so that no other hook moves."""
-    file, harness = plan.editing(setup, place), setup.harness
-    options = targets.line_options(setup, registry, place, purpose, asked=asked)
+    change = plan.editing(setup, place)
+    file, harness = change.editor, setup.harness
+    options = targets.line_options(setup, change.place, purpose, asked=asked)
     body = line_body(harness, purpose, options)
     same = (line for line in file.lines() if purpose_of(line[0], line[1].body).slot == purpose.slot)
     if (old := next(same, None)) is None:
@@ -189,10 +187,10 @@ def _prepare_project(setup: Setup, scope: str) -> None:
         (setup.root / file.path).parent.mkdir(parents=True, exist_ok=True)
 
 
-def _obstacles(before: Setup, registry: Registry) -> list[str]:
+def _obstacles(before: Setup) -> list[str]:
     """What will keep the new lines from firing, such as an approval."""
     setup = discover(before.harness, before.start)
-    found = examine(setup, Knowledge(setup.harness, registry.folders))
+    found = examine(setup, before.knowledge)
     ours = [d for d in found if any(read_marker(hook.command) for hook in setup.affected_by(d))]
     fatal = {d.reason: d for d in ours if d.verdict == Verdict.NEVER_RAN}
     approval = setup.rules.approval

@@ -2,8 +2,10 @@
 
 import json
 import re
+from abc import ABC, abstractmethod
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import tomlkit
 
@@ -21,18 +23,30 @@ from canary.registry.harness import Harness
 Line = tuple[str, Marked]  # with its event
 
 
-class Editor(Protocol):
+class Editor(ABC):
     """Works on `content`, which is None while there is no file. Nothing is written."""
 
-    content: bytes | None
-    spare_folders: int  # above the file, which install made and uninstall may remove
+    def __init__(self, harness: Harness, file: ConfigFile, path: Path, content: bytes | None):
+        self.harness, self.file, self.path, self.content = harness, file, path, content
+        self.spare_folders = 0  # above the file, which install made and uninstall may remove
 
+    @property
+    def missing_levels(self) -> int:
+        """The file itself, and the folders above it."""
+        if self.content is not None or self.path.is_symlink():
+            return 0
+        return 1 + sum(not folder.exists() for folder in self.path.parents)
+
+    @abstractmethod
     def lines(self) -> list[Line]: ...
 
+    @abstractmethod
     def add(self, event: str, body: str, handler: dict[str, Any]) -> None: ...
 
+    @abstractmethod
     def rewrite(self, old: Line, body: str) -> None: ...
 
+    @abstractmethod
     def remove_all(self) -> None: ...
 
 
@@ -46,21 +60,8 @@ def editor(harness: Harness, file: ConfigFile, path: Path) -> Editor:
     return (_Toml if is_toml(path) else _Json)(harness, file, path, content)
 
 
-class _File:
-    def __init__(self, harness: Harness, file: ConfigFile, path: Path, content: bytes | None):
-        self.harness, self.file, self.path, self.content = harness, file, path, content
-        self.spare_folders = 0
-
-    @property
-    def missing_levels(self) -> int:
-        """The file itself, and the folders above it."""
-        if self.content is not None or self.path.is_symlink():
-            return 0
-        return 1 + sum(not folder.exists() for folder in self.path.parents)
-
-
-class _HookFile(_File):
-    @property
+class _HookFile(Editor):
+    @cached_property
     def document(self) -> Document:
         document = parse_document(self.content or b"", self.path)
         if error := document.error:
@@ -87,6 +88,7 @@ class _HookFile(_File):
 
     def _set(self, text: str) -> None:
         self.content = self.document.encode(text)
+        del self.document  # to be parsed again
 
     def _refuse(self, path: JsonPath, wanted: str) -> UsageError:
         name, line = ".".join(map(str, path)) or "the document", self.document.line(path)
@@ -207,7 +209,7 @@ class _Toml(_HookFile):
         return None
 
 
-class _Plugin(_File):
+class _Plugin(Editor):
     """The whole file is canary's."""
 
     def lines(self) -> list[Line]:

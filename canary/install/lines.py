@@ -3,8 +3,9 @@
 import re
 import shlex
 import sys
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from canary.hook import standalone
 from canary.registry.harness import Harness
@@ -13,8 +14,7 @@ GATE_SECONDS = 600
 _MARGIN_SECONDS = 20
 
 
-@dataclass(frozen=True)
-class Purpose:
+class Purpose(Struct, frozen=True):
     """What a line is for. A file has one line for each, and one gate."""
 
     event: str
@@ -26,8 +26,7 @@ class Purpose:
         return self.event, self.shape, self.gate is not None
 
 
-@dataclass(frozen=True)
-class LineOptions:
+class LineOptions(Struct, frozen=True):
     portable: bool  # the file may be shared, so it holds no path of this machine
     named: bool  # no other harness reads the file, so the line can say whose it is
     opt_in: bool

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from canary.base.errors import UsageError
 from canary.base.wording import ago
@@ -28,8 +30,7 @@ _DETAILS = {
 }
 
 
-@dataclass(frozen=True)
-class Installed:
+class Installed(Struct, frozen=True):
     place: targets.TargetFile
     purpose: Purpose
     mark: Marked
@@ -67,9 +68,7 @@ def status(harnesses: Sequence[str] = (), *, scope: str | None = None) -> Status
         for line in lines:
             kind = "emit" if line.purpose.gate is None else "gate"
             last = fired.get((harness.id, line.purpose.event, kind))
-            report.findings.append(
-                _finding(setup, _state(setup, registry, line), line.purpose, line, last)
-            )
+            report.findings.append(_finding(setup, _state(setup, line), line.purpose, line, last))
         emitting = {line.purpose.event for line in lines if line.purpose.gate is None}
         if emitting or (not lines and (harnesses or on_path(harness))):
             absent = [event for event in targets.core_events(harness) if event not in emitting]
@@ -83,14 +82,13 @@ def status(harnesses: Sequence[str] = (), *, scope: str | None = None) -> Status
     return report
 
 
-def _state(setup: Setup, registry: Registry, line: Installed) -> Reason:
+def _state(setup: Setup, line: Installed) -> Reason:
     if line.mark.edited:
         return Reason.EDITED
     if line.mark.epoch != EPOCH or line.purpose.event not in setup.harness.events:
         return Reason.STALE if line.mark.epoch <= EPOCH else Reason.CURRENT
     variants = [
-        targets.line_options(setup, registry, line.place, line.purpose, asked=a)
-        for a in (False, True)
+        targets.line_options(setup, line.place, line.purpose, asked=a) for a in (False, True)
     ]
     # A line with no path is right on any machine, whether or not the file is shared.
     variants += [replace(each, portable=True) for each in variants]

@@ -1,8 +1,10 @@
 """Which file a line goes in, and with which options it is written there."""
 
 import os
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from canary.base.errors import UsageError
 from canary.config.document import decode
@@ -15,15 +17,22 @@ from canary.install.lines import LineOptions, Purpose
 from canary.registry.configuring import ConfigFile
 from canary.registry.harness import CORE_ROLES, Harness
 from canary.registry.knowledge import Knowledge
-from canary.registry.lookup import Registry
 
 SCOPES = ("local", "project", "user")
 
 
-@dataclass(frozen=True)
-class TargetFile:
+class TargetFile(Struct, dict=True):
     file: ConfigFile
     path: Path
+
+    @cached_property
+    def may_be_shared(self) -> bool:
+        real = self.path.resolve()
+        folder = next(each for each in real.parents if each.is_dir())
+        if git_output(folder, "ls-files", "--error-unmatch", "--", str(real)) is not None:
+            return True
+        in_project = self.file.scope == "project"
+        return in_project and git_output(folder, "check-ignore", "--", str(real)) is None
 
 
 def core_events(harness: Harness) -> list[str]:
@@ -79,32 +88,20 @@ def is_marked(place: TargetFile) -> bool:
 
 
 def line_options(
-    setup: Setup, registry: Registry, place: TargetFile, purpose: Purpose, *, asked: bool = False
+    setup: Setup, place: TargetFile, purpose: Purpose, *, asked: bool = False
 ) -> LineOptions:
     """An event that was `asked` for is tried even where the table knows no channel."""
     harness = setup.harness
     imported = any(
-        f.imported_from == harness.id for h in registry.harnesses for f in h.config.files
+        f.imported_from == harness.id for h in setup.registry.harnesses for f in h.config.files
     )
-    knowledge = Knowledge(harness, registry.folders)
-    pointless = not (asked or purpose.shape) and _has_no_channel(knowledge, purpose.event)
-    quiet = purpose.gate is None and (
-        pointless or _would_crowd_out(setup, knowledge, purpose.event)
-    )
-    return LineOptions(_may_be_shared(place), not imported, place.file.scope == "user", quiet)
+    pointless = not (asked or purpose.shape) and _has_no_channel(setup.knowledge, purpose.event)
+    quiet = purpose.gate is None and (pointless or _would_crowd_out(setup, purpose.event))
+    return LineOptions(place.may_be_shared, not imported, place.file.scope == "user", quiet)
 
 
 def _files(harness: Harness, scope: str) -> list[ConfigFile]:
     return [file for file in harness.config.files if file.scope == scope and not file.imported_from]
-
-
-def _may_be_shared(place: TargetFile) -> bool:
-    real = place.path.resolve()
-    folder = next(each for each in real.parents if each.is_dir())
-    if git_output(folder, "ls-files", "--error-unmatch", "--", str(real)) is not None:
-        return True
-    ignored = git_output(folder, "check-ignore", "--", str(real)) is not None
-    return place.file.scope == "project" and not ignored
 
 
 def _has_no_channel(knowledge: Knowledge, event: str) -> bool:
@@ -114,9 +111,9 @@ def _has_no_channel(knowledge: Knowledge, event: str) -> bool:
     return not harmless or (knowledge.swept(basis, event) and not set(arriving) & set(harmless))
 
 
-def _would_crowd_out(setup: Setup, knowledge: Knowledge, event: str) -> bool:
+def _would_crowd_out(setup: Setup, event: str) -> bool:
     """Where only one hook's text is kept, it must be the person's."""
-    cells = knowledge.cells(knowledge.rests_on(None, event), None)
+    cells = setup.knowledge.cells(setup.knowledge.rests_on(None, event), None)
     if not any(cell.event == event and cell.pair not in (None, "both") for cell in cells):
         return False
     commands = [h.command for h in setup.hooks if h.event == event and not h.source.ignored]

@@ -1,13 +1,12 @@
 """Cells whose answer differs between two releases."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from canary.registry.knowledge import Knowledge
 from canary.registry.observations import Cell
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     old_version: str
     new_version: str
     old: Cell

@@ -22,10 +22,20 @@ class Knowledge:
         self._folders = list(folders)
         self._rankings: dict[str, dict[str, Ranking]] = {}
         self.releases = read_observations(self._folders, harness.id)
+        self._by_event = self._index()
 
     def add(self, fresh: Observations) -> None:
         self.releases[fresh.version] = self.releases.get(fresh.version, fresh).merged_with(fresh)
+        self._by_event = self._index()
         self._rankings.clear()
+
+    def _index(self) -> dict[str, dict[str, list[Cell]]]:
+        """What the wire showed, by release and event."""
+        index: dict[str, dict[str, list[Cell]]] = {}
+        for version in self.releases:
+            for cell in self.cells(version, None):
+                index.setdefault(version, {}).setdefault(cell.event, []).append(cell)
+        return index
 
     def cells(self, version: str | None, scenario: str | None = BASIC) -> list[Cell]:
         """What the wire showed on exactly this release. No scenario means all."""
@@ -38,22 +48,20 @@ class Knowledge:
 
     @property
     def measured(self) -> list[str]:
-        return [version for version in self.releases if self.cells(version, None)]
+        return list(self._by_event)
 
     def rests_on(self, version: str | None, event: str | None = None) -> str | None:
         """The nearest release that was measured, on `event` if one is given."""
         having = (
-            each
-            for each in self.releases
-            if any(event in (None, cell.event) for cell in self.cells(each, None))
+            each for each, events in self._by_event.items() if event is None or event in events
         )
         return nearest(version, having)
 
     def event_cells(self, version: str | None, event: str) -> list[Cell]:
         """The event's cells in the basic scenario or, if it fires only elsewhere, the fullest."""
         by_scenario: dict[str, list[Cell]] = {}
-        for cell in self.cells(version, None):
-            if cell.event == event and not (cell.size or cell.pair):
+        for cell in self._by_event.get(version or "", {}).get(event, ()):
+            if not (cell.size or cell.pair):
                 by_scenario.setdefault(cell.scenario, []).append(cell)
         fired = {
             scenario: cells
@@ -90,9 +98,9 @@ class Knowledge:
         """From the nearest release on which this event's limit was measured."""
         sizes = {
             each: cell.size
-            for each in self.releases
-            for cell in self.cells(each, None)
-            if cell.size and cell.event == event
+            for each, events in self._by_event.items()
+            for cell in events.get(event, ())
+            if cell.size
         }
         return sizes.get(nearest(version, sizes) or "")
 
@@ -107,11 +115,14 @@ class Knowledge:
     def choices(self, version: str | None, event: str, intent: Intent) -> list[Choice]:
         """What to print for this intent, best first. `say` and `gate` print the first."""
         if event not in self._rankings:
+            # What was lost at a turn's end counts against a subagent's end too.
+            ends_subagent = self.harness.role(event) == "subagent-end"
+            names = [event, *(self.harness.events_in(("turn-end",)) if ends_subagent else ())]
             cells = [
                 msgspec.to_builtins(cell) | {"version": release}
-                for release in self.releases
-                for cell in self.cells(release, None)
-                if cell.event == event or self.harness.role(cell.event) == "turn-end"
+                for release, events in self._by_event.items()
+                for name in names
+                for cell in events.get(name, ())
             ]
             self._rankings[event] = rankings(self._facts, self._replies, event, cells)
         ranked = self._rankings[event]

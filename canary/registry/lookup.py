@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,21 +28,10 @@ class Registry:
     def __init__(self, *, shipped_only: bool = False) -> None:
         self.folders = [Path(folder) for folder in registries()[: 1 if shipped_only else 2]]
         files = [path for path in harness_files() if not shipped_only or is_shipped(path)]
-        self._harnesses = {}
-        for name, document in merged_documents(files).items():
-            for keys in _KEY_LISTS:
-                if isinstance(listed := document.get(keys), list):
-                    document[keys] = [{"path": k} if isinstance(k, str) else k for k in listed]
-            sources = [
-                path for path in files if path.endswith(f"{os.sep}{name}{os.sep}harness.toml")
-            ]
-            earlier = validating.set(shipped_only or not is_shipped(sources[-1]))
-            try:
-                self._harnesses[name] = msgspec.convert(document, Harness)
-            except msgspec.ValidationError as error:
-                raise UsageError(f"{sources[-1]} is not a valid harness file: {error}") from error
-            finally:
-                validating.reset(earlier)
+        if all(map(is_shipped, files)):
+            self._harnesses = _shipped_harnesses(tuple(files), shipped_only)
+        else:
+            self._harnesses = _harnesses_in(files, validate_shipped=False)
 
     @property
     def generic(self) -> Harness:
@@ -70,6 +60,23 @@ class Registry:
                 raise UsageError(unknown(kind, name, known))
 
 
+def _harnesses_in(files: Sequence[str], validate_shipped: bool) -> dict[str, Harness]:
+    harnesses = {}
+    last_file = {os.path.basename(os.path.dirname(path)): path for path in files}
+    for name, document in merged_documents(files).items():
+        for keys in _KEY_LISTS:
+            if isinstance(listed := document.get(keys), list):
+                document[keys] = [{"path": k} if isinstance(k, str) else k for k in listed]
+        earlier = validating.set(validate_shipped or not is_shipped(last_file[name]))
+        try:
+            harnesses[name] = msgspec.convert(document, Harness)
+        except msgspec.ValidationError as error:
+            raise UsageError(f"{last_file[name]} is not a valid harness file: {error}") from error
+        finally:
+            validating.reset(earlier)
+    return harnesses
+
+
 def on_path(harness: Harness) -> Path | None:
     found = (shutil.which(program) for program in harness.programs)
     return next((Path(path).absolute() for path in found if path), None)
@@ -81,12 +88,22 @@ def own_harness_file(harness: Harness) -> Path:
 
 def layered(paths: Iterable[Path], form: type[Data]) -> Data:
     """Each file that exists, laid over those before it. A mistake is blamed on its own file."""
+    files = tuple(str(path) for path in paths if path.is_file())
+    read: Callable[..., Data] = _shipped_layers if all(map(is_shipped, files)) else _layers
+    return read(files, form)
+
+
+def _layers(files: Sequence[str], form: type[Data]) -> Data:
     document: dict[str, Any] = {}
     data = form()
-    for path in filter(Path.is_file, paths):
-        document = merge(document, read_data_file(str(path)))
+    for path in files:
+        document = merge(document, read_data_file(path))
         try:
             data = msgspec.convert(document, form)
         except msgspec.ValidationError as error:
-            raise UsageError(f"{path} is not a valid {path.stem} file: {error}") from error
+            raise UsageError(f"{path} is not a valid {Path(path).stem} file: {error}") from error
     return data
+
+
+# Like its modules, canary's own files are read once in a process. The person's may change.
+_shipped_harnesses, _shipped_layers = cache(_harnesses_in), cache(_layers)

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -36,7 +37,7 @@ class Size(Struct, omit_defaults=True, kw_only=True):
     arrived: int | None = None
 
 
-class Cell(Struct, omit_defaults=True, kw_only=True):
+class Cell(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """One shape on one event, in one scenario."""
 
     scenario: str
@@ -96,8 +97,8 @@ class Observations(Struct, kw_only=True):
         """The later reading of each cell wins, but "cannot tell" never replaces an answer."""
         cells = {cell.key: cell for cell in self.cells}
         for cell in newer.cells:
-            old = cells.get(cell.key)
-            if old is None or (cell.conclusive, cell.date) >= (old.conclusive, old.date):
+            old = cells.setdefault(cell.key, cell)
+            if old is not cell and (cell.conclusive, cell.date) >= (old.conclusive, old.date):
                 cells[cell.key] = cell
         dated = sorted(self.placements + newer.placements, key=lambda each: each.date)
         placements = {placement.layout: placement for placement in dated}
@@ -127,7 +128,8 @@ def read_observations(folders: Iterable[Path], harness: str) -> dict[str, Observ
             read = _read(path)
             if read.harness != harness:
                 raise UsageError(f"{path} holds observations of {read.harness}, not {harness}.")
-            found[read.version] = found.get(read.version, read).merged_with(read)
+            earlier = found.get(read.version)
+            found[read.version] = earlier.merged_with(read) if earlier else read
     return {version: found[version] for version in sorted(found, key=version_key)}
 
 
@@ -141,9 +143,17 @@ def save_observations(folder: Path, observations: Observations) -> Path:
 
 def _read(path: str) -> Observations:
     try:
-        return msgspec.convert(documents.read_observations(path), Observations)
-    except msgspec.ValidationError as error:
+        return _parsed(path, Path(path).read_bytes())
+    except (OSError, msgspec.ValidationError) as error:
         raise UsageError(f"Cannot read the observations in {path}: {error}.") from error
+
+
+@lru_cache(64)
+def _parsed(path: str, content: bytes) -> Observations:
+    """Kept by content, since a probe saves into files that this process has read."""
+    read = msgspec.convert(documents.parse_observations(path, content), Observations)
+    # A file that was edited by hand may be out of order, or hold a cell twice.
+    return Observations(harness=read.harness, version=read.version).merged_with(read)
 
 
 def _one_row_a_line(observations: Observations) -> str:

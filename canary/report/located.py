@@ -1,9 +1,10 @@
 """Findings as tools that annotate code want them: with a level, a message and a place."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from canary.core.findings import Finding, Report
 from canary.core.reasons import Verdict
@@ -12,8 +13,7 @@ from canary.report.terminal import printable
 Level = Literal["error", "warning", "note"]
 
 
-@dataclass(frozen=True)
-class Located:
+class Located(Struct, frozen=True):
     finding: Finding
     level: Level
     label: str

@@ -2,8 +2,9 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from canary.config.setup import ConfiguredHook, Setup
 from canary.scripts.shell import SHELLS, ShellCommand, ShellScript, parse
@@ -20,8 +21,7 @@ class _TakesARun(Exception):
     pass
 
 
-@dataclass
-class StaticOutput:
+class StaticOutput(Struct):
     stdout: str = ""
     stderr: str = ""
     status: int = 0

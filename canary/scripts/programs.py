@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from canary.scripts.shell import SHELLS, ShellCommand, ShellScript, parse
 from canary.scripts.state import ShellState
@@ -22,8 +24,7 @@ _UNFOLLOWED = {"exit", "return", "eval", "source", ".", "pushd", "time", "coproc
 _TESTS = {"test", "command", "which", "type", "hash"}  # of whether what comes next can work
 
 
-@dataclass(frozen=True)
-class ProgramStart:
+class ProgramStart(Struct, frozen=True):
     """A program that the hook starts, or a script that it gives to an interpreter."""
 
     words: list[Word]  # that one first, then its arguments

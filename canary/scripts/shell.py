@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from canary.scripts.words import Part, UnreadableShell, Word, WordReader, decoded, encoded
 
@@ -37,14 +38,13 @@ _OPERATORS = {";": ";", "&": "&", "&&": "&&", "||": "||", "|": "|", "|&": "|"}
 _NESTED_START = re.compile(rb"[$`<>(]")
 
 
-@dataclass
-class ShellCommand:
+class ShellCommand(Struct):
     """A simple command, or a compound one such as `if ... fi`, which has no words."""
 
     node: Node
-    words: list[Word] = field(default_factory=list)
-    assignments: list[Word] = field(default_factory=list)
-    redirections: list[tuple[str, Word]] = field(default_factory=list)  # such as ("2>&", 1)
+    words: list[Word] = []
+    assignments: list[Word] = []
+    redirections: list[tuple[str, Word]] = []  # such as ("2>&", 1)
     heredoc: Word | None = None
     then: str = ";"  # the operator that follows
 
@@ -58,9 +58,8 @@ class ShellCommand:
         return None if self.compound else self.words[0].literal if self.words else ""
 
 
-@dataclass
-class ShellScript:
-    commands: list[ShellCommand] = field(default_factory=list)  # of the top level, in order
+class ShellScript(Struct):
+    commands: list[ShellCommand] = []  # of the top level, in order
     whole: bool = False  # whether that is all of it
     root: Node | None = None
     source: bytes = b""

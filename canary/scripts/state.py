@@ -3,8 +3,10 @@
 import os
 import re
 import shutil
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from canary.config.setup import ConfiguredHook, Setup
 from canary.scripts.invocation import invocation_of
@@ -12,8 +14,7 @@ from canary.scripts.shell import SHELLS, ShellScript, parse, parse_word
 from canary.scripts.words import Part, Word
 
 
-@dataclass(frozen=True)
-class ShellState:
+class ShellState(Struct, frozen=True):
     folder: Path
     variables: dict[str, str | None]  # None for a value that cannot be told
     repository: Path | None

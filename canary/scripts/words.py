@@ -5,8 +5,9 @@ tree-sitter-bash cannot be trusted with this: it makes two words of `$A/$B/c`, a
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 _BLANK = re.compile(rb"(?:[ \t]|\\\n)*")
 _PLAIN = re.compile(rb"""[^\\'"$` \t\n;&|<>()*?\[{]+|\$""")
@@ -21,8 +22,7 @@ class UnreadableShell(Exception):
     pass
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     # `output` is $(text), and `pattern` is a character that starts a glob or a brace expansion.
     kind: Literal["text", "variable", "output", "pattern", "unknown"]
     text: str
@@ -30,8 +30,7 @@ class Part:
     default: str | None = None
 
 
-@dataclass(frozen=True)
-class Word:
+class Word(Struct, frozen=True):
     raw: str
     parts: tuple[Part, ...]
 

@@ -3,6 +3,9 @@
 import json
 import re
 
+_QUOTE = r'(?:\\*"|&quot;|&#34;)'
+_VALUE_OPENS = re.compile(rf"{_QUOTE}:(?=({_QUOTE}))")
+
 
 def spellings(text: str) -> set[str]:
     """`text` as it is, inside a JSON string, and inside markup."""
@@ -20,5 +23,4 @@ def spellings(text: str) -> set[str]:
 
 def arrived_raw(text: str, sentinel: str) -> bool:
     """Whether the sentinel is still inside the hook's JSON, which was therefore not parsed."""
-    quote = r'(?:\\*"|&quot;|&#34;)'
-    return re.search(rf"{quote}:{quote}{sentinel}", text) is not None
+    return any(text.startswith(sentinel, found.end(1)) for found in _VALUE_OPENS.finditer(text))

@@ -4,9 +4,10 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
+
+from msgspec import Struct
 
 from canary.core.jsondata import loads
 from canary.registry.harness import Harness
@@ -16,8 +17,7 @@ from canary.transcripts.sqlite import is_sqlite, reading
 from canary.transcripts.unpacking import spooled
 
 
-@dataclass(frozen=True)
-class StoredSession:
+class StoredSession(Struct, frozen=True):
     store: Path
     id: str
     cwd: str | None

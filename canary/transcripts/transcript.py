@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from glob import escape, glob
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, Self
+
+from msgspec import Struct
 
 from canary.core.jsondata import JsonPath
 from canary.registry.expressions import evaluate
@@ -30,8 +31,7 @@ _LATEST = 1e11  # as seconds it is in the year 5138, and as milliseconds in 1973
 _VERSION = re.compile(r"[\w.+ -]{1,64}", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Moment:
+class Moment(Struct, frozen=True):
     offset: int
     time: float | None
 

@@ -1,9 +1,9 @@
 """Arranges observations into the rows that every format shows."""
 
-from dataclasses import dataclass
 from itertools import groupby
 
 import msgspec
+from msgspec import Struct
 
 from canary.core.reasons import Verdict
 from canary.registry.cell_words import IN_A_TERMINAL, cell_words, in_order
@@ -24,8 +24,7 @@ ROLE_TITLES: dict[Role, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     """One event in one scenario of one release."""
 
     version: str
@@ -38,8 +37,7 @@ class Row:
     cells: dict[str, Cell]  # by shape
 
 
-@dataclass(frozen=True)
-class Pick:
+class Pick(Struct, frozen=True):
     """What to print on an event. `shape` is None where no shape arrives."""
 
     event: str
@@ -55,8 +53,7 @@ class Pick:
         return cell_words(harness, self.cell) + [IN_A_TERMINAL] * (self.cell.mode == "interactive")
 
 
-@dataclass(frozen=True)
-class HarnessTable:
+class HarnessTable(Struct, frozen=True):
     harness: Harness
     version: str | None  # the newest measured
     picks: dict[str, Pick]  # by event; an unmeasured event has none

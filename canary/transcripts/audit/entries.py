@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache, reduce
 from operator import or_
 from typing import Any
+
+from msgspec import Struct
 
 from canary.base.versions import within
 from canary.core.findings import Finding
@@ -16,8 +17,7 @@ from canary.transcripts.audit.outputs import OutputForm, OutputReader
 from canary.transcripts.audit.rules import AuditRules, DeliveryRule, RecordRule, RunRule
 
 
-@dataclass(slots=True)
-class RecordInfo:
+class RecordInfo(Struct):
     """A record, and what it says of all its entries."""
 
     id: bytes
@@ -27,8 +27,7 @@ class RecordInfo:
     version: str | None
 
 
-@dataclass(slots=True)
-class LoggedRun:
+class LoggedRun(Struct):
     place: RecordInfo
     number: int  # among the record's entries
     rule: RunRule
@@ -43,8 +42,7 @@ class LoggedRun:
     prediction: Finding | None = None  # of the table, where it explains the outcome
 
 
-@dataclass(slots=True)
-class Delivery:
+class Delivery(Struct):
     place: RecordInfo
     number: int
     rule: DeliveryRule

@@ -1,9 +1,10 @@
 """Pairs the runs of one firing with its deliveries, and says what became of each output."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal, get_args
+
+from msgspec import Struct
 
 from canary.core.findings import Finding
 from canary.core.reasons import Reason, Verdict
@@ -31,11 +32,10 @@ def outcome_of(reason: Reason) -> Outcome:
     return _OUTCOME_OF.get(reason, "lost" if reason.verdict == Verdict.DID_NOT_REACH else "unknown")
 
 
-@dataclass(slots=True)
-class LoggedFiring:
+class LoggedFiring(Struct):
     event: str
-    runs: list[LoggedRun] = field(default_factory=list)
-    deliveries: list[Delivery] = field(default_factory=list)
+    runs: list[LoggedRun] = []
+    deliveries: list[Delivery] = []
 
 
 class FiringOutcomes:

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from canary.base.errors import UsageError
 from canary.registry.harness import Harness
@@ -12,8 +13,7 @@ from canary.transcripts.find import stored_transcripts
 from canary.transcripts.folders import files_in
 
 
-@dataclass(frozen=True, slots=True)
-class InputFile:
+class InputFile(Struct, frozen=True):
     path: str
     size: int  # -1 for what only this process can read, such as a pipe
     harness: str | None = None  # whose folder it lies in

@@ -5,7 +5,8 @@ The ids are kept in a temporary SQLite database, so memory does not grow with th
 
 import os
 import sqlite3
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from canary.transcripts.audit.worker import ROW, Batch, Example, FileCounts, RunGroup
 
@@ -27,8 +28,7 @@ _TOTALS = """
 """
 
 
-@dataclass(frozen=True)
-class GroupTotal:
+class GroupTotal(Struct, frozen=True):
     group: RunGroup
     example: Example
     runs: int

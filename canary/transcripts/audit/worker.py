@@ -10,6 +10,8 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from canary.base.errors import UsageError
 from canary.config.project_settings import project_settings
 from canary.core.findings import Finding
@@ -57,8 +59,7 @@ class Example(NamedTuple):
     prediction: Finding | None
 
 
-@dataclass(frozen=True)
-class AuditSettings:
+class AuditSettings(Struct, frozen=True):
     registry: Registry
     rules: dict[str, AuditRules]
     only: Harness | None

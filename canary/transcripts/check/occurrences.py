@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from canary.core.jsondata import JsonPath, loads, spell_path, strings
 from canary.core.runs import Run
@@ -20,8 +21,7 @@ Kind = Literal["reaching", "logging", "other-road", "copy", "unknown", "unstruct
 _SHOWN = 1200  # bytes of a record
 
 
-@dataclass(frozen=True)
-class Occurrence:
+class Occurrence(Struct, frozen=True):
     transcript: Transcript
     moment: Moment
     kind: Kind

@@ -1,7 +1,8 @@
 """From the places where a text is found to a verdict. docs/verdicts.md states these rules."""
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from canary.core.findings import Evidence, Finding, found
 from canary.core.jsondata import spell_path
@@ -15,8 +16,7 @@ from canary.transcripts.check.occurrences import Kind, Occurrence
 from canary.transcripts.transcript import Moment, Transcript
 
 
-@dataclass(frozen=True)
-class TracedText:
+class TracedText(Struct, frozen=True):
     """What is known about one output of a hook."""
 
     occurrences: list[Occurrence]
