@@ -5,6 +5,9 @@ BIN := $(abspath $(VENV))/bin
 TOOLS ?= $(CURDIR)/.tools
 WITH_TOOLS := CANARY_CACHE="$(TOOLS)/cache" PATH="$(TOOLS)/node/bin:$$PATH"
 
+# Without bytecode, each worker compiles every module and test again, on every run.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: package bench demo test test-fast test-live lint record harnesses docs
 
 $(VENV)/installed: pyproject.toml
@@ -27,7 +30,7 @@ test: harnesses
 	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal
 
 test-fast: $(VENV)/installed
-	"$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m 'not live'
+	"$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m 'not live' --ignore tests/live
 
 test-live: harnesses
 	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m live

@@ -21,8 +21,9 @@ def repaired(case):
 
 def git(folder, *arguments):
     identity = ["-c", "user.name=canary", "-c", "user.email=canary@example.invalid"]
+    brief = ["-c", "maintenance.auto=false"]  # or each commit starts a second git
     done = subprocess.run(
-        ["git", *identity, *arguments], cwd=folder, check=True, capture_output=True
+        ["git", *identity, *brief, *arguments], cwd=folder, check=True, capture_output=True
     )
     return done.stdout.decode()
 

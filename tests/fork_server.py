@@ -1,7 +1,7 @@
 """Loads canary's modules once, then forks one `canary` for each request from tests/forking.py.
 
-It runs no command itself, so each child starts with the module state of a fresh process. It loads
-as little else as it can, since a hook runs without `json` and must be tested that way.
+It runs no command itself, so each child starts as a fresh process that has read canary's own files.
+For hooks it loads as little as it can, since `emit` runs without `json` and must be tested so.
 """
 
 import atexit
@@ -11,6 +11,8 @@ import os
 import socket
 import sys
 from contextlib import suppress
+
+EXPRESSIONS = "recognise version session cwd time event model_turn model_turn_id turn_over"
 
 
 def serve(line):
@@ -43,6 +45,26 @@ def become(descriptors, command, env, umask):
     sys.argv[:] = command
 
 
+def read_shipped_data():
+    """Fills the caches that every command but a hook would fill for itself."""
+    from canary.registry.expressions import compiled
+    from canary.registry.knowledge import Knowledge
+    from canary.registry.lookup import Registry
+    from canary.registry.rulebook import load_rulebook
+    from canary.transcripts.audit.entries import CompiledRules
+    from canary.transcripts.audit.rules import audit_rules
+
+    registry = Registry()
+    for harness in (*registry.harnesses, registry.generic):
+        load_rulebook(harness.id)
+        knowledge = Knowledge(harness, registry.folders)
+        CompiledRules(knowledge, audit_rules(harness.id, registry.folders))
+        for name in EXPRESSIONS.split():
+            compiled(getattr(harness.transcript, name))
+        for key in (*harness.reaching_keys, *harness.logging_keys, *harness.other_road_keys):
+            compiled(key.path)
+
+
 def leave(statuses):
     """The last exit handler. Tearing the modules down would cost more than most commands."""
     with suppress(OSError, ValueError):  # Python's own exit deals with a broken stream
@@ -57,6 +79,9 @@ if __name__ == "__main__":
     for module in sys.argv[2:]:
         with suppress(Exception):  # the command that needs a broken module will say so
             __import__(module)
+    if "canary.cli.main" in sys.modules:
+        with suppress(Exception):
+            read_shipped_data()
     from canary.entry import main
 
     gc.freeze()  # or each child's collector would copy every page

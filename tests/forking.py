@@ -22,11 +22,11 @@ LOCALE = {"LANG": "C.UTF-8"}
 # Python reads these as it starts, which is too early for a fork.
 READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ")
 # Hooks get servers of their own, so that they see no module that only the other commands load.
-FOR_EMIT = ("canary.hook.emit", "canary.registry.documents")
-FOR_SAY = ("canary.hook.say", "canary.hook.gate", "canary.hook.child", "canary.registry.channels")
+FOR_EMIT = ("canary.hook.emit", "canary.hook.compiling", "canary.hook.pruning")
+FOR_SAY = (*FOR_EMIT, "canary.hook.say", "canary.hook.gate")
 FOR_HOOKS = {"emit": FOR_EMIT, "say": FOR_SAY, "gate": FOR_SAY}
 FOR_THE_REST = (
-    *("canary.cli.main", "tomlkit"),
+    *("canary.cli.main", "tomlkit", "html", "gzip", "regress", "tree_sitter", "tree_sitter_bash"),
     *(f"canary.cli.{name}" for names in SECTIONS.values() for name in names),
 )
 

@@ -1,6 +1,5 @@
 """Each rule of the Agent Gate Contract, on constructed answers."""
 
-import copy
 import json
 
 import pytest
@@ -36,7 +35,7 @@ def places(value, path=()):
 
 
 def changed(path, value):
-    top = inner = copy.deepcopy(FULL)
+    top = inner = json.loads(json.dumps(FULL))
     *parents, last = (int(key) if key.isdigit() else key for key in path.split("."))
     for key in parents:
         inner = inner[key]

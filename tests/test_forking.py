@@ -3,10 +3,11 @@
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
-from tests.forking import can_fork
+from tests.forking import FOR_SAY, FOR_THE_REST, can_fork
 from tests.support import canary
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks.")
@@ -32,6 +33,10 @@ def test_a_fork_does_what_the_executable_does(arguments, home):
     forked, fresh = (canary(*arguments, **given, fresh=fresh) for fresh in (False, True))
     assert fresh.stdout or fresh.stderr
     assert vars(forked) | {"args": None} == vars(fresh) | {"args": None}
+
+
+def test_every_module_to_load_ahead_exists():
+    assert [name for name in (*FOR_SAY, *FOR_THE_REST) if not find_spec(name)] == []
 
 
 def test_a_fork_keeps_nothing_from_the_one_before():

@@ -26,7 +26,8 @@ def test_the_demo_shows_all_four_verdicts():
     verdicts = [finding["verdict"] for finding in found["findings"]]
     assert (status, verdicts) == (0, ["REACHED", "DID NOT REACH", "NEVER RAN", "CANNOT TELL"])
     assert len(demo_folders()) == 4
-    assert all(verdict in canary("demo").stdout for verdict in verdicts)
+    shown = canary("demo").stdout
+    assert all(verdict in shown for verdict in verdicts)
 
 
 def test_recordings_hold_no_prose_and_no_path_of_the_machine():

@@ -1,5 +1,6 @@
 """The state under load, failure and age."""
 
+import gc
 import json
 import os
 import resource
@@ -26,6 +27,7 @@ def forked(work):
     if child := os.fork():
         return child
     try:
+        gc.disable()  # a collection would copy every page of pytest's
         work()
     finally:
         os._exit(0)
