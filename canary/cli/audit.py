@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from canary.cli import options
@@ -12,13 +14,7 @@ from canary.transcripts.audit.command import audit
 @click.option("--all", "all_projects", is_flag=True, help="Every project's, not only this one's.")
 @click.option("--since", metavar="DATE", help="From a date like 2026-11-30, or a span like 7d.")
 @options.as_json
-def command(
-    paths: tuple[str, ...],
-    harness: str | None,
-    all_projects: bool,
-    since: str | None,
-    as_json: bool,
-) -> int:
+def command(as_json: bool, **choices: Any) -> int:
     """Count what became of each hook's output in past sessions.
 
     Needs no set-up. Reads this project's transcripts, or each PATH: a file, a folder, or - for
@@ -29,7 +25,5 @@ def command(
       canary audit --all --since 30d
     """
     with showing_progress() as progress:
-        report = audit(
-            paths, harness=harness, all_projects=all_projects, since=since, progress=progress
-        )
+        report = audit(**choices, progress=progress)
     return options.finish(report, as_json, show_audit)

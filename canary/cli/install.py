@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from canary.cli import options
@@ -13,15 +15,7 @@ from canary.report.installs import show_plan
 @click.option("--gate", metavar="COMMAND", help="Instead, make the turn's end pass COMMAND.")
 @options.dry_run
 @options.as_json
-def command(
-    harnesses: tuple[str, ...],
-    scope: str | None,
-    events: tuple[str, ...],
-    shapes: tuple[str, ...],
-    gate: str | None,
-    dry_run: bool,
-    as_json: bool,
-) -> None:
+def command(gate: str | None, dry_run: bool, as_json: bool, **choices: Any) -> None:
     """Wire the canary, or a gate, into your real sessions.
 
     Adds one marked line on each core event, which goes quiet once its shapes are tried. With no
@@ -32,6 +26,6 @@ def command(
     Example:
       canary install claude-code --gate 'make test'
     """
-    plan = install(harnesses, scope=scope, events=events, shapes=shapes, gate=gate, dry_run=dry_run)
+    plan = install(**choices, gate=gate, dry_run=dry_run)
     afterwards = f"Start a new session, then run: canary {'status' if gate else 'check'}"
     show_plan(plan, dry_run=dry_run, as_json=as_json, afterwards=afterwards)

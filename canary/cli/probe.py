@@ -1,4 +1,4 @@
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,14 +16,7 @@ from canary.report.progress import showing_progress
 @click.option("--scenario", metavar="NAME", help=f"{', '.join(SCENARIOS)}, or all.")
 @options.save
 @options.as_json
-def command(
-    harnesses: tuple[str, ...],
-    event: str | None,
-    shape: str | None,
-    scenario: str | None,
-    save: Path | None,
-    as_json: bool,
-) -> int:
+def command(as_json: bool, **question: Any) -> int:
     """Measure which shapes reach the model, on the real harness.
 
     Runs the harness in a throwaway home against a scripted model on loopback: no account, no key,
@@ -36,7 +29,5 @@ def command(
       canary probe codex@latest --event PreToolUse --shape dual-deny
     """
     with showing_progress() as progress:
-        report = probe(
-            harnesses, event=event, shape=shape, scenario=scenario, save=save, progress=progress
-        )
+        report = probe(**question, progress=progress)
     return options.finish(report, as_json, show_probe)

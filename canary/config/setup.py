@@ -219,9 +219,8 @@ class Setup:
         """The shortest way to name the file from the start folder."""
         if path.is_relative_to(self.root):
             return os.path.relpath(path, self.start)
-        return (
-            f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
-        )
+        home = Path.home()
+        return f"~/{path.relative_to(home)}" if path.is_relative_to(home) else str(path)
 
 
 def hooks_in(harness: Harness, source: Source) -> Iterator[ConfiguredHook]:
@@ -236,11 +235,11 @@ def hooks_in(harness: Harness, source: Source) -> Iterator[ConfiguredHook]:
             table = {key: value for key, value in table.items() if _holds_hooks(harness, value)}
         if isinstance(table, list):
             for path, entry in _tables(table, root):
+                event = str(entry.get("event", ""))
                 if not isinstance(entry.get("hooks"), list):
-                    yield ConfiguredHook(harness, source, str(entry.get("event", "")), path, entry)
+                    yield ConfiguredHook(harness, source, event, path, entry)
                     continue
                 for inner, handler in _tables(entry["hooks"], (*path, "hooks")):
-                    event = str(entry.get("event", ""))
                     yield ConfiguredHook(harness, source, event, inner, handler, entry)
         for event, entries in table.items() if isinstance(table, dict) else ():
             for path, entry in _tables(entries, (*root, event)):
@@ -278,7 +277,17 @@ def _holds_hooks(harness: Harness, value: Any) -> bool:
 def hook_roots(harness: Harness, source: Source) -> list[JsonPath]:
     if harness.config.any_root and isinstance(source.document.data, dict):
         return [(name,) for name in source.document.data]
-    return [tuple(harness.config.root if source.file.root is None else source.file.root)]
+    return [usual_root(harness, source.file)]
+
+
+def usual_root(harness: Harness, file: ConfigFile) -> JsonPath:
+    return tuple(harness.config.root if file.root is None else file.root)
+
+
+def is_grouped(harness: Harness, file: ConfigFile, event: str) -> bool:
+    """Whether the event's handlers belong inside a "hooks" list."""
+    config = harness.config
+    return (file.layout or config.layout) == "grouped" and event not in config.flat_events
 
 
 def _tables(value: Any, path: JsonPath) -> list[tuple[JsonPath, dict[str, Any]]]:

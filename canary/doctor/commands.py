@@ -143,10 +143,8 @@ def _absent(
         detail = f"There is no {path}, but there is {elsewhere}."
         return about(setup, hook, Reason.MISSING_SCRIPT, detail, fix)
     siblings = os.listdir(path.parent) if os.access(f"{path.parent}/.", os.R_OK) else []
-    if right := near_miss(path.name, siblings):
-        fix = rewritten(hook, path.name, right)
-        return about(setup, hook, Reason.MISSING_SCRIPT, f"There is no {path}.", fix)
-    fix = "Create it, or correct the path."
+    right = near_miss(path.name, siblings)
+    fix = rewritten(hook, path.name, right) if right else "Create it, or correct the path."
     return about(setup, hook, Reason.MISSING_SCRIPT, f"There is no {path}.", fix)
 
 

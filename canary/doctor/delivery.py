@@ -14,8 +14,6 @@ from canary.outputs.reading import read_output
 from canary.registry.knowledge import Knowledge
 from canary.scripts.printing import static_output
 
-_REASONS = {reason.value: reason for reason in Reason if reason.family == "delivery"}
-
 
 def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
     settings = project_settings(setup.root)
@@ -33,7 +31,7 @@ def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
         predicted = predict(knowledge, None, hook.event, spoken, hook.written_event)
         if predicted.verdict != Verdict.DID_NOT_REACH:
             continue
-        reason = _REASONS.get(predicted.reason, Reason.NOT_SENT)
+        reason = predicted.reason if predicted.reason.family == "delivery" else Reason.NOT_SENT
         detail, fixes = predicted.detail, [predicted.fix]
         if predicted.blocked is False:
             detail += " The action is not stopped."

@@ -121,8 +121,8 @@ def _timeout_unit(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
     else:
         return
     path = (*hook.path, key)
-    fix, line = write(hook.source, path, right), hook.source.document.line(path)
-    yield about(setup, hook, Reason.TIMEOUT_UNIT, detail, fix, line=line, advice=not fatal)
+    fix = write(hook.source, path, right)
+    yield about(setup, hook, Reason.TIMEOUT_UNIT, detail, fix, at=path, advice=not fatal)
 
 
 def _duplicates(setup: Setup) -> Iterator[Finding]:

@@ -28,8 +28,7 @@ def fault(path: Path, name: str, state: ShellState) -> tuple[Reason, str, str] |
         detail = f"{name} does not start with #!, so it is run as a shell script."
         if start.startswith(codecs.BOM_UTF8):
             return Reason.MISSING_INTERPRETER, detail, "Save it without the byte-order mark."
-        fix = _first_line(program)
-        return Reason.MISSING_INTERPRETER, detail, fix
+        return Reason.MISSING_INTERPRETER, detail, _first_line(program)
     if not (words := line[2:].split()):
         return None
     through_env = os.path.basename(words[0]) == "env" and len(words) > 1
@@ -57,6 +56,4 @@ def _first_line(program: str) -> str:
 
 def _available(program: str, state: ShellState) -> str:
     name = os.path.basename(program)
-    return next(
-        (each for each in (name, name.rstrip("0123456789.") + "3") if state.which(each)), name
-    )
+    return next(filter(state.which, (name, name.rstrip("0123456789.") + "3")), name)

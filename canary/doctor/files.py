@@ -12,7 +12,7 @@ from canary.config.setup import Setup, Source, hook_roots
 from canary.core.findings import Finding
 from canary.core.jsondata import spell_path
 from canary.core.reasons import Reason
-from canary.doctor.findings import in_file
+from canary.doctor.findings import about_all, in_file
 from canary.doctor.fixes import spelled
 
 _EXTENSIONS = {
@@ -26,9 +26,10 @@ _EXTENSIONS = {
 
 def check(setup: Setup) -> Iterator[Finding]:
     for source in setup.sources:
+        hooks = setup.hooks_of(source)
         broken = source.document.error is not None and mentions_hooks(source)
         if source.ignored:
-            if broken or setup.hooks_of(source):
+            if broken or hooks:
                 yield _unread(setup, source, source.ignored)
         elif broken:
             yield _unparsed(setup, source)
@@ -37,14 +38,10 @@ def check(setup: Setup) -> Iterator[Finding]:
             yield from _repeated(setup, source)
             yield from _overridden(setup, source)
             yield from _missing(setup, source)
-        if (
-            source.plugin
-            and not setup.rules.plugins.runs_hooks
-            and (hooks := setup.hooks_of(source))
-        ):
+        if hooks and source.plugin and not setup.rules.plugins.runs_hooks:
             detail = f"{setup.harness.name} loads a plugin's hooks, and does not run them."
             fix = "Put them in the project's or the user's own hook file."
-            yield in_file(setup, source, hooks[0].line, Reason.PLUGIN_HOOKS, detail, fix, hooks)
+            yield about_all(setup, hooks, Reason.PLUGIN_HOOKS, detail, fix)
 
 
 def _unread(setup: Setup, source: Source, reason: Reason) -> Finding:
@@ -62,15 +59,12 @@ def _unread(setup: Setup, source: Source, reason: Reason) -> Finding:
         fix = f"Put this in {setup.spell(manifest)}:\n  {content}"
     elif reason == Reason.WRONG_CHECKOUT:
         detail, fix = _other_checkout(setup, source)
+    elif source.file.looks_in == "root":
+        detail = f"{name} reads {source.file.path} from the top of the repository only."
+        fix = _move(setup, source, setup.root / source.path.relative_to(source.base), "mv")
     else:
-        where = (
-            "the top of the repository" if source.file.looks_in == "root" else "the start folder"
-        )
-        detail = f"{name} reads {source.file.path} from {where} only."
-        if source.file.looks_in == "root":
-            fix = _move(setup, source, setup.root / source.path.relative_to(source.base), "mv")
-        else:
-            fix = f"Start {name} there:\n  cd {_word(setup, source.base)}"
+        detail = f"{name} reads {source.file.path} from the start folder only."
+        fix = f"Start {name} there:\n  cd {_word(setup, source.base)}"
     return in_file(setup, source, hooks[0].line if hooks else 1, reason, detail, fix, hooks)
 
 
@@ -160,7 +154,7 @@ def _overridden(setup: Setup, source: Source) -> Iterator[Finding]:
                 other = setup.spell(winner.path)
                 detail = f"{setup.harness.name} takes {events} from {other}, and not from here."
                 fix = f"Move these hooks into {other}."
-                yield in_file(setup, source, hidden[0].line, Reason.OVERRIDDEN, detail, fix, hidden)
+                yield about_all(setup, hidden, Reason.OVERRIDDEN, detail, fix)
 
 
 def _missing(setup: Setup, source: Source) -> Iterator[Finding]:

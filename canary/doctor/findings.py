@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from canary.config.setup import ConfiguredHook, Setup, Source
 from canary.core.findings import Finding, found
+from canary.core.jsondata import JsonPath
 from canary.core.reasons import Reason, Verdict
 
 
@@ -43,11 +44,20 @@ def about(
     detail: str,
     fix: str | None,
     *,
-    line: int | None = None,
+    at: JsonPath | None = None,
     advice: bool = False,
 ) -> Finding:
-    finding = in_file(setup, hook.source, line or hook.line, reason, detail, fix, [hook])
+    """On the hook's own line, or on that of the value `at` this path."""
+    line = hook.source.document.line(at) if at else hook.line
+    finding = in_file(setup, hook.source, line, reason, detail, fix, [hook])
     return as_advice(finding) if advice else finding
+
+
+def about_all(
+    setup: Setup, hooks: Sequence[ConfiguredHook], reason: Reason, detail: str, fix: str
+) -> Finding:
+    """On the line of the first."""
+    return in_file(setup, hooks[0].source, hooks[0].line, reason, detail, fix, hooks)
 
 
 def as_advice(finding: Finding) -> Finding:

@@ -23,11 +23,8 @@ def check(setup: Setup) -> Iterator[Finding]:
             for key in filters(hook):
                 detail = f"{spelled(key)} tests a tool call, and {hook.event} has none."
                 path = (*hook.path, key)
-                line, fix = (
-                    hook.source.document.line(path),
-                    remove(hook.source, path, f"Remove {spelled(key)}."),
-                )
-                yield about(setup, hook, Reason.DEAD_FILTER, detail, fix, line=line)
+                fix = remove(hook.source, path, f"Remove {spelled(key)}.")
+                yield about(setup, hook, Reason.DEAD_FILTER, detail, fix, at=path)
 
 
 def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
@@ -62,9 +59,8 @@ def _on_subjects(setup: Setup, hook: ConfiguredHook, subjects: list[str]) -> Ite
     elif all(rights):
         yield _dead(setup, hook, detail, "|".join(filter(None, rights)))
     else:
-        may_be_new = re.fullmatch(r"[a-z_]+", hook.matcher) and not foreign_tool(
-            setup, hook.matcher
-        )
+        is_word = re.fullmatch(r"[a-z_]+", hook.matcher)
+        may_be_new = is_word and not foreign_tool(setup, hook.matcher)
         yield _dead(setup, hook, detail, "", advice=bool(may_be_new))
 
 
@@ -160,5 +156,4 @@ def _dead(
         fix = f"The usual tools are: {', '.join(names[0] for names in tools if names)}."
     else:
         fix = write(source, path, right) if right else remove(source, path, "Remove the matcher.")
-    line = source.document.line(path)
-    return about(setup, hook, Reason.DEAD_MATCHER, detail, fix, line=line, advice=advice)
+    return about(setup, hook, Reason.DEAD_MATCHER, detail, fix, at=path, advice=advice)

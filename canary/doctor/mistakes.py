@@ -8,7 +8,15 @@ from msgspec import Struct
 
 from canary.config import regexes
 from canary.config.matchers import TOOL_ROLES
-from canary.config.setup import ConfiguredHook, Setup, Source, event_names, hook_roots, stray_root
+from canary.config.setup import (
+    ConfiguredHook,
+    Setup,
+    Source,
+    event_names,
+    hook_roots,
+    is_grouped,
+    stray_root,
+)
 from canary.core.fixes import Fix
 from canary.core.jsondata import JsonPath
 from canary.doctor.fixes import remove, spelled, write
@@ -40,7 +48,7 @@ def mistakes_in(setup: Setup, source: Source) -> Iterator[Mistake]:
     for root in hook_roots(setup.harness, source):
         yield from _lists(setup, source, root)
     for hook in setup.hooks_of(source):
-        if layout := _layout(setup, hook):
+        if layout := _layout(hook):
             yield layout
             continue
         yield from _matcher(hook)
@@ -141,17 +149,12 @@ def _as_handler(setup: Setup, value: Any) -> dict[str, Any]:
 
 
 def _entry(setup: Setup, source: Source, event: str, value: Any) -> dict[str, Any]:
-    handler, grouped = _as_handler(setup, value), _is_grouped(setup, source, event)
+    handler, grouped = _as_handler(setup, value), is_grouped(setup.harness, source.file, event)
     return {"hooks": [handler]} if grouped and "hooks" not in handler else handler
 
 
-def _is_grouped(setup: Setup, source: Source, event: str) -> bool:
-    config = setup.harness.config
-    return (source.file.layout or config.layout) == "grouped" and event not in config.flat_events
-
-
-def _layout(setup: Setup, hook: ConfiguredHook) -> Mistake | None:
-    config, grouped = hook.harness.config, _is_grouped(setup, hook.source, hook.event)
+def _layout(hook: ConfiguredHook) -> Mistake | None:
+    config, grouped = hook.harness.config, is_grouped(hook.harness, hook.source.file, hook.event)
     if grouped == (hook.group is not None) or (hook.source.file.imported_from and not grouped):
         return None
     matcher = {} if hook.matcher is None else {"matcher": hook.matcher}

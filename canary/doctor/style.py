@@ -10,7 +10,7 @@ from canary.core.fixes import Fix
 from canary.core.jsondata import spell_path, strings
 from canary.core.reasons import Reason
 from canary.doctor.commands import anchored, rewritten
-from canary.doctor.findings import about, by_source, in_file
+from canary.doctor.findings import about, about_all, by_source
 from canary.outputs.causes import advice
 from canary.outputs.reading import read_output
 from canary.registry.knowledge import Knowledge
@@ -32,16 +32,16 @@ def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
     for hook in hooks:
         started = list(sure_to_start(*script_of(setup, hook)))
         yield from _paths(setup, hook, started)
-        yield from _fail_open(setup, knowledge, hook, started)
+        yield from _fail_open(setup, hook, started)
         yield from _text(setup, knowledge, hook)
         if not hook.source.plugin and _is_a_tools(hook, started):
             unmarked.append(hook)
-    for source, listed in by_source(unmarked).items():
+    for listed in by_source(unmarked).values():
         first = listed[0]
         command = str(first.command)
         detail = "Nothing says which version of its tool wrote this hook."
         fix = rewritten(first, command, f"{command} # {command.split()[0]}-hook v1")
-        yield in_file(setup, source, first.line, Reason.VERSIONED_MARKER, detail, fix, listed)
+        yield about_all(setup, listed, Reason.VERSIONED_MARKER, detail, fix)
 
 
 def _paths(setup: Setup, hook: ConfiguredHook, started: list[ProgramStart]) -> Iterator[Finding]:
@@ -68,7 +68,7 @@ def _paths(setup: Setup, hook: ConfiguredHook, started: list[ProgramStart]) -> I
 
 
 def _fail_open(
-    setup: Setup, knowledge: Knowledge, hook: ConfiguredHook, started: list[ProgramStart]
+    setup: Setup, hook: ConfiguredHook, started: list[ProgramStart]
 ) -> Iterator[Finding]:
     """Python and shells exit 2 on a missing script or a syntax error, which reads as a refusal."""
     command, event = str(hook.command), hook.harness.events[hook.event]
@@ -81,9 +81,8 @@ def _fail_open(
         if re.search(rb"(?i)exit\W{0,3}2\b", script) and b"\0" not in script:
             return  # it refuses on purpose
     detail = f"If this command breaks, its exit status can stop the prompt on {hook.event}."
-    yield about(
-        setup, hook, Reason.FAIL_OPEN, detail, rewritten(hook, command, f"{command} || true")
-    )
+    fix = rewritten(hook, command, f"{command} || true")
+    yield about(setup, hook, Reason.FAIL_OPEN, detail, fix)
 
 
 def _is_a_tools(hook: ConfiguredHook, started: list[ProgramStart]) -> bool:

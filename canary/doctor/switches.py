@@ -9,7 +9,7 @@ from canary.core.findings import Finding
 from canary.core.fixes import Fix
 from canary.core.jsondata import JsonPath
 from canary.core.reasons import Reason
-from canary.doctor.findings import by_source, in_file
+from canary.doctor.findings import about_all, by_source, in_file
 from canary.doctor.fixes import remove, spelled, write
 from canary.registry.rulebook import Switch
 
@@ -25,9 +25,8 @@ def check(setup: Setup) -> Iterator[Finding]:
 def _thrown(setup: Setup, switch: Switch, hooks: list[ConfiguredHook]) -> Iterator[Finding]:
     key = tuple(switch.key)
     if switch.variable:
-        yield from _by_variable(
-            setup, switch, [h for h in hooks if h.source.scope not in switch.spares]
-        )
+        exposed = [hook for hook in hooks if hook.source.scope not in switch.spares]
+        yield from _by_variable(setup, switch, exposed)
     elif switch.stops in ("file", "set"):
         depth = 1 if switch.stops == "set" else 0
         for source, own in by_source(hooks).items():
@@ -48,14 +47,12 @@ def _thrown(setup: Setup, switch: Switch, hooks: list[ConfiguredHook]) -> Iterat
             for source in stating:
                 yield from _by_name(setup, source, key, hooks)
         elif stating and stating[0].document.get(key) is switch.value:
-            spared = () if stating[0].scope in switch.spares else switch.spares
+            spares = switch.always_spares or stating[0].scope not in switch.spares
             stopped = [
                 hook
                 for hook in hooks
-                if hook.source.scope not in (switch.spares if switch.always_spares else spared)
-                and (
-                    switch.stops == "all" or hook.source.file.imported_from == switch.imported_from
-                )
+                if not (spares and hook.source.scope in switch.spares)
+                if switch.stops == "all" or hook.source.file.imported_from == switch.imported_from
             ]
             yield _by_setting(setup, switch, stating[0], key, stopped)
 
@@ -72,9 +69,8 @@ def _by_setting(
     fix = write(source, key, not switch.value)
     if source.scope == "managed":  # not the person's to edit
         fix = Fix(write(source, key, not switch.value, "Ask the machine's administrator for"))
-    return in_file(
-        setup, source, source.document.line(key), Reason.SWITCHED_OFF, detail, fix, hooks
-    )
+    line = source.document.line(key)
+    return in_file(setup, source, line, Reason.SWITCHED_OFF, detail, fix, hooks)
 
 
 def _by_variable(setup: Setup, switch: Switch, hooks: list[ConfiguredHook]) -> Iterator[Finding]:
@@ -82,9 +78,7 @@ def _by_variable(setup: Setup, switch: Switch, hooks: list[ConfiguredHook]) -> I
     if hooks and value.lower() in ("1", "true", "yes", "on"):
         detail = f"{switch.variable}={value} is in the environment, which turns hooks off."
         fix = f"Start the harness without it:\n  unset {switch.variable}"
-        yield in_file(
-            setup, hooks[0].source, hooks[0].line, Reason.SWITCHED_OFF, detail, fix, hooks
-        )
+        yield about_all(setup, hooks, Reason.SWITCHED_OFF, detail, fix)
 
 
 def _by_name(

@@ -14,7 +14,7 @@ from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
 from canary.core.fixes import Edit, Fix
 from canary.core.reasons import Reason
-from canary.doctor.findings import about, by_source, in_file
+from canary.doctor.findings import about, about_all, by_source
 from canary.doctor.fixes import spelled
 from canary.registry.rulebook import Approval, FolderTrust
 
@@ -83,9 +83,8 @@ def _approvals(setup: Setup, approval: Approval, hooks: list[ConfiguredHook]) ->
         if not source.plugin:
             fix += f' Or put this in {setup.spell(path)}:\n  {table}\n  trusted_hash = "{current}"'
         if recorded is None:
-            yield about(
-                setup, hook, Reason.NOT_APPROVED, f"{name} skips a hook until it is approved.", fix
-            )
+            detail = f"{name} skips a hook until it is approved."
+            yield about(setup, hook, Reason.NOT_APPROVED, detail, fix)
         else:
             detail = f"The hook has changed or moved since it was approved, so {name} skips it."
             yield about(setup, hook, Reason.CHANGED_SINCE_APPROVAL, detail, fix)
@@ -99,8 +98,8 @@ def _folder(setup: Setup, gate: FolderTrust, hooks: list[ConfiguredHook]) -> Ite
     file = setup.spell(user_path(setup.harness, gate.file))
     fix = gate.how.replace("{file}", file).replace("{folder}", spelled(str(folder)))
     detail = f"{setup.harness.name} skips these hooks until the folder is trusted."
-    for source, held in by_source(hooks).items():
-        yield in_file(setup, source, held[0].line, Reason.UNTRUSTED_FOLDER, detail, fix, held)
+    for held in by_source(hooks).values():
+        yield about_all(setup, held, Reason.UNTRUSTED_FOLDER, detail, fix)
 
 
 def _gate_is_on(setup: Setup, gate: FolderTrust) -> bool:

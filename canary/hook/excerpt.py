@@ -20,8 +20,8 @@ def failing_lines(output: str) -> str:
     shown = (line.rstrip().rpartition("\r")[2] for line in _ESCAPES.sub("", output).split("\n"))
     lines = [line[:_LONGEST_LINE] + "..." * (len(line) > _LONGEST_LINE) for line in shown if line]
     backwards = range(len(lines) - 1, -1, -1)
-    failing = [n for n, line in enumerate(lines) if _FAILING.search(line)]
-    failing = [n for n in failing if not _PASSING.search(lines[n])]
+    alarming = {line for line in set(lines) if _FAILING.search(line) and not _PASSING.search(line)}
+    failing = [n for n, line in enumerate(lines) if line in alarming]
     nearby = [near for n in failing[:50] for near in (n + 1, n + 2) if near < len(lines)]
     short = sum(map(len, lines)) + len(lines) <= _MOST_CHARACTERS
     filler = backwards if short or not failing else ()

@@ -82,18 +82,16 @@ def install(
     registry, plan = Registry(), ChangeSet()
     if gate is not None and (not gate.strip() or events or shapes):
         raise UsageError("--gate needs a command, and takes no --event or --shape.")
-    chosen = [registry.find(name) for name in harnesses] or _on_path(registry, scope, plan)
-    setups = [discover(harness, Path.cwd()) for harness in chosen]
+    named = [discover(harness, Path.cwd()) for harness in map(registry.find, harnesses)]
+    setups = named or _on_path(registry, scope, plan)
     for setup in setups:
         for purpose in _purposes(setup.harness, events, shapes, gate):
-            place = targets.place_for(
-                setup, scope or targets.default_scope(setup.harness), purpose.event
-            )
+            place = targets.place_for(setup, scope, purpose.event)
             _put(plan, setup, place, purpose, purpose.event in events)
     if not dry_run:
         plan.apply()
         for setup in setups:
-            _prepare_project(setup, scope or targets.default_scope(setup.harness))
+            _prepare_project(setup, scope)
             plan.notes += _obstacles(setup)
     return plan
 
@@ -121,14 +119,12 @@ def uninstall(
     return plan
 
 
-def _on_path(registry: Registry, scope: str | None, plan: ChangeSet) -> list[Harness]:
+def _on_path(registry: Registry, scope: str | None, plan: ChangeSet) -> list[Setup]:
     found = []
     for harness in filter(on_path, registry.harnesses):
         try:
-            targets.default_place(
-                discover(harness, Path.cwd()), scope or targets.default_scope(harness)
-            )
-            found.append(harness)
+            targets.default_place(setup := discover(harness, Path.cwd()), scope)
+            found.append(setup)
         except UsageError as error:
             plan.notes.append(f"Skipped: {error}")
     if not found:
@@ -176,7 +172,7 @@ def _put(
         plan.notes += [note] * (note not in plan.notes)
 
 
-def _prepare_project(setup: Setup, scope: str) -> None:
+def _prepare_project(setup: Setup, scope: str | None) -> None:
     file = targets.default_place(setup, scope).file
     if scope == "user":
         marker = Path(project_folder(None, str(setup.root)), "opted-in")

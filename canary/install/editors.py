@@ -15,7 +15,7 @@ from canary.config.document import Document
 from canary.config.layouts import Hook, hook_document
 from canary.config.marker import Created, Marked, marked, read_marker
 from canary.config.reading import is_toml, parse_document
-from canary.config.setup import Source, hooks_in
+from canary.config.setup import Source, hooks_in, is_grouped, usual_root
 from canary.core.jsondata import JsonPath
 from canary.registry.configuring import ConfigFile
 from canary.registry.harness import Harness
@@ -28,6 +28,7 @@ class Editor(ABC):
 
     def __init__(self, harness: Harness, file: ConfigFile, path: Path, content: bytes | None):
         self.harness, self.file, self.path, self.content = harness, file, path, content
+        self.root = usual_root(harness, file)
         self.spare_folders = 0  # above the file, which install made and uninstall may remove
 
     @property
@@ -68,21 +69,15 @@ class _HookFile(Editor):
             raise UsageError(f"{self.path}:{error.line}:{error.column}: {error}. It is untouched.")
         return document
 
-    @property
-    def root(self) -> JsonPath:
-        return tuple(self.harness.config.root if self.file.root is None else self.file.root)
-
     def lines(self) -> list[Line]:
         return [(event, mark) for event, _, mark in self._found()]
 
     def _found(self) -> list[tuple[str, JsonPath, Marked]]:
         """The path is that of the command."""
-        hooks = hooks_in(
-            self.harness, Source(self.path, self.file, self.document, self.path.parent)
-        )
+        source = Source(self.path, self.file, self.document, self.path.parent)
         return [
             (hook.event, (*hook.path, str(hook.command_key)), mark)
-            for hook in hooks
+            for hook in hooks_in(self.harness, source)
             if (mark := read_marker(hook.command))
         ]
 
@@ -103,7 +98,7 @@ class _Json(_HookFile):
         lacking = there >= 0 and not document.data and bool(header)
         made = Created(len(place) - there + self.missing_levels, lacking)
         entry: Any = handler | {config.command_key: marked(body, made)}
-        if (self.file.layout or config.layout) == "grouped" and event not in config.flat_events:
+        if is_grouped(self.harness, self.file, event):
             entry = {"hooks": [entry]}
         if there == len(place):
             if not isinstance(document.get(place), list):
@@ -191,9 +186,8 @@ class _Toml(_HookFile):
             del tree[key][index]
             exact = self._without_block(str(key), int(index))
             self._set(tomlkit.dumps(tree) if exact is None else exact)
-        if (
-            levels := max((mark.created.levels for *_, mark in found), default=0)
-        ) and not self.content:
+        levels = max((mark.created.levels for *_, mark in found), default=0)
+        if levels and not self.content:
             self.content, self.spare_folders = None, levels - 1
 
     def _without_block(self, key: str, index: int) -> str | None:

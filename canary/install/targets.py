@@ -40,13 +40,14 @@ def core_events(harness: Harness) -> list[str]:
     return [name for name in harness.events_in(CORE_ROLES) if not harness.events[name].quiet]
 
 
-def default_scope(harness: Harness) -> str:
+def _default_scope(harness: Harness) -> str:
     if scope := next((each for each in ("local", "project") if _files(harness, each)), None):
         return scope
     raise UsageError(f"{harness.name} reads hooks only from your home. Add --scope user.")
 
 
-def default_place(setup: Setup, scope: str) -> TargetFile:
+def default_place(setup: Setup, scope: str | None) -> TargetFile:
+    scope = scope or _default_scope(setup.harness)
     if not (files := _files(setup.harness, scope)):
         having = [each for each in SCOPES if _files(setup.harness, each)]
         raise UsageError(f"{setup.harness.name} has no {scope} scope. It has: {', '.join(having)}.")
@@ -58,13 +59,13 @@ def default_place(setup: Setup, scope: str) -> TargetFile:
     return TargetFile(file, (folders.get(file.looks_in) or setup.root) / name)
 
 
-def place_for(setup: Setup, scope: str, event: str) -> TargetFile:
+def place_for(setup: Setup, scope: str | None, event: str) -> TargetFile:
     """Beside the person's hooks for the event, since one file's may replace another's."""
     usual = default_place(setup, scope)
     holding = [
         hook.source
         for hook in setup.hooks
-        if hook.event == event and hook.source.file in _files(setup.harness, scope)
+        if hook.event == event and hook.source.file in _files(setup.harness, usual.file.scope)
         if not (hook.source.ignored or is_toml(hook.source.path))
     ]
     if not holding or "*" in usual.file.path or any(each.path == usual.path for each in holding):

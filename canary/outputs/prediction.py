@@ -33,8 +33,7 @@ def predict(
     )
     if arrives is None:
         detail = f"Nothing in {grounds} covers this output on {event}."
-        fix = advice(knowledge, version, event, spoken)
-        return predicted(Reason.UNMEASURED, detail, fix=fix)
+        return predicted(Reason.UNMEASURED, detail, fix=advice(knowledge, version, event, spoken))
     if not arrives:
         reason, why = cause(knowledge, version, event, spoken)
         fix = advice(knowledge, version, event, spoken)
@@ -69,9 +68,8 @@ def _expectation(
         }
         if (cell := cells.get(shape or "")) and cell.verdict != Verdict.NEVER_RAN:
             failed_guard = shape == "exit-1" and knowledge.harness.role(event) == "before-tool"
-            return cell.verdict == Verdict.REACHED, cell.blocked or (
-                False if failed_guard else cell.blocked
-            )
+            blocked = bool(cell.blocked) if failed_guard else cell.blocked
+            return cell.verdict == Verdict.REACHED, blocked
         return False if knowledge.sends_nothing(basis, event) else None, None
     claims = [claim for claim in knowledge.harness.documented if claim.event == event]
     exact = next((claim for claim in claims if shape and claim.shape == shape), None)

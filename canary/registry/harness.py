@@ -1,6 +1,6 @@
 """The form of harness.toml. docs/adding-a-harness.md explains each table."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct, field
 
@@ -10,7 +10,7 @@ from canary.registry.configuring import Config
 from canary.registry.launching import LaunchTables, Npm, ToolUse
 from canary.registry.transcript_format import TranscriptFormat, TranscriptKey
 
-Role = Literal[
+CoreRole = Literal[
     "session-start",
     "prompt",
     "before-model",
@@ -18,6 +18,9 @@ Role = Literal[
     "after-tool",
     "turn-end",
     "session-end",
+]
+Role = Literal[
+    CoreRole,
     "tool-failure",
     "permission",
     "notification",
@@ -26,15 +29,7 @@ Role = Literal[
     "before-compact",
     "after-compact",
 ]
-CORE_ROLES: tuple[Role, ...] = (
-    "session-start",
-    "prompt",
-    "before-model",
-    "before-tool",
-    "after-tool",
-    "turn-end",
-    "session-end",
-)
+CORE_ROLES: tuple[Role, ...] = get_args(CoreRole)
 
 
 class Sign(Struct, forbid_unknown_fields=True):

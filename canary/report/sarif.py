@@ -8,22 +8,17 @@ from typing import Any
 from urllib.parse import quote
 
 from canary import __version__
-from canary.core.reasons import Reason
 from canary.report.located import Located
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _ROOT = "SRCROOT"
-_MEANINGS = {reason.value: reason.meaning for reason in Reason}
 
 
 def sarif(results: Iterable[Located], root: Path) -> str:
     """Paths inside `root` are relative to it."""
     listed = list(results)
     codes = list(dict.fromkeys(each.finding.reason for each in listed))
-    rules = [
-        {"id": code, "shortDescription": {"text": _MEANINGS.get(code, code.replace("-", " "))}}
-        for code in codes
-    ]
+    rules = [{"id": code, "shortDescription": {"text": code.meaning}} for code in codes]
     run = {
         "tool": {"driver": {"name": "canary", "version": __version__, "rules": rules}},
         "originalUriBaseIds": {_ROOT: {"uri": root.as_uri().removesuffix("/") + "/"}},

@@ -9,6 +9,7 @@ from typing import Any
 from canary.base.wording import count
 from canary.config.project_settings import FILE
 from canary.core.findings import Finding, found
+from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
 from canary.registry.knowledge import Knowledge
 from canary.transcripts.audit.outcomes import OUTCOMES
@@ -139,13 +140,13 @@ class _HookTotals:
         if group.command and group.reason in (Reason.LOGGED_ONLY, Reason.NO_CHANNEL):
             mark = f"not_for_the_model = [{json.dumps(group.command, ensure_ascii=False)}]"
             lines.append(f"If it is meant for the person alone, say so in {FILE}:\n  {mark}")
-        return "\n".join(filter(None, lines)) or None
+        return joined(*lines)
 
     def _expectation(self, total: GroupTotal) -> tuple[str, str | None]:
         prediction, step = total.example.prediction, "Run your hooks on the wire: canary verify"
         if prediction and prediction.verdict == Verdict.DID_NOT_REACH:
-            fix = "\n".join(filter(None, [step, prediction.fix]))
-            return f"The table expects it to be lost. {prediction.detail}", fix
+            detail = f"The table expects it to be lost. {prediction.detail}"
+            return detail, joined(step, prediction.fix)
         if total.group.outcome == "queued":
             return "", "Let the agent answer once more, then run canary audit again."
         should_arrive = prediction and prediction.verdict == Verdict.REACHED

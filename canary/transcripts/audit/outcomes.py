@@ -139,7 +139,7 @@ class FiringOutcomes:
         elif not should_be_lost and self._damage_follows(place.offset):
             return Reason.UNREADABLE
         else:
-            reason = Reason(prediction.reason)
+            reason = prediction.reason
         run.prediction = prediction
         return reason
 

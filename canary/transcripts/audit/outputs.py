@@ -74,7 +74,7 @@ class OutputReader:
         about = (self._knowledge, version, event, form.spoken)
         verdict = predict(*about).verdict
         reason, detail = _SURPRISE if verdict == Verdict.REACHED else cause(*about)
-        return found(Reason(reason), detail, "predicted", verdict=verdict, fix=advice(*about))
+        return found(reason, detail, "predicted", verdict=verdict, fix=advice(*about))
 
 
 def _outline(value: Any) -> Any:
