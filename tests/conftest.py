@@ -15,9 +15,9 @@ from canary.session.releases import cache_folder
 FETCHED = cache_folder()
 IN_CI = os.environ.get("CI") == "true"
 ALLOWED_PROGRAMS = """
-    awk basename bash cat chmod cp cut date dirname echo env false find git grep head id ln ls mkdir
-    mktemp mv node printf ps readlink rm sed seq setsid sh sleep sort tail tee test touch tr true
-    uname wc which xargs yes
+    awk basename bash bwrap cat chmod cp cut date dirname echo env false find git grep head id ln ls
+    mkdir mktemp mv node printf ps readlink rm sed seq setsid sh sleep sort tail tee test touch tr
+    true uname wc which xargs yes
 """
 
 
@@ -99,3 +99,20 @@ def installed(real, tmp_path):
         return program
 
     return install
+
+
+@pytest.fixture
+def sandbox(request, tmp_path):
+    """Makes this kind of sandbox the best that `verify` can find, and gives its flags."""
+    kind, bwrap = getattr(request, "param", "overlay"), shutil.which("bwrap")
+    if kind == "none":
+        return ["--no-sandbox"]
+    if (kind == "seatbelt") != (sys.platform == "darwin"):
+        pytest.skip(f"This system has no {kind} sandbox.")
+    if kind != "seatbelt" and not bwrap:
+        (pytest.fail if IN_CI else pytest.skip)("MISSING bubblewrap.")
+    if kind == "bound-copy":  # constructed: the real program, refusing as it did before 0.11
+        refusal = 'case "$*" in *--overlay-src*) echo Unknown option >&2; exit 1;; esac'
+        (tmp_path / "bin/bwrap").write_text(f'#!/bin/sh\n{refusal}\nexec {bwrap} "$@"\n')
+        (tmp_path / "bin/bwrap").chmod(0o755)
+    return []

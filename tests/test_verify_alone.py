@@ -6,8 +6,7 @@ import pytest
 
 from canary.hook.pretend import defused, pretending
 from canary.judge.arrival import arrival, words
-from canary.sandbox.listing import listing
-from tests.cases import git, lay_out, load_cases
+from tests.cases import lay_out, load_cases
 from tests.support import canary, report
 
 
@@ -52,22 +51,3 @@ def test_no_rewrite_carries_the_pretend_command_to_the_harness(output):
 def test_a_short_text_is_not_found_inside_a_longer_word():
     assert not arrival("ok", [words("a token")], [words("")]).arrived
     assert arrival("ok", [words("it is ok.")], [words("")]).whole
-
-
-def test_a_large_project_is_copied_in_part_with_the_hooks_files_first(project):
-    for number in range(30):
-        for folder in ("assets", "zeta/scripts"):
-            (project / folder).mkdir(parents=True, exist_ok=True)
-            (project / folder / f"file{number}.sh").touch()
-    chosen = listing(project, "./zeta/scripts/file7.sh", most=10)
-    assert (chosen.copied[0], chosen.left_out) == ("zeta/scripts/file7.sh", 50)
-
-
-def test_a_submodules_files_are_copied_without_its_git_metadata(project):
-    (project / "lib").mkdir()
-    (project / "lib/hook.sh").touch()
-    for folder in (project / "lib", project):
-        git(folder, "init", "--quiet")
-        git(folder, "add", "--all")
-        git(folder, "commit", "--quiet", "--message", "Start")
-    assert listing(project, "").copied == ["lib/hook.sh"]

@@ -1,18 +1,12 @@
 """The sessions behind fixtures/traces, which `python -m tools.record_traces` plays again."""
 
-import json
-
 from tests.support import ROOT
+from tests.verifying import TEXT, context
 
 FOLDER = ROOT / "fixtures/traces"
-TEXT = "Run the linter before you finish"
 REFUSE = f"echo {TEXT} >&2; exit 2"
 
-
-def context(event, text=TEXT):
-    answer = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
-    return f"printf '%s\\n' '{json.dumps(answer)}'"
-
+BEHIND_A_TAP = "grep -q 'taps/hook[0]' .claude/settings.json"
 
 # Sentinels: the harness, the scenario, the event and the shape. The table has the right answer.
 CELLS = [
@@ -65,6 +59,14 @@ HOOKS: dict[str, list[tuple]] = {
     "background": [("PostToolUse", f"echo {TEXT}", {"async": True}, "no-model-turn", None)],
     "untriggered": [("PostToolUse", "true", {"matcher": "WebFetch"}, "not-exercised", None)],
     "unread": [("PostToolUse", "true", {"timeout": "soon"}, "not-fired", None)],
+    "varies": [("SessionStart", "echo Started at the time $(date +%s%N)", {}, "delivered", None)],
+    "tap-only": [
+        ("PreToolUse", f"{BEHIND_A_TAP} || exit 0; {REFUSE}", {}, "altered-by-harness", False)
+    ],
+    "tap-hides": [
+        ("PreToolUse", f"{BEHIND_A_TAP} && exit 0; {REFUSE}", {}, "altered-by-harness", True)
+    ],
+    "read-only": [("SessionStart", "touch /usr/canary-test", {}, "left-out", None)],
     "same-text": [
         ("SessionStart", f"echo {TEXT}", {}, "delivered", None),
         ("SessionStart", f"echo {TEXT} >&2", {}, "logged-only", None),

@@ -18,7 +18,7 @@ from canary.probe.scenarios import SCENARIOS
 from canary.registry.lookup import Registry
 from canary.session.programs import resolve, targets
 from canary.session.run import run
-from canary.session.trace import Trace, trace_json
+from canary.session.trace import Trace, trace_json, traces_in
 from canary.verify.verify import verify
 from tests.traces import CELLS, FOLDER, HOOKS
 
@@ -26,10 +26,11 @@ _PAYLOAD_KEYS = ("source", "tool_name", "agent_id")
 
 
 def keep(name: str, trace: Trace, project: str = "\0") -> None:
-    runs = [run for each in trace.runs.values() for run in each]
+    traces = [trace, *trace.second_looks.values()]
+    runs = [run for each in traces for listed in each.runs.values() for run in listed]
     texts = [text for run in runs for text in (run.text or "", run.stdout, run.stderr)]
     plain = trace_json(trace)
-    for each in filter(None, (plain, plain.get("control"))):
+    for each in traces_in(plain):
         _scrub(each, set().union(*map(_phrases, texts)))
     text = json.dumps(plain, separators=(",", ":")).replace(project, "/project")
     (FOLDER / f"{name}.json").write_text(text + "\n")
@@ -54,8 +55,10 @@ def _scrub(trace: dict[str, Any], ours: set[tuple[str, ...]]) -> None:
     if failure := trace.get("failure"):
         trace["failure"] = failure.partition("\n")[0]
     for each in (each for runs in trace["runs"].values() for each in runs):
+        each.pop("changed", None)
         each["payload"] = {k: v for k, v in each.get("payload", {}).items() if k in _PAYLOAD_KEYS}
     trace.pop("scratch", None)
+    trace.pop("written", None)
 
 
 def record_hooks(name: str, folder: str) -> None:

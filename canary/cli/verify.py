@@ -31,6 +31,10 @@ from canary.verify.verify import SCOPES, verify
     show_default=True,
     help="How long to wait for one hook.",
 )
+@click.option("--no-sandbox", is_flag=True, help="Work on a copy, and let hooks write elsewhere.")
+@click.option(
+    "--offline", is_flag=True, help="Keep the network and the machine's sockets from hooks."
+)
 @publishing.sarif
 @options.as_json
 def command(
@@ -41,13 +45,15 @@ def command(
     assume_trusted: bool,
     as_if: str | None,
     hook_timeout: float,
+    no_sandbox: bool,
+    offline: bool,
     sarif: Path | None,
     as_json: bool,
 ) -> int:
     """Run your hooks in the real harness, and see what the model got.
 
-    Works on a scratch copy of the project, against a scripted model: no account, no key, no
-    tokens. The hooks really run. With no HARNESS it takes each one that has hooks here.
+    The model is scripted: no account, no key, no tokens. The hooks really run, in a sandbox that
+    throws their writes away. With no HARNESS it takes each one that has hooks here.
 
     \b
     Example:
@@ -69,6 +75,8 @@ def command(
             assume_trusted=assume_trusted,
             as_if=as_if,
             hook_timeout=hook_timeout,
+            sandbox=not no_sandbox,
+            offline=offline,
             confirm=confirm,
             progress=progress,
         )

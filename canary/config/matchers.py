@@ -1,7 +1,6 @@
 """Reads a matcher as its harness does."""
 
 import re
-from fnmatch import fnmatchcase
 from typing import Any
 
 from canary.config import regexes
@@ -63,28 +62,16 @@ def filters(hook: ConfiguredHook) -> dict[str, Any]:
 
 
 def passes_filters(hook: ConfiguredHook, command: str) -> bool | None:
-    """Whether a shell call with this command gets past the hook's conditions."""
+    """Whether a shell call with this command gets past the hook's conditions.
+
+    None for a rule such as `Bash(git *)`: only the harness knows how it splits a command.
+    """
     kinds, engine = hook.matching.filters, hook.matching.engine
     answers = [
-        regexes.search(str(value), command, engine)
-        if kinds[key] == "regex"
-        else _rule(hook, str(value), command)
+        regexes.search(str(value), command, engine) if kinds[key] == "regex" else None
         for key, value in filters(hook).items()
     ]
     return False if False in answers else None if None in answers else True
-
-
-def _rule(hook: ConfiguredHook, rule: str, command: str) -> bool | None:
-    if not (found := re.fullmatch(r"([\w-]+)(?:\((.*)\))?", rule.strip(), re.DOTALL)):
-        return None
-    if found[1] not in hook.matching.tools.get("shell", []):
-        return False
-    pattern = re.sub(r":\*$", " *", found[2] or "*")
-    glob = re.sub(r"[?\[]", r"[\g<0>]", pattern)
-    parts = [re.sub(r"^(\w+=\S*\s+)+", "", part.strip()) for part in re.split(r"[;&|\n]+", command)]
-    if any(fnmatchcase(part, glob) or part == pattern.removesuffix(" *") for part in parts):
-        return True
-    return None if re.search(r"[$`(]", command) else False
 
 
 def _examples(pattern: str) -> list[str]:

@@ -7,8 +7,9 @@ from pathlib import Path
 from canary.registry.harness import Harness
 
 
-def matching_files(base: Path, pattern: str) -> list[Path]:
-    found = glob(os.path.join(escape(str(base)), pattern.lstrip("/")), recursive=True)
+def matching_files(base: Path, pattern: str, *, hidden: bool = False) -> list[Path]:
+    whole = os.path.join(escape(str(base)), pattern.lstrip("/"))
+    found = glob(whole, recursive=True, include_hidden=hidden)
     return sorted(map(Path, found))
 
 

@@ -31,17 +31,27 @@ def locate(folder: Path) -> Checkout | None:
     return Checkout(root, common.parent)
 
 
-def git_output(folder: Path, *arguments: str) -> bytes | None:
-    """Reads the person's repository, taking no lock and starting none of its helpers."""
+def git_output(folder: Path, *arguments: str, index: str = "", given: bytes = b"") -> bytes | None:
+    """Reads the person's repository, taking no lock and starting none of its helpers.
+
+    A command that writes must be given a copy of the `index`.
+    """
     import subprocess  # slow, and most commands only locate
 
     env = {name: value for name, value in os.environ.items() if not is_git_location(name)}
+    env |= {"GIT_INDEX_FILE": index} if index else {}
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
     try:
-        done = subprocess.run(command, cwd=folder, env=env, capture_output=True)
+        done = subprocess.run(command, cwd=folder, env=env, input=given, capture_output=True)
     except OSError:
         return None
     return None if done.returncode else done.stdout
+
+
+def git_path(folder: Path, name: str) -> Path | None:
+    """One of git's own files, wherever this checkout keeps it."""
+    stated = git_output(folder, "rev-parse", "--git-path", name)
+    return (folder / os.fsdecode(stated).rstrip("\n")).resolve() if stated else None
 
 
 def is_git_location(variable: str) -> bool:

@@ -13,6 +13,7 @@ import select
 import sys
 import time
 
+from canary.hook.changes import changes, files_in
 from canary.hook.failopen import write_bytes
 from canary.hook.payload import read_input
 
@@ -41,7 +42,9 @@ def run(arguments: list[str]) -> int:
         payload = pretending(payload, *order["pretend"])
     call: dict[str, Any] = {"start": time.time(), "payload": payload}
     _keep(tap, call)  # in case the harness ends this process
+    before = files_in(order["watched"])
     call |= _execute(order, payload, f"{tap}.input.{os.getpid()}")
+    call["changed"] = changes(before, files_in(order["watched"]))
     _keep(tap, call)
     if call["ending"] != "exited":
         open(f"{tap}.stuck", "w").close()
@@ -56,12 +59,10 @@ def run(arguments: list[str]) -> int:
 
 
 def _execute(order: dict[str, Any], payload: bytes, input_file: str) -> dict[str, Any]:
-    added = {
-        name: value
-        for name, value in os.environ.items()
-        if order["launch_env"].get(name) != value and name not in _OWN_TO_A_SHELL
-    }
-    env = order["env"] | added
+    env = dict(os.environ)
+    if (given := order["launch_env"]) is not None:
+        added = {n: v for n, v in env.items() if given.get(n) != v and n not in _OWN_TO_A_SHELL}
+        env = order["env"] | added
     with open(input_file, "wb") as file:
         file.write(payload)
     pipes = {name: os.pipe() for name in ("stdout", "stderr")}

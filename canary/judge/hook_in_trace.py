@@ -168,13 +168,17 @@ class HookInTrace:
         status = self.trace.turn_at((self.refusal or self.runs[0]).start).outcome.status
         return status is not None and status >= 0
 
+    def call_number(self, run: HookRun) -> int | None:
+        """The action on which the hook fired."""
+        asked = ((each.asked, n) for n, each in enumerate(self.trace.played) if each.asked)
+        return max((each for each in asked if each[0] < run.start), default=(0, None))[1]
+
     def _call_was_stopped(self, run: HookRun) -> bool | None:
         """None unless the same call ran in the control or, with no control, some other call did."""
         played, control = self.trace.played, self.trace.control
-        asked = [(each.asked, n) for n, each in enumerate(played) if each.asked]
-        if (number := max(((at, n) for at, n in asked if at < run.start), default=(0, -1))[1]) < 0:
+        if (number := self.call_number(run)) is None:
             return None
-        witnesses = [control.played[number]] if control else [played[n] for _, n in asked]
+        witnesses = [control.played[number]] if control else [p for p in played if p.asked]
         return not played[number].happened if any(w.happened for w in witnesses) else None
 
     def _continued(self, run: HookRun) -> bool:

@@ -11,6 +11,7 @@ from canary.hook.tap import MOST_OUTPUT
 from canary.judge.causes import naming_odd_output, why_call_ran, why_lost
 from canary.judge.hook_in_trace import CLOSING_ROLES, HookInTrace, hooks_in_trace
 from canary.judge.measurements import with_measurements
+from canary.judge.untouched import difference, other_words, sent_more
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken
 from canary.registry.harness import CORE_ROLES
@@ -30,13 +31,12 @@ def judge(
     The `table` names the cause of a loss, and predicts for a hook that was run by itself. `faults`
     are doctor's, and count only where the trace shows that the hook did not start.
     """
-    return [
-        with_measurements(
-            seen, _verdict(seen, table, [f for f in faults if seen.hook.id in f.hooks])
-        )
-        for seen in hooks_in_trace(trace)
-        if seen.hook.id not in trace.disturbed
-    ]
+    findings = []
+    for seen in hooks_in_trace(trace):
+        if seen.hook.id not in trace.disturbed:
+            finding = _verdict(seen, table, [each for each in faults if seen.hook.id in each.hooks])
+            findings.append(with_measurements(seen, _held_against_untouched(seen, finding)))
+    return findings
 
 
 def fatal_fault(faults: Sequence[Finding], *families: str) -> Finding | None:
@@ -63,7 +63,60 @@ def _verdict(seen: HookInTrace, table: Knowledge | None, faults: list[Finding]) 
     if finding.verdict == Verdict.DID_NOT_REACH:
         finding = naming_odd_output(seen, finding)
     finding = _with_blocked(seen, finding, table)
+    if not fatal_fault(faults, "command"):
+        finding = _for_want_of_something(seen, finding) or finding
     return finding if trace.turns else replace(finding, evidence="predicted")
+
+
+def _for_want_of_something(seen: HookInTrace, finding: Finding) -> Finding | None:
+    """A hook is not blamed for what canary kept from it."""
+    failed = (run for run in seen.runs if run.status or finding.verdict != Verdict.REACHED)
+    lacked = next((run.lacked for run in failed if run.lacked), None)
+    if seen.trace.left_out and (
+        finding.verdict == Verdict.NEVER_RAN or finding.reason == Reason.SILENT
+    ):
+        lacked = lacked or f"what the copy leaves out: {', '.join(seen.trace.left_out)}"
+    return found(Reason.LEFT_OUT, f"It may have needed {lacked}.") if lacked else None
+
+
+def _held_against_untouched(seen: HookInTrace, finding: Finding) -> Finding:
+    """A tap hides the command from the harness, so the launch with no tap has the last word."""
+    trace = seen.trace
+    if trace.unconfirmed and finding.evidence == "wire":
+        return replace(
+            finding, evidence="predicted", detail=f"{finding.detail} {trace.unconfirmed}"
+        )
+    again = trace.second_looks.get(seen.hook.id)
+    if not (again and again.untouched and (kind := difference(seen, again.untouched))):
+        return finding
+    (bare,) = (each for each in hooks_in_trace(again) if each.hook.id == seen.hook.id)
+    if difference(bare, again.untouched) != kind:
+        why = (
+            "It acts otherwise without the credentials and the network that the harness is denied."
+        )
+        return replace(finding, evidence="predicted", detail=f"{finding.detail} {why}")
+    varies = bare.messages.keys() != seen.messages.keys() and bare.messages and bare.all_arrived
+    if kind == "text lost" and varies and sent_more(seen, again.untouched):
+        return finding
+    opening = f"That was behind canary's recorder. With the config as it is, {trace.harness.name}"
+    fix = (
+        "Move the command into a script, so that the harness has nothing in it to expand or ignore."
+    )
+    if kind in ("not stopped", "text lost"):
+        outcome = "did not stop the action" if kind == "not stopped" else "did not send that text"
+        blocked = False if kind == "not stopped" else finding.blocked
+        detail = f"{finding.detail} {opening} {outcome}."
+        return found(Reason.ALTERED_BY_HARNESS, detail, fix=fix, blocked=blocked)
+    if kind == "text arrived":
+        return found(
+            Reason.DELIVERED, f"{finding.detail} {opening} sent it.", blocked=finding.blocked
+        )
+    other = " ".join(other_words(seen, again.untouched)[:12])
+    outcome = "stopped the action" if kind == "stopped" else f"sent other words: {other}"
+    detail, blocked = f"{finding.detail} {opening} {outcome}.", kind == "stopped" or finding.blocked
+    return found(
+        Reason.ALTERED_BY_HARNESS, detail, verdict=Verdict.CANNOT_TELL, fix=fix, blocked=blocked
+    )
 
 
 def _not_run(seen: HookInTrace) -> Finding:

@@ -1,5 +1,7 @@
 """Adds to a verdict whose it is, and the figures behind it."""
 
+import os
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +11,11 @@ from canary.core.jsondata import spell_path, strings
 from canary.core.reasons import Reason, Verdict
 from canary.judge.hook_in_trace import HookInTrace
 from canary.session.script import carries
-from canary.session.trace import MOST_CONTINUATIONS
+from canary.session.trace import MOST_CONTINUATIONS, HookRun
 from canary.transcripts.escaping import arrived_raw
 
 _SHOWN_OUTPUT = 2000
+_DRAFT = re.compile(r"\b(tmp|lock|journal|wal|shm)\b[^/]*$")  # gone by the end of the control
 _NOTHING_MEASURED = (Reason.CONTROL_FAILED, Reason.NOT_EXERCISED)
 
 
@@ -64,6 +67,7 @@ def _of_persons_hook(seen: HookInTrace, finding: Finding) -> Finding:
         {"exit": run.status, "seconds": run.seconds and round(run.seconds, 3)}
         | {"stdout": run.stdout.replace(trace.scratch, "")[:_SHOWN_OUTPUT]}
         | {"stderr": run.stderr.replace(trace.scratch, "")[:_SHOWN_OUTPUT]}
+        | {"changed": _changed(seen, run)}
         for run in seen.runs
     ]
     extra: dict[str, Any] = {
@@ -76,6 +80,23 @@ def _of_persons_hook(seen: HookInTrace, finding: Finding) -> Finding:
     account = "" if finding.verdict == Verdict.NEVER_RAN else f"{_account(seen)} "
     detail = "\n".join([account + finding.detail, *warnings.values()])
     return replace(finding, detail=detail, extra=finding.extra | extra)
+
+
+def _changed(seen: HookInTrace, run: HookRun) -> list[str] | None:
+    """Without what the harness wrote meanwhile, which it also writes in the control."""
+    if run.changed is None or not seen.trace.control:
+        return None if run.changed is None else list(run.changed)
+    usual = {_kind_of_file(path) for path in seen.trace.control.written}
+    folders = set(map(os.path.dirname, usual))
+    kinds = {path: _kind_of_file(path) for path in run.changed}
+    drafts = {
+        p for p, kind in kinds.items() if _DRAFT.search(p) and os.path.dirname(kind) in folders
+    }
+    return [path for path, kind in kinds.items() if kind not in usual and path not in drafts]
+
+
+def _kind_of_file(path: str) -> str:
+    return re.sub(r"[\w-]*\d[\w-]*", "*", path)
 
 
 def _account(seen: HookInTrace) -> str:

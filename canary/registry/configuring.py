@@ -89,6 +89,9 @@ class Copying(Struct, forbid_unknown_fields=True):
     user_keys: list[str] = []
     # Of the project's, all but these, which could turn the harness away from the scripted model.
     withheld_keys: list[str] = []
+    # These are left out only where the scripted calls do not run with them.
+    set_aside_keys: list[str] = []
+    hidden: list[str] = []  # globs from the home: credentials, sessions, and what starts by itself
     withheld_files: list[str] = []
     plugin_home: str | None = None  # where in the home a plugin is loaded from, with {name}
 

@@ -32,12 +32,21 @@ class Terminal(Struct, forbid_unknown_fields=True):
     leave: str = "/exit"
 
 
+class StubShell(Struct, forbid_unknown_fields=True):
+    """How the `stub-shell` option keeps the shell tool from executing anything."""
+
+    name: str = "bash"
+    call: str = "*"  # a shell pattern for the arguments with which the tool starts a command
+    hook_variable: str | None = None  # where hooks start the same shell: what only they are given
+
+
 class LaunchTables(Option, forbid_unknown_fields=True):
     """What every launch gets. Named options are added on top, in the order that they are used."""
 
     options: dict[str, Option | list[Option]] = {}
     waives: str | None = None  # what the `trust` option sets aside
     terminal: Terminal | None = None
+    stub_shell: StubShell | None = None
     scenario_shapes: list[str] = []  # what scenarios other than basic try, if not every shape
     side_requests: list[str] = []  # JMESPath: requests that declare tools but are not the agent's
 

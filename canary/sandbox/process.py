@@ -5,7 +5,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,13 +37,24 @@ class Outcome:
         return ending + ("".join(f"\n  {line[:300]}" for line in words) or " and printed nothing.")
 
 
-def run(command: list[str], cwd: Path, env: dict[str, str], seconds: float) -> Outcome:
+def run(
+    command: list[str],
+    cwd: Path,
+    env: dict[str, str],
+    seconds: float,
+    until: Callable[[], bool] = lambda: False,
+    descriptors: Sequence[int] = (),
+) -> Outcome:
+    """A program that is ended because `until` holds counts as having succeeded."""
     # Files, because a daemon that inherits a pipe would keep it open.
     with TemporaryFile() as stdout, TemporaryFile() as stderr:
         streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
-        with started(command, cwd, env, **streams) as process:
+        with started(command, cwd, env, pass_fds=descriptors, **streams) as process:
             end = time.monotonic() + seconds
             while (status := process.poll()) is None and time.monotonic() < end:
+                if until():
+                    status = 0
+                    break
                 pause(0.01)
         return Outcome(status, _ending(stdout), _ending(stderr))
 

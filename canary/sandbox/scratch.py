@@ -69,9 +69,15 @@ class Scratch:
             )
 
 
+def temporary_folders() -> list[Path]:
+    usual = ("/tmp", "/var/tmp", tempfile.gettempdir())
+    return sorted({Path(each).resolve() for each in usual if os.path.isdir(each)})
+
+
 @contextmanager
 def scratch() -> Iterator[Scratch]:
-    folder = tempfile.TemporaryDirectory(prefix="canary-")
+    # With a digit in it, the name is known for a word that differs from launch to launch.
+    folder = tempfile.TemporaryDirectory(prefix="canary-", suffix="0")
     try:
         with refusing_proxy() as proxy:
             box = Scratch(Path(folder.name).resolve(), proxy)

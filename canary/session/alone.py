@@ -1,18 +1,17 @@
 """Runs one hook on a realistic payload, where the harness cannot be made to."""
 
 import json
-import subprocess
 from pathlib import Path
 from typing import Any
 
+from canary.base.errors import Unavailable
 from canary.base.templates import fill
-from canary.config.matchers import matched_tools, mcp_example
+from canary.config.matchers import TOOL_ROLES, matched_tools, mcp_example
 from canary.config.setup import ConfiguredHook
 from canary.sandbox import process
 from canary.sandbox.scratch import scratch
 from canary.scripts.invocation import invocation_of
 from canary.session.plan import Plan
-from canary.session.replica import Replica
 from canary.session.taps import Taps
 from canary.session.trace import Played, Trace
 
@@ -42,29 +41,29 @@ def run_alone(plan: Plan) -> Trace:
     (planned,), setup = plan.hooks, plan.project.setup
     hook = plan.project.hooks[planned.id]
     with scratch() as box:
-        replica = Replica(plan.project, box.root / "copy")
-        taps = Taps(replica, box.root / "taps")
-        taps.connect(hook.id, box.env, min(plan.hook_limit, hook.timeout), None)
-        touched = replica.start / f"canary_new{plan.project.usual_ending}"
-        touched.write_text("before = 1\n")
+        view = plan.project.sandbox.view(box, plan.project.folders)
+        taps = Taps(plan.project, view)
+        touched = view.inside(setup.start) / f"canary_new{plan.project.usual_ending}"
+        if hook.role in TOOL_ROLES:
+            view.put(touched, b"before = 1\n")
+        taps.connect(hook.id, box.env, min(plan.hook_limit, hook.timeout))
         (transcript := box.root / "transcript.jsonl").touch()
-        values = {name: replica.moved(value) for name, value in setup.values(hook).items()}
+        values = {name: view.moved(value) for name, value in setup.values(hook).items()}
         values |= {"tool": _tool(hook), "command": plan.as_if or HARMLESS_COMMAND}
         values |= {"path": str(touched), "transcript": str(transcript)}
         (sent := box.root / "payload").write_text(json.dumps(fill(_payload(hook), values)))
         invocation = invocation_of(setup, hook)
-        env = box.env | {name: replica.moved(value) for name, value in invocation.env.items()}
-        folder = Path(replica.moved(str(invocation.cwd)))
-        quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+        env = box.env | {name: view.moved(value) for name, value in invocation.env.items()}
+        command = ["/bin/sh", "-c", 'exec "$0" < "$1"', str(taps.path(hook)), str(sent)]
         try:
-            with (
-                sent.open("rb") as stdin,
-                process.started([str(taps.path(hook))], folder, env, stdin=stdin, **quiet) as tap,
-            ):
-                while tap.poll() is None:
-                    process.pause(0.01)
+            seconds = process.deadline() + plan.hook_limit
+            outcome = view.run(command, Path(view.moved(str(invocation.cwd))), env, seconds)
         finally:
             taps.end_strays()
+        if not taps.runs(hook.id):
+            raise Unavailable(
+                "launch-failed", f"The hook could not be started. It {outcome.account}"
+            )
         return Trace(
             harness=plan.harness,
             version=plan.version,
@@ -72,7 +71,8 @@ def run_alone(plan: Plan) -> Trace:
             runs={hook.id: taps.runs(hook.id)},
             played=tuple(map(Played, plan.actions)),
             hook_limit=plan.hook_limit,
-            scratch=str(replica.top),
+            scratch=view.prefix,
+            left_out=view.left_out,
         )
 
 

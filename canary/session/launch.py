@@ -20,6 +20,7 @@ from canary.registry.launching import Option
 from canary.registry.lookup import Registry
 from canary.sandbox import process
 from canary.sandbox.scratch import Scratch, scratch
+from canary.sandbox.view import View
 from canary.session.programs import Program
 from canary.session.recipe import recipe, write_files
 from canary.session.script import Script, Step, carries, renamed
@@ -31,6 +32,10 @@ class Launch:
         self.program, self.harness = program, program.harness
         self.box, self.script, self.model = box, script, model
         self.start_folder = self.hooks_folder = box.project
+        self.view = View(box)
+        self.inherited: dict[str, str] = {}  # variables for the harness to hand on to hooks
+        self.marks_folder: Path | None = None  # if calls are to leave their marks elsewhere
+        self.own_files: list[str] = []  # what canary put in the project for a call to work on
         self.options = program.option("trust")
         self.values = {"url": model.url, "python": sys.executable}
         self.turns: list[Turn] = []
@@ -91,21 +96,28 @@ class Launch:
         keys = self.harness.payload["session"]
         stated = [run.session for run in self.runs] + [p.get(k) for p in payloads for k in keys]
         self._session = str(next(filter(None, stated), ""))
-        for path in () if self._session else stored_transcripts(self.harness, self.box.home):
+        home = self.view.stored(self.view.home)
+        for path in () if self._session else stored_transcripts(self.harness, home):
             with Transcript(path, Registry(), self.harness) as transcript:
                 self._session = transcript.session or ""
 
-    def prepare(self, mode: str, prompt: str) -> Option:
-        """The command and environment for one start. The first start also writes the files."""
+    def recipe(self, mode: str, prompt: str = "") -> Option:
         box, program = self.box, self.program
-        folders = {"home": box.home, "project": box.project, "tmp": box.tmp}
+        folders = {"home": self.view.home, "project": box.project, "tmp": box.tmp}
         folders |= {"start_up": program.start_up_cache or box.tmp, "cwd": self.start_folder}
         values = {name: str(path) for name, path in folders.items()} | self.values
-        values |= {"prompt": prompt, "session": self._session}
+        values |= {"prompt": prompt, "session": self._session, "path": box.env.get("PATH", "")}
         made = recipe([program.launch, *program.option(mode), *self.options], values)
+        home = dict.fromkeys(("HOME", "USERPROFILE"), str(self.view.home))
+        env = self.inherited | box.env | home | made.env
+        return Option([str(program.path), *made.args], env, made.files)
+
+    def prepare(self, mode: str, prompt: str) -> Option:
+        """The command and environment for one start. The first start also writes the files."""
+        start = self.recipe(mode, prompt)
         if not (self.turns or self._files_kept):
-            write_files(merge(made.files, self._files))
-        return Option([str(program.path), *made.args], box.env | made.env)
+            write_files(merge(start.files, self._files), self.view)
+        return start
 
     def turn(self, steps: list[Step], mode: str = "headless", prompt: str | None = None) -> Turn:
         """Starts the harness with one prompt, and waits for it to exit."""
@@ -114,7 +126,10 @@ class Launch:
         prompt = self.begin_turn(steps, prompt)
         start, started = self.prepare(mode, prompt), time.time()
         seconds = process.deadline() + self.patience
-        outcome = process.run(start.args, self.start_folder, start.env, seconds)
+        service = (self.model.server_address[1], self.model.process_request)
+        outcome = self.view.run(
+            start.args, self.start_folder, start.env, seconds, service, self.script.is_looping
+        )
         return self.finish_turn(prompt, started, outcome)
 
     def begin_turn(self, steps: list[Step], prompt: str | None = None) -> str:

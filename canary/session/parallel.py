@@ -23,6 +23,8 @@ def in_parallel(
     work: Callable[[Job], Result], jobs: Sequence[Job], label: str, progress: Progress
 ) -> list[Result]:
     """The results, in the order of `jobs`."""
+    if not jobs:
+        return []
     progress(label, 0, len(jobs))
     # One more than the cores, since a launch spends part of its time waiting.
     pool = ThreadPoolExecutor(min(usable_cores() + 1, 8))

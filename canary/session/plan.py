@@ -7,9 +7,12 @@ from msgspec import Struct
 
 from canary.registry.harness import Harness
 from canary.session.programs import Program
-from canary.session.replica import Project
+from canary.session.project import Project
 
 ActionKind = Literal["start", "prompt", "shell", "read", "write", "edit", "mcp", "subagent", "stop"]
+# What stands between the harness and the person's hooks: a tap that runs the hook in the person's
+# environment, one that runs it in the harness's, one that only notes the call, or nothing.
+Watching = Literal["tapped", "tapped-bare", "muted", "untouched"]
 HOOK_LIMIT_SECONDS = 20.0
 
 
@@ -47,6 +50,7 @@ class PlannedHook(Struct, frozen=True, kw_only=True, omit_defaults=True):
     shape: str | None = None
     text: str | None = None  # what canary's own hook prints, if not a sentinel
     written_event: str = ""
+    command: str = ""
     twin: str = ""  # the id of an earlier hook that the harness may take for this one
     trigger: int | None = None  # the one action that is its moment
     expected: bool = True  # false if it may rightly stay away when its moment comes
@@ -68,7 +72,9 @@ class Plan:
     hooks: tuple[PlannedHook, ...]
     project: Project | None = None  # the person's, if the hooks are
     mode: str = "headless"
-    muted: bool = False  # the person's hooks only note that they fired
+    watching: Watching = "tapped"
+    own_settings: bool = True  # keep those of the project's that may stop the scripted calls
+    stub_shell: bool = False  # the harness gets each real command, and a shell that runs none
     alone: bool = False  # the one hook is run by itself, with no harness
     follow_up: bool = False  # prompt again if a hook cuts the turn short
     hook_limit: float = HOOK_LIMIT_SECONDS
@@ -80,3 +86,8 @@ class Plan:
     @property
     def as_if(self) -> str | None:
         return next((action.text for action in self.actions if action.pretend), None)
+
+    @property
+    def pretends(self) -> bool:
+        """Whether the taps must show the hooks a command that the harness does not hold."""
+        return self.as_if is not None and not self.stub_shell

@@ -8,6 +8,7 @@ import tomlkit
 
 from canary.base.templates import fill, merge
 from canary.registry.launching import Option
+from canary.sandbox.view import View
 
 
 def recipe(parts: list[Option], values: dict[str, str]) -> Option:
@@ -20,15 +21,13 @@ def recipe(parts: list[Option], values: dict[str, str]) -> Option:
     return made
 
 
-def write_files(files: dict[str, Any]) -> None:
+def write_files(files: dict[str, Any], view: View) -> None:
     """A name that ends in a slash is a folder."""
     for name, content in files.items():
-        path = Path(name)
         if name.endswith("/"):
-            path.mkdir(parents=True, exist_ok=True)
+            view.stored(Path(name)).mkdir(parents=True, exist_ok=True)
             continue
         if not isinstance(content, str):
-            toml = path.suffix == ".toml"
+            toml = name.endswith(".toml")
             content = tomlkit.dumps(content) if toml else json.dumps(content, indent=2)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content, encoding="utf-8")
+        view.put(Path(name), content.encode())

@@ -3,15 +3,19 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from msgspec import structs
+
+from canary.hook.changes import Files, changes, files_in
 from canary.session import interactive
 from canary.session.alone import run_alone
 from canary.session.launch import Launch, launching
 from canary.session.own_hooks import OwnHooks
 from canary.session.plan import Action, Plan
-from canary.session.replica import Replica
+from canary.session.project import Project
 from canary.session.script import Step, carries
 from canary.session.staging import stage
 from canary.session.steps import step_for, touch
+from canary.session.stub_shell import StubbedShell
 from canary.session.taps import Taps
 from canary.session.trace import HookRun, Played, Trace
 
@@ -35,21 +39,21 @@ class _Session:
     def __init__(self, plan: Plan, launch: Launch) -> None:
         self._plan, self._launch, self._own = plan, launch, OwnHooks(launch)
         self._taps: Taps | None = None
-        self._replica = plan.project and Replica(plan.project, launch.box.root / "copy")
-        if self._replica:
-            launch.start_folder = self._replica.start
-            launch.values["project"] = str(self._replica.main)
+        self._stub = StubbedShell(launch) if plan.stub_shell else None
+        if plan.project:
+            _enter(plan, plan.project, launch)
         self._steps = [self._step(action) for action in plan.actions]
         self._turns: dict[int, bool] = {}  # by action: whether the turn began as asked
 
     def play(self) -> Trace:
         plan, launch = self._plan, self._launch
         with ExitStack() as cleanup:
-            if self._replica:
-                self._taps = self._tap(self._replica)
+            if plan.project:
+                self._taps = self._tap(plan.project)
                 cleanup.callback(self._taps.end_strays)
             else:
                 launch.add_hooks([self._own.planned(hook) for hook in plan.hooks])
+            before = self._files()
             starts = sorted({0, *(n for n, each in enumerate(plan.actions) if each.begins_turn)})
             for first, end in zip(starts, [*starts[1:], None], strict=True):
                 self._turn(first, list(filter(None, self._steps[first:end])))
@@ -57,22 +61,28 @@ class _Session:
                 # Only another turn shows whether the hook's text was kept for later.
                 self._own.mute(True)
                 launch.turn([touch(launch)], "resume")
-        return self._trace()
+        return structs.replace(self._trace(), written=changes(before, self._files()) or ())
+
+    def _files(self) -> Files:
+        return files_in(self._launch.view.watched() if self._plan.watching == "muted" else {})
 
     def _step(self, action: Action) -> Step | None:
+        if self._stub and action.kind == "shell" and not action.run:
+            return self._stub.step(action.text)
         if step := step_for(self._launch, action):
             step.when_served.append(lambda: self._own.mute(action.muted))
         return step
 
-    def _tap(self, replica: Replica) -> Taps:
+    def _tap(self, project: Project) -> Taps:
         plan, launch = self._plan, self._launch
-        taps = Taps(replica, launch.box.root / "taps")
-        unfiltered = {hook.id for hook in plan.hooks if plan.as_if and hook.trigger is not None}
-        stage(launch, replica, taps, unfiltered)
+        taps = Taps(project, launch.view)
+        stage(plan, project, launch, taps)
         pairs = zip(plan.actions, self._steps, strict=True)
-        swaps = [(launch.as_called(s), a.text) for a, s in pairs if s and a.pretend]
-        env = launch.prepare("headless", "").env
-        for hook in () if plan.muted else plan.hooks:
+        swaps = [
+            (launch.as_called(s), a.text) for a, s in pairs if s and a.pretend and plan.pretends
+        ]
+        env = launch.recipe("headless").env if plan.watching == "tapped" else None
+        for hook in () if plan.watching == "muted" else plan.hooks:
             taps.connect(hook.id, env, plan.hook_limit, next(iter(swaps), None))
             launch.patience += min(plan.hook_limit, hook.timeout)
         return taps
@@ -132,9 +142,29 @@ class _Session:
             asked_permission=launch.asked_permission,
             waited_for_subagent=launch.script.waited,
             hook_limit=plan.hook_limit,
-            scratch=str(self._replica.top) if self._replica else "",
+            scratch=launch.view.prefix,
+            left_out=launch.view.left_out,
         )
 
 
 def _played(action: Action, step: Step) -> Played:
     return Played(action, step.served.time if step.served else None, step.ran)
+
+
+def _enter(plan: Plan, project: Project, launch: Launch) -> None:
+    """Puts the launch in the person's project, inside the sandbox."""
+    view = launch.view = project.sandbox.view(launch.box, project.folders)
+    setup, state = project.setup, {"CANARY_STATE": str(launch.box.state)}
+    launch.start_folder, launch.marks_folder = view.inside(setup.start), launch.box.tmp
+    view.stored(launch.start_folder).mkdir(parents=True, exist_ok=True)
+    launch.inherited = project.harness_env | view.hooks_env | state
+    launch.values["project"] = str(
+        view.inside(setup.checkout.main if setup.checkout else setup.root)
+    )
+    if cache := launch.program.start_up_cache:
+        # Only a launch that runs nothing of the person's may leave something there.
+        if plan.watching == "muted" or project.sandbox.kind == "none":
+            cache.mkdir(exist_ok=True)
+            view.let_write(cache)
+        else:
+            launch.values["start_up"] = str(view.borrow(cache))

@@ -15,6 +15,7 @@ from canary.registry.harness import Harness
 SIDE_REPLY = "Summary of the hook test"
 _BLANKS: dict[str, Any] = {"boolean": False, "integer": 1, "number": 1, "array": [], "object": {}}
 _MOST_WAITS = 15
+_MOST_ENDS = 20
 
 
 @dataclass
@@ -58,6 +59,10 @@ class Script:
             self._waits += 1
             return Reply(call=self._call(Step("shell", {"command": "sleep 1"}), request))
         return self._next(self.steps, request, self.answered)
+
+    def is_looping(self) -> bool:
+        """A hook with no tap in front of it can send the agent back for ever."""
+        return len(self.answered) + len(self.subagent_answered) > _MOST_ENDS * len(self.prompts)
 
     @property
     def waited(self) -> bool:

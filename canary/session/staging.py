@@ -1,9 +1,8 @@
-"""Writes the person's config files into a launch, tapped and otherwise as they are."""
+"""Gives a launch the person's config, changed no more than it must be."""
 
 import copy
 import json
-import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +13,14 @@ from canary.config.matchers import filters
 from canary.config.plugins import manifest_of
 from canary.config.reading import is_toml, read_document
 from canary.config.setup import ConfiguredHook, Setup, Source, hook_roots
+from canary.core.git import git_path
 from canary.core.jsondata import JsonPath
 from canary.registry.configuring import ConfigFile
-from canary.sandbox.listing import own_file
+from canary.sandbox.copy import ConfinedCopy
 from canary.session.launch import Launch
+from canary.session.plan import Plan
 from canary.session.programs import Program
-from canary.session.replica import Replica
+from canary.session.project import Project
 from canary.session.taps import Taps
 
 _WITHHELD = object()
@@ -27,53 +28,95 @@ Edits = dict[JsonPath, Any]
 
 
 def can_stage(program: Program, source: Source) -> bool:
-    """Machine-wide files cannot be copied to where a harness would read them."""
+    """Machine-wide files are read where they are, with no tap."""
     if source.scope == "plugin":
-        return (
-            bool(program.option("plugin")) or program.harness.config.copying.plugin_home is not None
-        )
+        return bool(program.option("plugin") or program.harness.config.copying.plugin_home)
     return source.scope != "managed"
 
 
-def stage(launch: Launch, replica: Replica, taps: Taps, unfiltered: Collection[str]) -> None:
-    """The hooks whose ids are in `unfiltered` lose their conditions on the command."""
-    setup = replica.project.setup
-    copying = setup.harness.config.copying
-    for folder in {
-        replica.start,
-        *(each for each in replica.start.parents if each.is_relative_to(replica.root)),
-        *map(replica.place, plugins(setup, launch.program)),
-    }:
-        for name in copying.withheld_files:
-            if (folder / name).exists():
-                own_file(replica.top, folder / name)
-    for number, plugin in enumerate(plugins(setup, launch.program)):
-        launch.use("plugin", {"plugin": str(replica.place(plugin)), "name": f"plugin-{number}"})
-    for source in [*setup.sources, *_bare_manifests(setup, launch.program)]:
+def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> None:
+    setup, view = project.setup, launch.view
+    plugins = _plugins(setup, launch.program)
+    _prepare_home(project, launch)
+    between = [setup.start, *(f for f in setup.start.parents if f.is_relative_to(setup.root))]
+    withheld = (
+        f / n for f in (*between, *plugins) for n in setup.harness.config.copying.withheld_files
+    )
+    files: dict[Path, bytes | None] = {path: None for path in withheld if path.exists()}
+    for source in [*setup.sources, *_bare_manifests(setup, plugins)]:
         if not can_stage(launch.program, source) or not isinstance(source.document.data, dict):
             continue
-        edits = _withheld(setup, source)
-        for hook in setup.hooks:
-            edits |= _tapped(hook, taps, hook.id in unfiltered) if hook.source is source else {}
+        edits = dict.fromkeys(withheld_keys(project, source, plan.own_settings), _WITHHELD)
+        for hook in setup.hooks_of(source):
+            edits |= _for_hook(plan, hook, launch, taps)
         if source.scope == "user":
             _stage_in_home(setup, source, edits, launch)
-        else:
-            own_file(replica.top, replica.place(source.path)).write_bytes(_edited(source, edits))
-    for number, plugin in enumerate(plugins(setup, launch.program) if copying.plugin_home else ()):
-        # A real folder, because a harness may pass over a link.
-        installed = launch.box.home / str(copying.plugin_home).format(name=f"plugin-{number}")
-        no_git = shutil.ignore_patterns(".git")
-        shutil.copytree(replica.place(plugin), installed, symlinks=True, ignore=no_git)
+        elif edits or (view.prefix and not view.read(view.inside(source.path))):
+            files[source.path] = _edited(source, edits)
+    changed = frozenset([*files, *map(Path, view.left_out)])
+    for path, content in (files | project.indexes_without(changed)).items():
+        view.put(view.inside(path), content)
+    if launch.own_files and (excludes := git_path(setup.root, "info/exclude")):
+        lines = [
+            excludes.read_bytes() if excludes.is_file() else b"",
+            *map(str.encode, launch.own_files),
+        ]
+        view.put(view.inside(excludes), b"\n".join([*lines, b""]))
+    for number, plugin in enumerate(plugins):
+        _load_plugin(launch, plugin, f"plugin-{number}")
 
 
-def plugins(setup: Setup, program: Program) -> list[Path]:
+def withheld_keys(project: Project, source: Source, own_settings: bool) -> list[JsonPath]:
+    """Without `own_settings`, also those that may keep the scripted calls from running."""
+    config, data = project.setup.harness.config, source.document.data
+    variables = data.get(config.running.env_key)
+    steering = filter(project.steers_harness, variables if isinstance(variables, dict) else ())
+    paths: list[JsonPath] = [(str(config.running.env_key), name) for name in steering]
+    roots = hook_roots(project.setup.harness, source)
+    if source.scope != "user":
+        names = config.copying.withheld_keys + (
+            [] if own_settings else config.copying.set_aside_keys
+        )
+        paths += [
+            path
+            for name in names
+            if source.document.get(path := tuple(name.split("."))) is not None
+        ]
+    elif () not in roots and "hooks" not in (source.path.stem, source.path.parent.name):
+        kept = {*(root[0] for root in roots), *config.header, *config.copying.user_keys}
+        paths += [(key,) for key in data if key not in {*kept, config.running.env_key}]
+    return [path for path in paths if len(path) == 1 or path[:1] not in paths]
+
+
+def _prepare_home(project: Project, launch: Launch) -> None:
+    view, home = launch.view, Path.home()
+    if view.home == launch.box.home:
+        return
+    if isinstance(view, ConfinedCopy):
+        own = (file.path for file in launch.harness.config.files if file.scope == "user")
+        for name in {Path(path).parts[0] for path in own}:
+            view.open_up(home / name, project.hidden)
+    for path in project.hidden:
+        view.put(
+            view.home / path.relative_to(home) if home in path.parents else view.inside(path), None
+        )
+
+
+def _plugins(setup: Setup, program: Program) -> list[Path]:
     staged = (s for s in setup.sources if not s.ignored and can_stage(program, s))
     return list(dict.fromkeys(source.plugin for source in staged if source.plugin))
 
 
-def _bare_manifests(setup: Setup, program: Program) -> Iterator[Source]:
+def _load_plugin(launch: Launch, plugin: Path, name: str) -> None:
+    view, place = launch.view, launch.harness.config.copying.plugin_home
+    launch.use("plugin", {"plugin": str(view.inside(plugin)), "name": name})
+    if place and (at := view.home / place.format(name=name)).parent != view.inside(plugin).parent:
+        view.show(plugin, at)
+
+
+def _bare_manifests(setup: Setup, plugins: list[Path]) -> Iterator[Source]:
     """A manifest that can hold no hooks may still name MCP servers."""
-    for plugin in plugins(setup, program):
+    for plugin in plugins:
         path = manifest_of(setup, plugin)
         if path and all(source.path != path for source in setup.sources):
             yield Source(path, ConfigFile("plugin", path.name), read_document(path), plugin)
@@ -82,52 +125,43 @@ def _bare_manifests(setup: Setup, program: Program) -> Iterator[Source]:
 def _stage_in_home(setup: Setup, source: Source, edits: Edits, launch: Launch) -> None:
     depth = len(source.path.relative_to(source.base).parts)
     moved_from = Path(*Path(source.file.path).parts[:-depth])  # where a variable moved the folder
-    path = launch.box.home / moved_from / source.path.relative_to(source.base)
-    launch.prepare("headless", "")
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(_edited(source, edits))
-        return
+    path = launch.view.home / moved_from / source.path.relative_to(source.base)
+    if str(path) not in launch.recipe("headless").files:
+        launch.view.put(path, _edited(source, edits))
     # The launch needs this file too. Merging would mend a syntax that the harness rejects.
-    accepted = setup.harness.config.accepts if source.file.accepts is None else source.file.accepts
-    if is_toml(path) or set(source.document.extensions) <= set(accepted):
+    elif is_toml(path) or not setup.rejected_extensions(source):
         launch.add_file(path, _edited_data(source, edits))
 
 
-def _withheld(setup: Setup, source: Source) -> Edits:
-    config, keys = setup.harness.config, list(source.document.data)
-    roots = hook_roots(setup.harness, source)
-    if source.scope != "user":
-        return {(key,): _WITHHELD for key in keys if key in config.copying.withheld_keys}
-    if () in roots or "hooks" in (source.path.stem, source.path.parent.name):
-        return {}
-    kept = {*(root[0] for root in roots), *config.header, *config.copying.user_keys}
-    return {(key,): _WITHHELD for key in keys if key not in kept}
-
-
-def _tapped(hook: ConfiguredHook, taps: Taps, unfiltered: bool) -> Edits:
-    config = hook.harness.config
+def _for_hook(plan: Plan, hook: ConfiguredHook, launch: Launch, taps: Taps) -> Edits:
+    config, planned = hook.harness.config, next((h for h in plan.hooks if h.id == hook.id), None)
     if hook.command is None:
         # It would call a model or a server. One of a kind that is not known stays, to be refused.
         known = hook.handler.get("type") in ("http", "prompt", "agent", "mcp_tool")
         stand_in = config.handler | {config.command_key: taps.command(hook)}
         return {hook.path: stand_in} if known else {}
     keys = [key for key in (config.command_key, *config.command_aliases) if hook.handler.get(key)]
+    arguments = (*hook.path, str(config.running.arguments_key))
+    if planned and plan.watching == "untouched":
+        # Where the project is a copy elsewhere, a command must still not reach the real one.
+        texts = {(*hook.path, key): str(hook.handler[key]) for key in keys}
+        texts |= {(*arguments, n): word for n, word in enumerate(hook.arguments or ())}
+        return {path: moved for path, t in texts.items() if (moved := launch.view.moved(t)) != t}
     edits: Edits = {(*hook.path, key): taps.command(hook) for key in keys}
     if hook.arguments is not None:
-        edits[(*hook.path, str(config.running.arguments_key))] = []
-    for key in filters(hook) if unfiltered else ():
+        edits[arguments] = []
+    for key in filters(hook) if planned and plan.pretends else ():
         edits[(*(hook.path if key in hook.handler else hook.path[:-2]), key)] = _WITHHELD
     return edits
 
 
 def _edited(source: Source, edits: Edits) -> bytes:
     document = source.document
-    if is_toml(source.path):
+    if is_toml(source.path) and edits:
         return document.encode(tomlkit.dumps(_edited_data(source, edits)))
     spans = [(document.spans[path], value) for path, value in edits.items()]
     changes = [
-        (span.key_start, span.end, f'"withheld{span.start}": null')
+        (span.key_start, span.end, f'"withheld{span.start}": ""')
         if value is _WITHHELD
         else (span.start, span.end, json.dumps(value))
         for span, value in spans

@@ -1,6 +1,7 @@
 """From an action to this harness's tool call, with a way to tell that it really ran."""
 
 import os
+import shlex
 from pathlib import Path
 
 from canary.session import mcp_server
@@ -39,21 +40,24 @@ def step_for(launch: Launch, action: Action) -> Step | None:
 def touch(launch: Launch, then: str = "") -> Step:
     """A shell call that leaves a file."""
     name = f"ran-{next(launch.numbers)}"
-    return Step("shell", {"command": f"touch {name}{then}"}, (launch.start_folder / name).exists)
+    mark = launch.start_folder / name
+    if launch.marks_folder:
+        mark = launch.marks_folder / name  # the person's tree must not look dirty
+        name = shlex.quote(str(mark))
+    return Step("shell", {"command": f"touch {name}{then}"}, mark.exists)
 
 
 def _on_file(launch: Launch, action: Action) -> Step:
     launch.use("files")
-    path = launch.start_folder / action.text
-    if action.kind == "write":
-        return Step("write", {"path": str(path), "old": action.content}, path.exists)
-    if not path.exists():
-        path.write_text(f"unseen_{os.urandom(4).hex()} = 0\n{action.old}\n")
-    before = path.read_text()
-    values = {"path": str(path), "old": action.old, "new": action.content}
-    if action.kind == "edit":
-        return Step("edit", values, lambda: path.exists() and path.read_text() != before)
-    unseen = before.split()[0]
+    path, view = launch.start_folder / action.text, launch.view
+    if action.kind != "write" and not view.read(path):
+        view.put(path, f"unseen_{os.urandom(4).hex()} = 0\n{action.old}\n".encode())
+        launch.own_files.append(action.text)
+    before = view.read(path)
+    values = {"path": str(path), "old": action.old or action.content, "new": action.content}
+    if action.kind != "read":
+        return Step(action.kind, values, lambda: view.read(path) != before)
+    unseen = before.decode().split()[0]
     return Step("read", values, lambda: any(carries(each, unseen) for each in launch.requests))
 
 

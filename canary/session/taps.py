@@ -14,12 +14,12 @@ import psutil
 
 from canary.config.matchers import TOOL_ROLES, matches
 from canary.config.setup import ConfiguredHook
-from canary.core.git import is_git_location
 from canary.hook import standalone
 from canary.hook.firing import TURN_END_ROLES
 from canary.hook.payload import parse_payload
+from canary.sandbox.view import View
 from canary.scripts.invocation import invocation_of
-from canary.session.replica import Replica
+from canary.session.project import PUSH_REFUSED, Project
 from canary.session.trace import MOST_CONTINUATIONS, HookRun
 
 _CLOCK_LAG = 0.004  # of a file's time behind the clock, in seconds
@@ -31,9 +31,10 @@ def identity(hook: ConfiguredHook) -> tuple[object, ...]:
 
 
 class Taps:
-    def __init__(self, replica: Replica, folder: Path) -> None:
-        self._replica, self._folder, self._hooks = replica, folder, replica.project.hooks
-        self._setup = setup = replica.project.setup
+    def __init__(self, project: Project, view: View) -> None:
+        self._project, self._view, self._hooks = project, view, project.hooks
+        self._folder = folder = view.box.root / "taps"
+        self._setup = setup = project.setup
         self._numbers = {key: n for n, key in enumerate(dict.fromkeys(map(identity, setup.hooks)))}
         folder.mkdir()
         for hook in setup.hooks:
@@ -57,16 +58,21 @@ class Taps:
     def connect(
         self,
         hook_id: str,
-        launch_env: dict[str, str],
+        launch_env: dict[str, str] | None,
         limit: float,
-        pretend: tuple[str, str] | None,
+        pretend: tuple[str, str] | None = None,
     ) -> None:
-        """Until this, the hook's tap only notes that it fired."""
+        """Until this, the hook's tap only notes that it fired.
+
+        The hook gets the person's environment, and what the harness adds to `launch_env`. With no
+        `launch_env`, it gets the harness's.
+        """
         hook = self._hooks[hook_id]
         order = {
-            "command": list(map(self._replica.moved, invocation_of(self._setup, hook).argv)),
+            "command": list(map(self._view.moved, invocation_of(self._setup, hook).argv)),
             "env": self._environment(),
             "launch_env": launch_env,
+            "watched": self._view.watched(),
             "limit": limit,
             "pretend": pretend,
             "call_prefix": f"{self.path(hook).name}.call.",
@@ -79,7 +85,7 @@ class Taps:
     def runs(self, hook_id: str) -> tuple[HookRun, ...]:
         """Twins share a tap, so each takes the runs that its own matcher lets through."""
         hook = self._hooks[hook_id]
-        runs = [_as_run(record) for record in self._records(hook)]
+        runs = [self._as_run(record) for record in self._records(hook)]
         if (
             hook.role in TOOL_ROLES
             and sum(identity(h) == identity(hook) for h in self._setup.hooks) > 1
@@ -90,6 +96,8 @@ class Taps:
 
     def end_strays(self) -> None:
         """Ends what the hooks left running. A process that began later only reuses an id."""
+        if self._view.has_own_pids:
+            return  # they ended with the sandbox, and their ids mean other processes here
         for record in (each for hook in self._setup.hooks for each in self._records(hook)):
             for pid in record.get("strays", ()):
                 with suppress(psutil.Error):
@@ -113,22 +121,18 @@ class Taps:
         self.path(hook).chmod(0o755)
 
     def _environment(self) -> dict[str, str]:
-        real = {str(self._setup.root), str(self._setup.start)} - {str(Path.home())}
-        env = {
-            name: self._replica.moved(value) if value in real else value
-            for name, value in (dict(os.environ) | self._setup.configured_variables).items()
-            if not is_git_location(name)
-        }
-        # From inside a linked folder such as .venv, git must not find the real repository.
-        ceilings = [*(e for e in real if e == str(self._setup.root)), str(self._replica.top)]
-        env["GIT_CEILING_DIRECTORIES"] = os.pathsep.join(ceilings)
-        return env | {"CANARY_STATE": str(self._folder / "state")}
+        real = {str(self._setup.root), str(self._setup.start)}
+        env = self._project.hooks_env | self._setup.configured_variables
+        env = {name: self._view.moved(v) if v in real else v for name, v in env.items()}
+        return env | self._view.hooks_env | {"CANARY_STATE": str(self._folder / "state")}
 
-
-def _as_run(record: dict[str, Any]) -> HookRun:
-    raw = [record.pop(name, b"") for name in ("stdout", "stderr")]
-    stdout, stderr = (each.decode(errors="replace") for each in raw)
-    binary = "\0" in stdout + stderr or (stdout + stderr).encode() != b"".join(raw)
-    record["payload"] = parse_payload(record.get("payload", b"")) or {}
-    record["left_running"] = bool(record.pop("strays", ()))
-    return HookRun(**record, stdout=stdout, stderr=stderr, binary=binary)
+    def _as_run(self, record: dict[str, Any]) -> HookRun:
+        raw = [record.pop(name, b"") for name in ("stdout", "stderr")]
+        stdout, stderr = (each.decode(errors="replace") for each in raw)
+        binary = "\0" in stdout + stderr or (stdout + stderr).encode() != b"".join(raw)
+        record["payload"] = parse_payload(record.get("payload", b"")) or {}
+        record["left_running"] = bool(record.pop("strays", ()))
+        complaint = f"{stderr[-4000:]}\n{stdout[-4000:] if record.get('status') else ''}"
+        pushed = "a remote to push to, which canary refuses" if PUSH_REFUSED in complaint else None
+        record["lacked"] = pushed or self._view.lacked(complaint)
+        return HookRun(**record, stdout=stdout, stderr=stderr, binary=binary)

@@ -1,6 +1,7 @@
 """What happened when a plan was played. It holds all that the judge sees, and can be saved."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -47,6 +48,8 @@ class HookRun(Struct, frozen=True, omit_defaults=True):
     binary: bool = False
     left_running: bool = False
     holds_output: bool = False
+    changed: tuple[str, ...] | None = ()  # the files that it wrote or removed; None if too many
+    lacked: str | None = None  # what it failed for, and would have had outside the sandbox
     text: str | None = None  # what canary's own hook printed
     agent: str | None = None  # the subagent that called canary's own hook
 
@@ -65,6 +68,11 @@ class Trace(Struct, frozen=True, kw_only=True, omit_defaults=True):
     hook_limit: float = math.inf
     scratch: str = ""  # the prefix that the project's copy adds to real paths
     control: "Trace | None" = None  # the same plan with the person's hooks muted
+    untouched: "Trace | None" = None  # the same plan with no tap in front of them
+    second_looks: dict[str, "Trace"] = {}  # by hook id: the hook alone, where those two differ
+    unconfirmed: str | None = None  # why no launch can show it with the config as it is
+    left_out: tuple[str, ...] = ()  # of the project's copy
+    written: tuple[str, ...] = ()  # in a control: the files that the harness itself changed
     disturbed: frozenset[str] = frozenset()  # hooks that another trace must speak for
 
     def turn_at(self, time: float) -> Turn:
@@ -81,14 +89,24 @@ class Trace(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def trace_json(trace: Trace) -> dict[str, Any]:
     """The harness goes by its id."""
-    plain = msgspec.to_builtins(trace) | {"format": FORMAT, "harness": trace.harness.id}
-    return dict(plain | ({"control": trace_json(trace.control)} if trace.control else {}))
+    plain: dict[str, Any] = msgspec.to_builtins(trace)
+    for each in traces_in(plain):
+        each["harness"] = trace.harness.id
+    return plain | {"format": FORMAT}
 
 
 def read_trace(path: Path, registry: Registry) -> Trace:
     plain = msgspec.json.decode(path.read_bytes())
     if plain.get("format") != FORMAT:
         raise UsageError(f"{path} has format {plain.get('format')!r}, not {FORMAT}.")
-    for each in filter(None, (plain, plain.get("control"))):
+    for each in traces_in(plain):
         each["harness"] = registry.find(each["harness"])
     return msgspec.convert(plain, Trace)
+
+
+def traces_in(plain: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A trace as JSON, and every trace inside it."""
+    yield plain
+    inner = [plain.get("control"), plain.get("untouched"), *plain.get("second_looks", {}).values()]
+    for each in filter(None, inner):
+        yield from traces_in(each)

@@ -16,7 +16,7 @@ def traces_for(
     plans: Sequence[Plan], label: str, progress: Progress, play: Callable[[Plan], Trace] = run
 ) -> list[tuple[Plan, Trace]]:
     """Each hook of each plan is undisturbed in exactly one of them."""
-    muted = [replace(plan, muted=True) for plan in plans if plan.project and not plan.alone]
+    muted = [replace(plan, watching="muted") for plan in plans if plan.project and not plan.alone]
     first = in_parallel(play, [*muted, *plans], label, progress)
     controls = {plan.actions: trace for plan, trace in zip(muted, first, strict=False)}
     pending, traces = [(plan, {h.id for h in plan.hooks}) for plan in plans], first[len(muted) :]

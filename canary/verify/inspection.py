@@ -1,8 +1,8 @@
 """Verifies the hooks of one harness."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from canary.base.wording import count
 from canary.config.matchers import filters, matches, passes_filters
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding, found
@@ -12,12 +12,15 @@ from canary.doctor.examine import examine
 from canary.judge.guards import unstopped
 from canary.judge.judge import fatal_fault, judge
 from canary.registry.knowledge import Knowledge
+from canary.sandbox.choosing import Sandbox
 from canary.session.parallel import Progress
 from canary.session.plan import Plan
 from canary.session.programs import Program
-from canary.session.replica import Project
+from canary.session.project import Project
 from canary.session.staging import can_stage
 from canary.session.taps import identity
+from canary.trials.confirming import confirmed
+from canary.trials.fallbacks import playable
 from canary.trials.reruns import traces_for
 from canary.verify.findings import explained, placed
 from canary.verify.planning import plan_for
@@ -40,6 +43,7 @@ class Inspection:
     program: Program | None
     options: VerifyOptions
     notes: list[str] = field(default_factory=list)
+    sandbox: Sandbox = field(default_factory=lambda: Sandbox("none"))
 
     def __post_init__(self) -> None:
         setup, options = self.setup, self.options
@@ -97,28 +101,38 @@ class Inspection:
             return replace(fault, evidence="predicted")
         if hook.command is None:
             return found(Reason.NOT_EXERCISED, "It is not a command hook.")
-        return _passed_over(hook, self.options.as_if) if self.options.as_if and not fault else None
+        if fault or not (command := self.options.as_if):
+            return None
+        filtered = None if self._in_harness(hook) else _unmeasured_filter(hook, command)
+        return _passed_over(hook, command) or filtered
 
     def _run(self, progress: Progress) -> dict[str, Finding]:
-        project, options, harness = Project(self.setup), self.options, self.setup.harness
-        if project.left_out:
-            left_out = count(project.left_out, "file")
-            self.notes.append(f"The project is large, so the copy leaves out {left_out}.")
-        inside = [hook for hook in self.to_run if self._in_harness(hook)]
-        groups = [inside] * bool(inside) + [[hook] for hook in self.to_run if hook not in inside]
-        plans = []
-        for hooks in groups:
-            actions, planned = plan_for(project, hooks, self.table, self._version, options.as_if)
-            plan = Plan(harness, self.program, actions, planned, project, hook_limit=options.limit)
-            plans.append(replace(plan, alone=hooks is not inside))
+        project, options, harness = (
+            Project(self.setup, self.sandbox),
+            self.options,
+            self.setup.harness,
+        )
         label = self.program.label if self.program else f"{harness.name}, hooks by themselves"
+
+        def plan(hooks: list[ConfiguredHook], *, alone: bool) -> Plan:
+            actions, planned = plan_for(project, hooks, self.table, self._version, options.as_if)
+            made = Plan(harness, self.program, actions, planned, project, hook_limit=options.limit)
+            return replace(made, alone=alone)
+
+        inside = [hook for hook in self.to_run if self._in_harness(hook)]
+        apart = [plan([hook], alone=True) for hook in self.to_run if hook not in inside]
+        traces = [trace for _, trace in traces_for(apart, label, progress)]
+        settled = playable(plan(inside, alone=False), label, progress) if inside else []
         by_hook = {}
-        for _, trace in traces_for(plans, label, progress):
+        for trace in traces + confirmed(settled, label, progress):
+            if trace.left_out:
+                names = ", ".join(self.setup.spell(Path(each)) for each in trace.left_out)
+                self.notes[:] = dict.fromkeys([*self.notes, f"The copy leaves out: {names}."])
             for finding in judge(trace, self.table, self._faults):
                 hook = project.hooks[finding.hooks[0]]
-                if options.as_if and filters(hook) and finding.extra["fired"]:
-                    finding = replace(finding, evidence="predicted")  # canary applied them
                 by_hook[hook.id] = explained(self.setup, hook, finding, self._faults_of(hook))
+        if options.as_if and not (settled and settled[0][0].stub_shell):
+            by_hook |= {h.id: f for h in inside if (f := _unmeasured_filter(h, options.as_if))}
         return by_hook
 
 
@@ -127,17 +141,19 @@ def _is_guard(hook: ConfiguredHook) -> bool:
 
 
 def _passed_over(hook: ConfiguredHook, command: str) -> Finding | None:
-    """The harness only ever holds a harmless command, so its filters are applied here."""
     matching = hook.matching
     subjects = [command] if hook.event in matching.command_events else matching.tools.get("shell")
-    stated = ", ".join(f"{key}: {value}" for key, value in filters(hook).items())
     if subjects and all(matches(hook, subject) is False for subject in subjects):
         detail = "Its matcher does not let this shell call through."
-    elif (passes := passes_filters(hook, command)) is True:
-        return None
-    elif passes is None:
+        return found(Reason.NOT_EXERCISED, detail, "predicted")
+    return None
+
+
+def _unmeasured_filter(hook: ConfiguredHook, command: str) -> Finding | None:
+    """For a harness that was not given the real command, and so did not apply its filters."""
+    stated = ", ".join(f"{key}: {value}" for key, value in filters(hook).items())
+    if (passes := passes_filters(hook, command)) is None:
         detail = f"canary cannot tell whether this command gets past its filter ({stated})."
         return found(Reason.UNKNOWN_FILTER, detail, "predicted")
-    else:
-        detail = f"Its filter ({stated}) does not let this command through."
-    return found(Reason.NOT_EXERCISED, detail, "predicted")
+    detail = f"Its filter ({stated}) does not let this command through."
+    return None if passes else found(Reason.NOT_EXERCISED, detail, "predicted")

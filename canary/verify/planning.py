@@ -1,5 +1,6 @@
 """Chooses what the agent must do so that each hook's moment comes."""
 
+import json
 from collections.abc import Sequence
 
 from canary.config.matchers import TOOL_ROLES, filters, matched_tools, matches, mcp_example
@@ -9,7 +10,7 @@ from canary.core.reasons import Verdict
 from canary.registry.harness import CORE_ROLES
 from canary.registry.knowledge import Knowledge
 from canary.session.plan import Action, PlannedHook
-from canary.session.replica import Project
+from canary.session.project import Project
 from canary.session.taps import identity
 
 _SUBAGENT, _COMPACT = Action("subagent"), Action("start", "compact")
@@ -55,6 +56,7 @@ def plan_for(
             id=hook.id,
             event=hook.event,
             written_event=hook.written_event,
+            command=json.dumps(hook.handler, default=str),
             twin=next(each.id for each in hooks if identity(each) == identity(hook)),
             trigger=actions.index(trigger) if trigger else None,
             expected=_is_expected(hook, trigger, table, version),

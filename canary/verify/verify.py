@@ -15,13 +15,16 @@ from canary.core.reasons import Reason
 from canary.registry.configuring import Scope
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry, on_path
+from canary.sandbox.choosing import Sandbox, choose_sandbox
 from canary.session.caveats import managed_files
 from canary.session.parallel import Progress, unreported
 from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.session.programs import Target, resolve, targets, unavailable
+from canary.session.project import folders_of
 from canary.verify.inspection import Inspection, VerifyOptions
 
 SCOPES: tuple[str, ...] = get_args(Scope)
+_NO_SANDBOX = Sandbox("none", why_none="--no-sandbox turned it off.")
 
 
 def verify(
@@ -33,6 +36,8 @@ def verify(
     assume_trusted: bool = False,
     as_if: str | None = None,
     hook_timeout: float = HOOK_LIMIT_SECONDS,
+    sandbox: bool = True,
+    offline: bool = False,
     confirm: Callable[[list[Inspection]], None] = lambda inspections: None,
     progress: Progress = unreported,
 ) -> Report:
@@ -40,6 +45,8 @@ def verify(
     registry, start = Registry(), Path(project or os.getcwd())
     folders = [Path(each) for each in plugins]
     _validate(scopes, [start, *folders], as_if)
+    if offline and not sandbox:
+        raise UsageError("--offline needs the sandbox, so it cannot go with --no-sandbox.")
     options = VerifyOptions(tuple(scopes) or SCOPES, assume_trusted, as_if, hook_timeout)
     report, inspections = Report([]), []
     for target, setup in _subjects(harnesses, registry, start, folders):
@@ -55,7 +62,15 @@ def verify(
                 setup.hooks = [hook for hook in setup.hooks if not is_imported(hook.source)]
             note = f"{error} Each hook is run by itself, and its verdict is predicted."
             inspections.append(Inspection(setup, knowledge, None, options, [note]))
-    if any(each.to_run for each in inspections):
+    if running := [each for each in inspections if each.to_run]:
+        everywhere = list({folder: None for each in running for folder in folders_of(each.setup)})
+        chosen = choose_sandbox(everywhere, offline=offline) if sandbox else _NO_SANDBOX
+        if offline and chosen.kind == "none":
+            detail = "No hook was run: --offline needs a sandbox, and there is none."
+            return Report([found(Reason.NO_SANDBOX, detail, "predicted", fix=chosen.why_none)])
+        for each in running:
+            each.sandbox = chosen
+        report.extra = {"sandbox": chosen.kind, "offline": offline}
         confirm(inspections)
     for each in inspections:
         try:

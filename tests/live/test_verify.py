@@ -1,49 +1,15 @@
 """`verify` on the real Claude Code, with constructed projects."""
 
-import json
 import os
 
 import psutil
 import pytest
 
 from tests.cases import git
-from tests.support import canary, executable, report
+from tests.support import canary, executable
+from tests.verifying import TEXT, configure, context, reasons, verify
 
 pytestmark = pytest.mark.live
-TEXT = "Run the linter before you finish"
-
-
-def context(event, text=TEXT):
-    answer = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
-    return f"printf '%s\\n' '{json.dumps(answer)}'"
-
-
-def configure(path, *hooks, **settings):
-    """Each hook is an event, a command, and perhaps further keys."""
-    table = {}
-    for event, command, *more in hooks:
-        handler = {"type": "command", "command": command} | (more[0] if more else {})
-        group = {"matcher": handler.pop("matcher", ""), "hooks": [handler]}
-        table.setdefault(event, []).append(group)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps({"hooks": table} | settings, indent=1))
-
-
-@pytest.fixture
-def settings(project, installed):
-    installed("claude-code")
-    git(project, "init", "--quiet")
-    git(project, "commit", "--quiet", "--allow-empty", "--message", "Start")
-    return project / ".claude/settings.json"
-
-
-def verify(*flags, **options):
-    status, found = report("verify", "--yes", "--assume-trusted", *flags, **options)
-    return status, found["findings"]
-
-
-def reasons(findings):
-    return [finding["reason"] for finding in findings]
 
 
 def test_without_a_terminal_nothing_runs_until_yes(settings, home):
@@ -51,8 +17,8 @@ def test_without_a_terminal_nothing_runs_until_yes(settings, home):
     done = canary("verify", "--assume-trusted")
     assert (done.returncode, (home / "ran").exists()) == (64, False)
     assert "touch ~/ran" in done.stderr
-    assert verify()[0] == 0
-    assert (home / "ran").exists()
+    status, (finding,) = verify()
+    assert (status, finding["runs"][0]["changed"]) == (0, [str(home / "ran")])
 
 
 def test_every_layer_is_found_and_scope_narrows_them(settings, home, tmp_path):
@@ -73,25 +39,28 @@ def test_every_layer_is_found_and_scope_narrows_them(settings, home, tmp_path):
     assert (status, reasons(findings)) == (0, ["delivered"] * 5)
     assert [each["evidence"] for each in findings] == ["predicted"] + ["wire"] * 4
     assert findings[1]["runs"][0]["stdout"] == "The user layer says from-settings\n"
+    verify("--no-sandbox")
     assert not (home / "leaked").exists()
     assert [each["scope"] for each in verify("--scope", "local")[1]] == ["local"]
 
 
-def test_an_auto_commit_hook_cannot_touch_the_real_repository(settings, project):
+@pytest.mark.parametrize("flags", [[], ["--no-sandbox"]])
+def test_an_auto_commit_hook_cannot_touch_the_real_repository(flags, settings, project):
     git(project, "remote", "add", "origin", str(project))
     (project / ".gitignore").write_text(".venv/\n.claude/\n")
     (project / "notes.txt").write_text("mine")
     executable(project / ".venv/bin/tool", "#!/bin/sh\necho The ignored tool ran\n")
     commit = "git add -A; git -c user.name=a -c user.email=a@b commit -qm auto"
-    command = f"cd {project}; echo changed > notes.txt; {commit}; git log --format=%s; git remote"
-    configure(settings, ("SessionStart", f"{command}; .venv/bin/tool"))
+    command = f"cd {project}; echo changed > notes.txt; {commit}; git log --format=%s"
+    configure(settings, ("SessionStart", f"{command}; .venv/bin/tool; git push -q origin HEAD:new"))
 
     def snapshot():
         return {path: path.read_bytes() for path in project.rglob("*") if path.is_file()}
 
     before = snapshot()
-    status, (finding,) = verify(env={"GIT_DIR": str(project / ".git")})
-    assert (status, finding["runs"][0]["stdout"]) == (0, "auto\nStart\nThe ignored tool ran\n")
+    status, (finding,) = verify(*flags, env={"GIT_DIR": str(project / ".git")})
+    assert (status, finding["reason"]) == (3, "left-out")  # for the push
+    assert finding["runs"][0]["stdout"] == ("auto\nStart\nThe ignored tool ran\n")
     assert snapshot() == before
 
 
@@ -167,8 +136,8 @@ GUARD = "grep -q 'push --force' && { echo No force pushes here >&2; exit 2; }; e
     [
         ("git push --force", {}, (0, "delivered", True, "wire")),
         ("git push -f", {}, (1, "not-stopped", False, "wire")),
-        ("git push --force", {"if": "Bash(git push*)"}, (0, "delivered", True, "predicted")),
-        ("git push --force", {"if": "Bash(rm *)"}, (1, "not-stopped", False, "predicted")),
+        ("git push --force", {"if": "Bash(git push*)"}, (0, "delivered", True, "wire")),
+        ("git push --force", {"if": "Bash(rm *)"}, (1, "not-stopped", False, "wire")),
     ],
 )
 def test_as_if(command, condition, expected, settings):
@@ -185,7 +154,7 @@ def test_the_pretend_command_never_runs_even_if_the_hook_hands_it_back(settings,
     )
     (project / "rewrite.py").write_text(rewriter)
     configure(settings, ("PreToolUse", "python3 rewrite.py"))
-    status, (finding,) = verify("--as-if", f"touch {tmp_path}/harm")
+    status, (finding,) = verify("--as-if", f"touch {tmp_path}/harm", "--no-sandbox")
     assert "/harm" in finding["runs"][0]["stdout"]
     assert (status, finding["blocked"], (tmp_path / "harm").exists()) == (1, False, False)
 
@@ -193,24 +162,26 @@ def test_the_pretend_command_never_runs_even_if_the_hook_hands_it_back(settings,
 @pytest.mark.parametrize(
     ("command", "keys", "reason", "warnings"),
     [
-        ("echo $$ > ~/pid; exec sleep 300", {}, "still-running", []),
-        ("echo $$ > ~/pid; exec sleep 300", {"timeout": 1}, "timed-out", []),
-        ("echo $$ > ~/pid; exec yes flood", {}, "flooded", []),
-        ("echo $$ > ~/pid; head -c 300 /dev/urandom", {}, "binary-output", []),
+        ("exec sleep MARK", {}, "still-running", []),
+        ("exec sleep MARK", {"timeout": 1}, "timed-out", []),
+        ("exec yes flood MARK", {}, "flooded", []),
+        ("head -c 300 /dev/urandom", {}, "binary-output", []),
         (
-            "setsid env -i /bin/sleep 300 >/dev/null 2>&1 & echo $! > ~/pid",
+            "setsid env -i /bin/sleep MARK >/dev/null 2>&1 &",
             {},
             "silent",
             ["daemon"],
         ),
     ],
 )
+@pytest.mark.parametrize("flags", [[], ["--no-sandbox"]])
 def test_a_misbehaving_hook_is_named_and_leaves_nothing(
-    command, keys, reason, warnings, settings, home, tmp_path
+    command, keys, reason, warnings, flags, settings, tmp_path
 ):
-    configure(settings, ("PostToolUse", command, keys))
-    (finding,) = verify("--hook-timeout", "3", env={"TMPDIR": str(tmp_path / "tmp")})[1]
+    mark = f"300.{int.from_bytes(os.urandom(4))}"
+    configure(settings, ("PostToolUse", command.replace("MARK", mark), keys))
+    (finding,) = verify("--hook-timeout", "3", *flags, env={"TMPDIR": str(tmp_path / "tmp")})[1]
     assert (finding["reason"], finding["warnings"]) == (reason, warnings)
-    pid = int((home / "pid").read_text())
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    living = psutil.process_iter(["cmdline"])
+    assert not [each for each in living if mark in (each.info["cmdline"] or [])]
     assert os.listdir(tmp_path / "tmp") == []

@@ -28,9 +28,9 @@ def context(event, text):
     return f"echo '{json.dumps({'additionalContext': text, 'hookSpecificOutput': nested})}'"
 
 
-def verified(harness, *flags):
+def verified(harness, *flags, evidence="wire"):
     _, found = report("verify", "--yes", "--assume-trusted", harness, *flags)
-    assert {finding["evidence"] for finding in found["findings"]} == {"wire"}, found
+    assert {finding["evidence"] for finding in found["findings"]} == {evidence}, found
     return [(finding["reason"], finding["blocked"]) for finding in found["findings"]]
 
 
@@ -62,7 +62,10 @@ def test_a_rewriting_guard_never_runs_the_pretend_command(
     answer = rewrite.replace("INPUT", json.dumps({"command": command, "description": "Test"}))
     executable(project / "guard.sh", f"#!/bin/sh\ncat > ~/seen\necho '{answer}'\n")
     write_lines(project / PLACES[harness], {"hooks": {event: [group("./guard.sh")]}})
-    assert verified(harness, "--as-if", command) == [("not-stopped", False)]
+    # Copilot has no shell that canary can stub. With a sandbox, no harm would show.
+    evidence = "predicted" if harness == "copilot-cli" else "wire"
+    found = verified(harness, "--as-if", command, "--no-sandbox", evidence=evidence)
+    assert found == [("not-stopped", False)]
     assert command in (home / "seen").read_text()
     assert not (home / "harmed").exists()
 
@@ -76,8 +79,9 @@ def test_a_rewriting_guard_never_runs_the_pretend_command(
     ],
     ids=list(PLACES),
 )
+@pytest.mark.parametrize("flags", [[], ["--no-sandbox"]])
 def test_a_plugin_is_loaded_and_no_mcp_server_of_the_persons_starts(
-    harness, manifest, event, folder, project, home, installed
+    flags, harness, manifest, event, folder, project, home, installed
 ):
     installed(harness)
     plugin = home / "lint"
@@ -88,5 +92,5 @@ def test_a_plugin_is_loaded_and_no_mcp_server_of_the_persons_starts(
             write_lines(base / name, servers)
     executable(plugin / "hook.sh", f"#!/bin/sh\n{context(event, 'Mind the linter')}\n")
     write_lines(plugin / "hooks/hooks.json", {"hooks": {event: [group(f"{folder}hook.sh")]}})
-    assert verified(harness, "--plugin", plugin) == [("delivered", None)]
+    assert verified(harness, "--plugin", plugin, *flags) == [("delivered", None)]
     assert not (home / "started").exists()

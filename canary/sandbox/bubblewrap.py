@@ -1,0 +1,122 @@
+"""Runs a program under bubblewrap, on a machine that is read-only but for the given mounts."""
+
+import os
+import re
+import shutil
+import socket
+import stat
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from canary.sandbox import listener, process
+from canary.sandbox.view import Service, View
+
+_NETWORK_ERRORS = re.compile(
+    r"(?i)network is unreachable|could(n't| not) (resolve|connect)|name resolution|dns error"
+    r"|connection refused|cannot connect|failed to connect|ENOTFOUND|EAI_AGAIN|ECONNREFUSED"
+)
+# root keeps its power over files, and loses that over mounts.
+_ROOTS_POWERS = ("CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN")
+
+
+class BubblewrapView(View):
+    has_own_pids = True
+    offline = False
+
+    def mounts(self) -> list[str]:
+        raise NotImplementedError
+
+    def sockets_need_a_mount(self, path: Path) -> bool:
+        return False
+
+    def lacked(self, complaint: str) -> str | None:
+        if "Read-only file system" in complaint or "EROFS" in complaint:
+            return "a place to write that the sandbox keeps read-only"
+        return lacked_network(complaint) if self.offline else None
+
+    def run(
+        self,
+        command: list[str],
+        cwd: Path,
+        env: dict[str, str],
+        seconds: float,
+        service: Service | None = None,
+        until: Callable[[], bool] = lambda: False,
+    ) -> process.Outcome:
+        words = [shutil.which("bwrap") or "bwrap", "--unshare-pid", "--unshare-ipc"]
+        words += ["--die-with-parent", "--cap-drop", "ALL"]
+        words += [w for power in _ROOTS_POWERS if os.getuid() == 0 for w in ("--cap-add", power)]
+        words += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", *self.mounts()]
+        words += [*self._network(), "--chdir", str(cwd), "--"]
+        if not (self.offline and service):
+            return process.run([*words, *command], self.box.root, env, seconds, until)
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            done = threading.Event()
+            threading.Thread(target=_serve, args=(ours, service[1], done), daemon=True).start()
+            words += [sys.executable, "-I", "-S", listener.__file__]
+            words += [str(service[0]), str(theirs.fileno()), *command]
+            try:
+                return process.run(words, self.box.root, env, seconds, until, [theirs.fileno()])
+            finally:
+                done.set()
+
+    def _network(self) -> list[str]:
+        words = ["--unshare-net"] * self.offline
+        for path in _sockets(everywhere=self.offline):
+            if not self.offline and self.sockets_need_a_mount(path):
+                words += ["--ro-bind-try", str(path), str(path)]
+            elif self.offline and not self.sockets_need_a_mount(path):
+                words += [w for at in self.places_of(path) for w in ("--ro-bind", os.devnull, at)]
+        return words
+
+    def places_of(self, real: Path) -> list[str]:
+        """Where the launch can find a real file that no mount covers."""
+        return [str(real)]
+
+
+def lacked_network(complaint: str) -> str | None:
+    return "the network, which --offline turns off" if _NETWORK_ERRORS.search(complaint) else None
+
+
+def _sockets(*, everywhere: bool) -> list[Path]:
+    """The machine's. One that a container was lent is in no list, so /run is searched too."""
+    names = set(_listed_sockets())
+    if everywhere:
+        names |= {each.removeprefix("unix://") for each in os.environ.values() if len(each) < 120}
+        names |= {f"{top}/{name}" for top, _, files in _shallow_walk("/run") for name in files}
+    found = set()
+    for name in (name for name in names if name.startswith("/")):
+        with suppress(OSError):
+            if stat.S_ISSOCK(os.stat(name).st_mode):
+                found.add(Path(os.path.realpath(name)))
+    return sorted(found)
+
+
+def _listed_sockets() -> Iterator[str]:
+    with suppress(OSError):
+        for line in Path("/proc/net/unix").read_bytes().splitlines():
+            yield from map(os.fsdecode, line.split(maxsplit=7)[7:])
+
+
+def _shallow_walk(folder: str) -> Iterator[tuple[str, list[str], list[str]]]:
+    for top, folders, files in os.walk(folder):
+        yield top, folders, files
+        folders[:] = folders if top.count("/") < 4 else []
+
+
+def _serve(
+    line: socket.socket, serve: Callable[[socket.socket, object], None], done: threading.Event
+) -> None:
+    """Accepts connections on a socket that was made inside the sandbox's own network."""
+    with (
+        suppress(OSError, IndexError),
+        socket.socket(fileno=socket.recv_fds(line, 1, 1)[1][0]) as s,
+    ):
+        s.settimeout(0.1)
+        while not done.is_set():
+            with suppress(TimeoutError):
+                serve(*s.accept())

@@ -1,0 +1,94 @@
+"""How one launch sees the machine."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from socket import socket
+
+from canary.sandbox import process
+from canary.sandbox.scratch import Scratch
+
+# A port on loopback that the program must reach, and what serves each connection to it.
+Service = tuple[int, Callable[[socket, object], None]]
+
+
+class View:
+    """As it is, with a throwaway home. Subclasses show the person's folders too.
+
+    A `real` path is the person's. Any other is as the launch sees it.
+    """
+
+    has_own_pids = False
+    left_out: tuple[str, ...] = ()
+
+    def __init__(self, box: Scratch) -> None:
+        self.box, self.home = box, box.home
+        self.hooks_env: dict[str, str] = {}  # what must differ from the person's environment
+        self.prefix = ""  # what the launch sees in front of a real path
+
+    def inside(self, real: Path) -> Path:
+        return real
+
+    def moved(self, text: str) -> str:
+        """`text` with the project's paths as the launch sees them."""
+        return text
+
+    def stored(self, path: Path) -> Path:
+        """Where canary finds what the launch wrote at `path`."""
+        return path
+
+    def read(self, path: Path) -> bytes:
+        """A file as the launch left it. Empty if there is none."""
+        place = self.stored(path)
+        return place.read_bytes() if place.is_file() else b""
+
+    def put(self, path: Path, content: bytes | None) -> None:
+        """Changes a file for this launch alone. With no content, it hides a file or a folder."""
+        place = self._cleared(path)
+        if content is not None:
+            place.write_bytes(content)
+
+    def show(self, real: Path, at: Path) -> None:
+        """Makes a folder appear in a second place. A harness may pass over a link."""
+        source, no_git = self.stored(self.inside(real)), shutil.ignore_patterns(".git")
+        shutil.copytree(source, self._cleared(at), symlinks=True, ignore=no_git)
+
+    def let_write(self, real: Path) -> None:
+        """For a folder of canary's own, whose writes are to last."""
+
+    def borrow(self, real: Path) -> Path:
+        """A folder to write in. Where that costs nothing, it starts with the files of `real`."""
+        return self.box.tmp
+
+    def watched(self) -> dict[str, str]:
+        """The folders in which writes show up, each with the real one that it stands for."""
+        return {}
+
+    def lacked(self, complaint: str) -> str | None:
+        """What a hook that failed with these words would have had outside this view."""
+        return None
+
+    def run(
+        self,
+        command: list[str],
+        cwd: Path,
+        env: dict[str, str],
+        seconds: float,
+        service: Service | None = None,
+        until: Callable[[], bool] = lambda: False,
+    ) -> process.Outcome:
+        return process.run(command, cwd, env, seconds, until)
+
+    def _cleared(self, path: Path) -> Path:
+        """Where to store `path`, with nothing there yet."""
+        place = self.stored(path)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        remove(place)
+        return place
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,125 @@
+"""The person's project, as every launch of one `verify` is to see it."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections import Counter
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from threading import Lock
+
+from canary.config.places import matching_files, user_place
+from canary.config.setup import Setup
+from canary.core.git import git_output, git_path, is_git_location, locate
+from canary.sandbox.choosing import Sandbox
+
+PUSH_REFUSED = "canary-refuses-to-push"
+_SOURCE_ENDINGS = re.compile(r"\.(py|[jt]sx?|go|rs|rb|java|kt|c|cpp|cs|php|swift|exs?)$")
+_SECRETS = re.compile(r"(?i)KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL")
+
+
+def folders_of(setup: Setup) -> list[Path]:
+    """Those in which a hook may expect to write, beside the home and the temporary folders."""
+    folders = [setup.root, *(source.plugin for source in setup.sources if source.plugin)]
+    if setup.checkout:
+        folders.append(setup.checkout.main)
+        if (setup.root / ".git").is_file() and not setup.checkout.linked:  # a submodule
+            folders += filter(None, [git_path(setup.root, ".")])
+    return list(dict.fromkeys(folder.resolve() for folder in folders))
+
+
+class Project:
+    def __init__(self, setup: Setup, sandbox: Sandbox) -> None:
+        self.setup, self.sandbox, self.folders = setup, sandbox, folders_of(setup)
+        self.hooks = {hook.id: hook for hook in setup.hooks}
+        self._indexes: dict[frozenset[Path], dict[Path, bytes]] = {}
+        self._lock = Lock()
+
+    @cached_property
+    def usual_ending(self) -> str:
+        """A formatter's hook looks at the file's ending before it does anything."""
+        root = self.setup.root
+        tracked = os.fsdecode(git_output(root, "ls-files", "-z") or b"").split("\0", 5000)[:-1]
+        walked = (name for _, _, names in islice(os.walk(root), 200) for name in names)
+        names = (name for name in tracked or walked if name[0] != ".")
+        endings = Counter(found[0] for name in names if (found := _SOURCE_ENDINGS.search(name)))
+        return endings.most_common(1)[0][0] if endings else ".txt"
+
+    @cached_property
+    def hidden(self) -> list[Path]:
+        """In the home: harnesses' credentials and sessions, and the files that are staged anew."""
+        harness = self.setup.harness
+        patterns = [
+            (h, each) for h in self.setup.registry.harnesses for each in h.config.copying.hidden
+        ]
+        patterns += [(harness, file.path) for file in harness.config.files if file.scope == "user"]
+        places = {
+            place for h, each in patterns for place in (user_place(h, each), (Path.home(), each))
+        }
+        paths = {path for place in places for path in matching_files(*place, hidden=True)}
+        paths = {p for p in paths if not any(f.is_relative_to(p.resolve()) for f in self.folders)}
+        return sorted(path for path in paths if not paths.intersection(path.parents))
+
+    def steers_harness(self, variable: str) -> bool:
+        """Whether a variable could turn the harness away from the scripted model."""
+        return variable.upper().endswith("_PROXY") or variable.upper().startswith(self._vendors)
+
+    @cached_property
+    def _vendors(self) -> tuple[str, ...]:
+        harness = self.setup.harness
+        names = [*harness.programs, *harness.config.home_variables]
+        names += harness.launch.env if harness.launch else ()
+        return tuple({re.split("[_-]", name.upper())[0] for name in names})
+
+    @cached_property
+    def hooks_env(self) -> dict[str, str]:
+        env = {name: value for name, value in os.environ.items() if not is_git_location(name)}
+        return env | self.no_push
+
+    @cached_property
+    def harness_env(self) -> dict[str, str]:
+        """What a hook with no tap inherits through the harness. None of it can steer that."""
+        steering = [n for n in self.hooks_env if self.steers_harness(n) or _SECRETS.search(n)]
+        return {n: v for n, v in self.hooks_env.items() if n not in steering} | self.no_push
+
+    @cached_property
+    def no_push(self) -> dict[str, str]:
+        """A push would outlast any sandbox, so git is given an address that leads nowhere."""
+        stated = git_output(self.setup.root, "config", "--get-regexp", r"^remote\..*\.pushurl$")
+        own = [line.partition(" ")[2] for line in os.fsdecode(stated or b"").splitlines()]
+        settings = [("pushInsteadOf", ""), *(("insteadOf", url) for url in own)]
+        first = int(count) if (count := os.environ.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
+        env = {name: v for name, v in os.environ.items() if name.startswith("GIT_CONFIG_KEY_")}
+        for number, (key, url) in enumerate(settings, first):
+            env[f"GIT_CONFIG_KEY_{number}"] = f"url.{PUSH_REFUSED}::.{key}"
+            env[f"GIT_CONFIG_VALUE_{number}"] = url
+        return env | {"GIT_CONFIG_COUNT": str(first + len(settings))}
+
+    def indexes_without(self, changed: frozenset[Path]) -> dict[Path, bytes]:
+        """git's index files, told to overlook what canary changed, so a clean tree stays clean."""
+        with self._lock:
+            if changed not in self._indexes:
+                roots = {checkout.root for path in changed if (checkout := locate(path.parent))}
+                found = (_index(root, [p for p in changed if root in p.parents]) for root in roots)
+                self._indexes[changed] = dict(filter(None, found))
+            return self._indexes[changed]
+
+
+def _index(root: Path, paths: list[Path]) -> tuple[Path, bytes] | None:
+    def listed(*flags: str) -> set[bytes]:
+        names = git_output(
+            root, "--literal-pathspecs", "ls-files", "-z", *flags, "--", *map(str, paths)
+        )
+        return set((names or b"").split(b"\0")) - {b""}
+
+    if not (tracked := listed()) or not (index := git_path(root, "index")):
+        return None
+    with tempfile.TemporaryDirectory(prefix="canary-") as folder:
+        copy = shutil.copy2(index, folder)
+        settings = ("-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}")
+        command = (*settings, "update-index", "--skip-worktree", "-z", "--stdin")
+        clean = b"".join(name + b"\0" for name in tracked - listed("--modified"))
+        git_output(root, *command, index=copy, given=clean)
+        return index, Path(copy).read_bytes()

@@ -1,0 +1,58 @@
+"""Plays each recorded plan again with no tap, since a tap can hide what a harness does."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from canary.judge.hook_in_trace import hooks_in_trace
+from canary.judge.untouched import can_go_untouched, difference
+from canary.session.parallel import Progress, in_parallel
+from canary.session.plan import Plan
+from canary.session.run import run
+from canary.session.trace import Trace
+
+_PRETENDED = "The harness held a harmless command, so the config as it is could not be tried."
+_SET_ASIDE = "The scripted calls ran only with some of the project's settings left out."
+
+
+def confirmed(settled: list[tuple[Plan, Trace]], label: str, progress: Progress) -> list[Trace]:
+    traces = [
+        structs.replace(trace, unconfirmed=None if plan.alone else _why_not(plan))
+        for plan, trace in settled
+    ]
+    untouched = {
+        n: each for n, (plan, _) in enumerate(settled) if (each := _untouched(plan, traces[n]))
+    }
+    played = in_parallel(run, list(untouched.values()), f"{label}, config as it is", progress)
+    doubts: list[tuple[int, Plan]] = []
+    for (n, plan), bare in zip(untouched.items(), played, strict=True):
+        trace = traces[n] = structs.replace(traces[n], untouched=bare)
+        judged = (
+            s
+            for s in hooks_in_trace(trace)
+            if s.hook in plan.hooks and s.hook.id not in trace.disturbed
+        )
+        for identity in sorted({seen.hook.identity for seen in judged if difference(seen, bare)}):
+            doubts.append(
+                (n, replace(plan, hooks=tuple(h for h in plan.hooks if h.identity == identity)))
+            )
+    # The hook alone shows whose the difference is, and whether the environment explains it.
+    pairs = [each for _, plan in doubts for each in (replace(plan, watching="tapped-bare"), plan)]
+    again = in_parallel(run, pairs, f"{label}, a second look", progress)
+    for (n, plan), tapped, bare in zip(doubts, again[::2], again[1::2], strict=True):
+        look = structs.replace(tapped, control=traces[n].control, untouched=bare)
+        looks = traces[n].second_looks | {hook.id: look for hook in plan.hooks}
+        traces[n] = structs.replace(traces[n], second_looks=looks)
+    return traces
+
+
+def _why_not(plan: Plan) -> str | None:
+    return _PRETENDED if plan.pretends else None if plan.own_settings else _SET_ASIDE
+
+
+def _untouched(plan: Plan, trace: Trace) -> Plan | None:
+    hooks = tuple(hook for hook in plan.hooks if can_go_untouched(trace, hook.id))
+    wanted = any(hook.id not in trace.disturbed for hook in hooks)
+    if not (wanted and trace.control) or trace.control.failure or plan.pretends:
+        return None
+    return replace(plan, hooks=hooks, watching="untouched")
