@@ -11,7 +11,7 @@ permissions:
 
 jobs:
   verify:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 15
     env:
       # Anything that pip installs, such as a git URL with a tag.
@@ -26,6 +26,10 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: "22"
+      # The sandbox. Ubuntu 24.04 restricts the user namespaces that it needs.
+      - run: |
+          sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: python -m pip install "$CANARY_SOURCE"
       # Install here whatever your hooks need, and name your harnesses below.
       - run: canary verify claude-code@latest --yes --assume-trusted

@@ -1,6 +1,7 @@
 """`canary probe` and `canary verify`, against the harness's own time."""
 
 import json
+import os
 import resource
 import subprocess
 import time
@@ -13,6 +14,7 @@ from canary.probe import survey
 from canary.sandbox.process import Outcome
 from canary.session.launch import launching
 from canary.session.steps import touch
+from tests.cases import git
 from tools.bench.setting import Setting
 from tools.bench.timing import Command, Result, Sample, side_by_side
 
@@ -37,11 +39,13 @@ def probe(setting: Setting) -> Iterator[Result]:
 
 
 def verify(setting: Setting) -> Iterator[Result]:
-    program, project = setting.fetched(HARNESS), setting.project("verify")
+    program = setting.fetched(HARNESS)
     hooks = [_hook(event, number) for event in EVENTS for number in (1, 2)]
-    (project / ".claude").mkdir()
-    document = hook_document(program.harness.config, hooks)
-    (project / ".claude/settings.json").write_text(json.dumps(document))
+    project, large = setting.project("verify"), setting.project("large")
+    for folder in (project, large):
+        (folder / ".claude").mkdir()
+        document = hook_document(program.harness.config, hooks)
+        (folder / ".claude/settings.json").write_text(json.dumps(document))
 
     def one_launch() -> None:
         with launching(program) as launch:
@@ -55,6 +59,19 @@ def verify(setting: Setting) -> Iterator[Result]:
     against = "one launch with those hooks"
     yield Result("`verify` with ten hooks", against, samples[0], samples[1], 3, grace=1)
 
+    for number in range(100_000):
+        (folder := large / f"packages/p{number // 100}").mkdir(parents=True, exist_ok=True)
+        (folder / f"f{number}.js").touch()
+    for folder in (project, large):
+        git(folder, "add", "--all")
+        git(folder, "commit", "--quiet", "--message", "Start")
+    os.sync()
+    in_large = Command([*words, "--json"], prints='"sandbox": "overlay"', cwd=large)
+    samples = side_by_side(in_large, ours, rounds=5)
+    yield Result(
+        "`verify` in 100,000 files", "an empty project", samples[0], samples[1], 1, grace=1
+    )
+
 
 def _hook(event: str, number: int) -> Hook:
     if event == "Stop":
@@ -67,7 +84,9 @@ def _bare(work: Callable[[], object]) -> Sample:
     """Counts only the time from each harness's start to its exit."""
     seconds, cpu = [], []
 
-    def run(command: list[str], cwd: Path, env: dict[str, str], limit: float) -> Outcome:
+    def run(
+        command: list[str], cwd: Path, env: dict[str, str], limit: float, *_: object
+    ) -> Outcome:
         start, used = time.perf_counter(), _children_cpu()
         done = subprocess.run(
             command, cwd=cwd, env=env, input="", capture_output=True, text=True, timeout=limit

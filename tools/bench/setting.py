@@ -14,7 +14,9 @@ from canary.registry.lookup import Registry
 from canary.session.cache import cache_folder
 from canary.session.programs import Program, resolve, targets
 
-_PROGRAMS = "bash cat chmod cp echo env find git grep jq ls mkdir node rm sh touch uname xargs"
+_PROGRAMS = (
+    "bash bwrap cat chmod cp echo env find git grep jq ls mkdir node rm sh touch uname xargs"
+)
 
 
 class Skipped(Exception):
