@@ -82,10 +82,15 @@ def _for_want_of_something(seen: HookInTrace, finding: Finding) -> Finding | Non
 def _held_against_untouched(seen: HookInTrace, finding: Finding) -> Finding:
     """A tap hides the command from the harness, so the launch with no tap has the last word."""
     trace = seen.trace
-    if trace.unconfirmed and finding.evidence == "wire":
-        return replace(
-            finding, evidence="predicted", detail=f"{finding.detail} {trace.unconfirmed}"
+    why = trace.unconfirmed
+    if trace.control and not (trace.untouched and seen.hook in trace.untouched.hooks):
+        why = why or (
+            None if finding.verdict == Verdict.CANNOT_TELL else "Only a tap could end it."
         )
+    if why and finding.evidence == "wire":
+        return replace(finding, evidence="predicted", detail=f"{finding.detail} {why}")
+    if finding.reason == Reason.LEFT_OUT:
+        return finding
     again = trace.second_looks.get(seen.hook.id)
     if not (again and again.untouched and (kind := difference(seen, again.untouched))):
         return finding

@@ -2,22 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from canary.config.matchers import TOOL_ROLES
 from canary.hook.firing import TURN_END_ROLES
 from canary.judge.arrival import arrival, request_words, words
 from canary.judge.hook_in_trace import HookInTrace
-from canary.session.trace import Trace
+from canary.session.trace import HookRun, Trace
 
 Difference = Literal["not stopped", "stopped", "text lost", "text arrived", "other text"]
 _MOST_OF_A_TEXT = 0.7
+_FEWEST = 3  # words: one or two can come from the harness looking at a tree that a hook changes
 
 
-def can_go_untouched(trace: Trace, hook_id: str) -> bool:
-    """Only a tap can end a hook that hangs or floods."""
-    return all(run.ending in ("exited", "killed") for run in trace.runs[hook_id])
+def can_go_untouched(runs: Sequence[HookRun], *, ends_strays: bool) -> bool:
+    """Only a tap can end a hook that hangs or floods, or a daemon that no sandbox ends."""
+    return all(
+        r.ending in ("exited", "killed") and (ends_strays or not r.left_running) for r in runs
+    )
 
 
 def difference(seen: HookInTrace, untouched: Trace) -> Difference | None:
@@ -32,7 +35,7 @@ def difference(seen: HookInTrace, untouched: Trace) -> Difference | None:
         if whole and not recorded.whole:
             return "text arrived"
     spoke = seen.messages and seen.all_arrived
-    return "other text" if not spoke and other_words(seen, untouched) else None
+    return "other text" if not spoke and len(other_words(seen, untouched)) >= _FEWEST else None
 
 
 def other_words(seen: HookInTrace, untouched: Trace) -> list[str]:

@@ -79,7 +79,8 @@ def advice(knowledge: Knowledge, version: str | None, event: str, spoken: Spoken
         if choices := choices or knowledge.choices(version, event, "object"):
             # A hook that prints no JSON is mended by its exit status, if the reason arrives too.
             heard = knowledge.working_shapes(version, event)
-            plain = [c for c in choices if not c.template.get("json") and c.shape in heard]
+            alike = [c for c in choices if (c.shape in heard) == (choices[0].shape in heard)]
+            plain = [each for each in alike if not each.template.get("json")]
             best = plain[0] if plain and spoken.answer is None else choices[0]
             return f"Print this instead:\n  {knowledge.example(event, best)}"
     return knowledge.advice(version, event)

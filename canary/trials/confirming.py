@@ -51,7 +51,8 @@ def _why_not(plan: Plan) -> str | None:
 
 
 def _untouched(plan: Plan, trace: Trace) -> Plan | None:
-    hooks = tuple(hook for hook in plan.hooks if can_go_untouched(trace, hook.id))
+    confined = plan.project is not None and plan.project.sandbox.kind in ("overlay", "bound-copy")
+    hooks = tuple(h for h in plan.hooks if can_go_untouched(trace.runs[h.id], ends_strays=confined))
     wanted = any(hook.id not in trace.disturbed for hook in hooks)
     if not (wanted and trace.control) or trace.control.failure or plan.pretends:
         return None
