@@ -1,5 +1,6 @@
 """The sandboxes, around hooks that are run by themselves. The projects are constructed."""
 
+import os
 import shutil
 import socket
 import tempfile
@@ -9,6 +10,8 @@ import pytest
 
 from canary.api import verify
 from canary.sandbox import copying
+from canary.sandbox.copy import CopyView
+from canary.sandbox.scratch import scratch
 from tests.cases import git
 from tests.support import canary, executable, report, write_lines
 from tests.wrecking import SANDBOXES, in_each, lay_out_valuables, snapshot
@@ -140,3 +143,66 @@ def test_offline_cuts_the_network_and_the_machines_sockets(flags, right, sandbox
 
 def test_offline_cannot_go_with_no_sandbox():
     assert canary("verify", "--offline", "--no-sandbox").returncode == 64
+
+
+@in_each("overlay", "bound-copy")
+def test_a_hook_is_not_blamed_for_a_rename_that_the_sandbox_cannot_do(sandbox, project):
+    (project / "old").mkdir()
+    command = """python3 -c 'import os; os.rename("old", os.environ["HOME"] + "/new")'"""
+    assert verified(project, command)[1]["reason"] == "left-out"
+
+
+@in_each(*SANDBOXES, "none")
+def test_a_worktree_of_a_bare_repository_can_commit(sandbox, project, home):
+    git(project, "init", "--quiet")
+    git(project, "commit", "--quiet", "--allow-empty", "--message", "Start")
+    git(project, "clone", "--quiet", "--bare", ".", str(bare := home / "bare.git"))
+    git(bare, "worktree", "add", "--quiet", str(linked := home / "linked"))
+    commit = "git -c user.name=a -c user.email=a@b commit -q --allow-empty -m auto"
+    before = snapshot(bare)
+    assert printed(linked, f"{commit}; git log --format=%s", *sandbox) == "auto\nStart\n"
+    assert snapshot(bare) == before
+
+
+@in_each("overlay", "bound-copy")
+def test_a_relative_link_in_the_home_leads_to_the_project_as_changed(sandbox, project, home):
+    (home / "link").symlink_to(os.path.relpath(project, home))
+    assert printed(project, "echo new > ~/link/file; cat file") == "new\n"
+    assert not (project / "file").exists()
+
+
+def test_with_no_sandbox_a_temporary_folder_in_the_project_stays_empty(project, monkeypatch):
+    (project / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(project / "tmp"))
+    assert printed(project, "mktemp", "--no-sandbox")
+    assert not os.listdir(project / "tmp")
+
+
+@pytest.mark.parametrize(
+    ("complaint", "is_excused"),
+    [
+        ("jq: Could not open file .mcp.json: No such file or directory", True),
+        ("cat: ~/.claude/projects/notes: No such file or directory", True),
+        ("cat: ~/.claude/projects/never-there: No such file or directory", False),
+        ("cat: .mcp.json.bak: No such file or directory", False),
+        ("cat: projects: No such file or directory", False),
+        ("read .mcp.json\nlint: not found", False),
+    ],
+)
+def test_a_hook_is_excused_only_for_a_file_that_was_hidden(complaint, is_excused, project):
+    for name in (".mcp.json", ".claude/projects/notes"):
+        write_lines(project / name, {})
+    with scratch() as box:
+        view = CopyView(box, [project])
+        for name in (".mcp.json", ".claude/projects"):
+            view.put(view.inside(project / name), None)
+        assert ("canary hides" in (view.lacked(complaint) or "")) == is_excused
+
+
+def test_a_read_only_folder_can_be_changed_in_the_copy(project):
+    configure(project, "true")
+    (project / ".claude").chmod(0o555)
+    with scratch() as box:
+        copied = CopyView(box, [project]).inside(project / ".claude")
+        assert copied.stat().st_mode & 0o200  # root could write there in any case
+    (project / ".claude").chmod(0o755)

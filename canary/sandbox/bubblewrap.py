@@ -18,6 +18,15 @@ _NETWORK_ERRORS = re.compile(
     r"(?i)network is unreachable|could(n't| not) (resolve|connect)|name resolution|dns error"
     r"|connection refused|cannot connect|failed to connect|ENOTFOUND|EAI_AGAIN|ECONNREFUSED"
 )
+_DENIALS = {
+    "Read-only file system|EROFS": "a place to write that the sandbox keeps read-only",
+    # An overlay renames no folder that it was given, and nothing is renamed between two mounts.
+    "(?i)cross-device link|EXDEV": "to rename or link a file, which the sandbox cannot do there",
+    # A user namespace knows one user and one group.
+    "Value too large for defined data type|EOVERFLOW": (
+        "to change a file of another user or group, which the sandbox cannot do"
+    ),
+}
 # root keeps its power over files, and loses that over mounts.
 _ROOTS_POWERS = ("CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN")
 
@@ -33,9 +42,10 @@ class BubblewrapView(View):
         return False
 
     def lacked(self, complaint: str) -> str | None:
-        if "Read-only file system" in complaint or "EROFS" in complaint:
-            return "a place to write that the sandbox keeps read-only"
-        return lacked_network(complaint) if self.offline else None
+        for words, denied in _DENIALS.items():
+            if re.search(words, complaint):
+                return denied
+        return super().lacked(complaint) or (lacked_network(complaint) if self.offline else None)
 
     def run(
         self,

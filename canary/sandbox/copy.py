@@ -10,10 +10,9 @@ from canary.sandbox import process
 from canary.sandbox.bubblewrap import BubblewrapView, lacked_network
 from canary.sandbox.copying import copy, cut_ties, listing, under
 from canary.sandbox.scratch import Scratch, temporary_folders
-from canary.sandbox.view import Service, View, remove
+from canary.sandbox.view import NOT_FOUND, Service, View, remove
 
 _PATH = re.compile(r"""(?<![\w/.-])(~|"?\$HOME"?|"?\$\{HOME\}"?|)((?:/[^\s/'"`;|&<>():]+)+)""")
-_NOT_FOUND = re.compile(r"not found|No such file|[Cc]an(no|')t (open|find)|ENOENT|No module named")
 # Programs that fetch what a hook needs must be able to write their caches.
 _FRESH_IN_HOME = (".cache/uv", ".cache/pip", ".npm", "Library/Caches/uv")
 
@@ -30,6 +29,8 @@ class CopyView(View):
         # A home holds credentials, and far more than a project.
         listed = sorted({each for each in folders if not home.is_relative_to(each)})
         self._folders = [f for f in listed if not any(parent in listed for parent in f.parents)]
+        if any(map(box.root.is_relative_to, self._folders)):
+            self.hooks_env["TMPDIR"] = str(box.tmp)  # the person's is in the real project
         self._prepare()
         for folder in self._folders:
             contents, left_out = listing(folder, whole=self.confines)
@@ -62,8 +63,8 @@ class CopyView(View):
         return {str(under(self.top, each)): str(each) for each in self._folders}
 
     def lacked(self, complaint: str) -> str | None:
-        if not (self.prefix and _NOT_FOUND.search(complaint)):
-            return None
+        if (hidden := super().lacked(complaint)) or not NOT_FOUND.search(complaint):
+            return hidden
         for name in re.findall(r"[^\s'\"`:]*/[^\s'\"`:]+", complaint):
             for folder in self._folders:
                 path = Path(os.path.normpath(self.inside(folder) / name))
@@ -130,7 +131,11 @@ class ConfinedCopy(CopyView):
         self._own(at)
         for name in os.listdir(real) if os.access(real, os.R_OK) and real.is_dir() else ():
             if not os.path.lexists(at / name):
-                (at / name).symlink_to(self._read_only(real / name))
+                (at / name).symlink_to(self._aim(real / name))
+
+    def _aim(self, real: Path) -> Path:
+        """Where the link that stands for a real file leads."""
+        return real
 
 
 class BoundCopyView(ConfinedCopy, BubblewrapView):
@@ -171,6 +176,10 @@ class BoundCopyView(ConfinedCopy, BubblewrapView):
 
     def _read_only(self, real: Path) -> Path:
         return under(self.box.root / "real", real)
+
+    def _aim(self, real: Path) -> Path:
+        """Followed from the second root, a link to the project or the home would miss the copy."""
+        return Path(os.path.realpath(real)) if real.is_symlink() else self._read_only(real)
 
     def _mirror(self, real: Path, at: Path) -> None:
         outside = str(real).removeprefix(str(self._read_only(Path("/"))))

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 import subprocess
 import sys
 from contextlib import suppress
@@ -26,6 +27,7 @@ class Contents:
     size: int = 0
     links: list[Path] = field(default_factory=list)
     pointers: list[Path] = field(default_factory=list)  # git's files that may name a real folder
+    locked: list[Path] = field(default_factory=list)  # read-only folders, as Nix makes them
 
     @property
     def share(self) -> float:
@@ -69,6 +71,9 @@ def copy(folder: Path, target: Path, contents: list[Contents], root: Path) -> No
             (into / "objects/info/alternates").write_bytes(
                 os.fsencode(under(root, parent) / "objects") + b"\n"
             )
+    for locked in (path for each in contents for path in each.locked):
+        with suppress(OSError):  # canary must be able to replace their files and links
+            (target / locked.relative_to(folder)).chmod(0o755)
 
 
 def cut_ties(
@@ -122,6 +127,7 @@ def _contents(entry: Path, *, whole: bool) -> Contents:
             if path.is_symlink():
                 found.links.append(path)
             elif path.is_dir():
+                found.locked += [] if path.stat().st_mode & stat.S_IWUSR else [path]
                 pending += path.iterdir()
             else:
                 found.files, found.size = found.files + 1, found.size + path.stat().st_size

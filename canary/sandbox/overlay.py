@@ -51,16 +51,6 @@ class OverlayView(BubblewrapView):
         unchanged = not os.path.lexists(self.stored(path)) and path.is_file()
         return path.read_bytes() if unchanged else super().read(path)
 
-    def put(self, path: Path, content: bytes | None) -> None:
-        place = self._cleared(path)
-        if content is not None:
-            place.write_bytes(content)
-        elif path.is_dir() and not path.is_symlink():
-            place.mkdir()
-            os.setxattr(place, _OPAQUE, b"y")
-        else:
-            os.mknod(place, stat.S_IFCHR, 0)  # to an overlay, a file that was removed
-
     def show(self, real: Path, at: Path) -> None:
         shown = self._add(real, at.parent.resolve() / at.name)
         if (changed := self.stored(real)).is_dir():
@@ -93,6 +83,14 @@ class OverlayView(BubblewrapView):
     def sockets_need_a_mount(self, path: Path) -> bool:
         """Through an overlay, a socket answers nobody."""
         return self._mount_over(path) is not None
+
+    def _hide(self, path: Path) -> None:
+        place = self._cleared(path)
+        if path.is_dir() and not path.is_symlink():
+            place.mkdir()
+            os.setxattr(place, _OPAQUE, b"y")
+        else:
+            os.mknod(place, stat.S_IFCHR, 0)  # to an overlay, a file that was removed
 
     def _mount_over(self, path: Path) -> Path | None:
         return next((each for each in (path, *path.parents) if each in self._layers), None)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from canary.base.errors import Unavailable
 
+SCRATCH_FOLDERS = "canary-????????0"  # their names, as a glob
 # Everything else, keys and tokens included, stays behind.
 _INHERITED = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")

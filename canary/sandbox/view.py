@@ -1,5 +1,7 @@
 """How one launch sees the machine."""
 
+import os
+import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +12,7 @@ from canary.sandbox.scratch import Scratch
 
 # A port on loopback that the program must reach, and what serves each connection to it.
 Service = tuple[int, Callable[[socket, object], None]]
+NOT_FOUND = re.compile(r"not found|No such file|[Cc]an(no|')t (open|find)|ENOENT|No module named")
 
 
 class View:
@@ -25,6 +28,7 @@ class View:
         self.box, self.home = box, box.home
         self.hooks_env: dict[str, str] = {}  # what must differ from the person's environment
         self.prefix = ""  # what the launch sees in front of a real path
+        self._hidden: set[Path] = set()
 
     def inside(self, real: Path) -> Path:
         return real
@@ -44,9 +48,12 @@ class View:
 
     def put(self, path: Path, content: bytes | None) -> None:
         """Changes a file for this launch alone. With no content, it hides a file or a folder."""
-        place = self._cleared(path)
-        if content is not None:
-            place.write_bytes(content)
+        if content is None:
+            self._hidden.add(path)
+            self._hide(path)
+        else:
+            self._hidden.discard(path)
+            self._cleared(path).write_bytes(content)
 
     def show(self, real: Path, at: Path) -> None:
         """Makes a folder appear in a second place. A harness may pass over a link."""
@@ -66,6 +73,13 @@ class View:
 
     def lacked(self, complaint: str) -> str | None:
         """What a hook that failed with these words would have had outside this view."""
+        lines = "\n".join(filter(NOT_FOUND.search, complaint.splitlines()))
+        for path in sorted(self._hidden) if lines else ():
+            # A name such as "log" says little without its folder.
+            name = path.name if path.name[0] == "." else f"{path.parent.name}/{path.name}"
+            for rest in re.findall(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])([^\s'\"`:]*)", lines):
+                if os.path.exists(real := f"{path}{rest}".removeprefix(self.prefix)):
+                    return f"{real}, which canary hides from the harness"
         return None
 
     def run(
@@ -78,6 +92,9 @@ class View:
         until: Callable[[], bool] = lambda: False,
     ) -> process.Outcome:
         return process.run(command, cwd, env, seconds, until)
+
+    def _hide(self, path: Path) -> None:
+        self._cleared(path)
 
     def _cleared(self, path: Path) -> Path:
         """Where to store `path`, with nothing there yet."""

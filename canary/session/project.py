@@ -23,10 +23,12 @@ _SECRETS = re.compile(r"(?i)KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL")
 def folders_of(setup: Setup) -> list[Path]:
     """Those in which a hook may expect to write, beside the home and the temporary folders."""
     folders = [setup.root, *(source.plugin for source in setup.sources if source.plugin)]
-    if setup.checkout:
-        folders.append(setup.checkout.main)
-        if (setup.root / ".git").is_file() and not setup.checkout.linked:  # a submodule
-            folders += filter(None, [git_path(setup.root, ".")])
+    if checkout := setup.checkout:
+        if (checkout.main / ".git").exists():  # a bare repository has no main checkout
+            folders.append(checkout.main)
+        # A submodule's repository, or a bare one, lies outside every checkout.
+        if (checkout.root / ".git").is_file() and (config := git_path(checkout.root, "config")):
+            folders += [config.parent] * (config.parent != checkout.main.resolve() / ".git")
     return list(dict.fromkeys(folder.resolve() for folder in folders))
 
 
@@ -99,6 +101,7 @@ class Project:
 
     def indexes_without(self, changed: frozenset[Path]) -> dict[Path, bytes]:
         """git's index files, told to overlook what canary changed, so a clean tree stays clean."""
+        changed = frozenset(path.parent.resolve() / path.name for path in changed)
         with self._lock:
             if changed not in self._indexes:
                 roots = {checkout.root for path in changed if (checkout := locate(path.parent))}

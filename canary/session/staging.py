@@ -17,6 +17,7 @@ from canary.core.git import git_path
 from canary.core.jsondata import JsonPath
 from canary.registry.configuring import ConfigFile
 from canary.sandbox.copy import ConfinedCopy
+from canary.sandbox.scratch import SCRATCH_FOLDERS
 from canary.session.launch import Launch
 from canary.session.plan import Plan
 from canary.session.programs import Program
@@ -53,15 +54,9 @@ def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> None:
             _stage_in_home(setup, source, edits, launch)
         elif edits or (view.prefix and not view.read(view.inside(source.path))):
             files[source.path] = _edited(source, edits)
-    changed = frozenset([*files, *map(Path, view.left_out)])
-    for path, content in (files | project.indexes_without(changed)).items():
+    for path, content in files.items():
         view.put(view.inside(path), content)
-    if launch.own_files and (excludes := git_path(setup.root, "info/exclude")):
-        lines = [
-            excludes.read_bytes() if excludes.is_file() else b"",
-            *map(str.encode, launch.own_files),
-        ]
-        view.put(view.inside(excludes), b"\n".join([*lines, b""]))
+    _keep_trees_clean(project, launch, [*files, *project.hidden, *map(Path, view.left_out)])
     for number, plugin in enumerate(plugins):
         _load_plugin(launch, plugin, f"plugin-{number}")
 
@@ -86,6 +81,21 @@ def withheld_keys(project: Project, source: Source, own_settings: bool) -> list[
         kept = {*(root[0] for root in roots), *config.header, *config.copying.user_keys}
         paths += [(key,) for key in data if key not in {*kept, config.running.env_key}]
     return [path for path in paths if len(path) == 1 or path[:1] not in paths]
+
+
+def _keep_trees_clean(project: Project, launch: Launch, changed: list[Path]) -> None:
+    """Tells git to overlook what canary changed and added, in dotfiles as in the project."""
+    view, root = launch.view, project.setup.root
+    files, added = dict(project.indexes_without(frozenset(changed))), list(launch.own_files)
+    if launch.box.root.is_relative_to(root.resolve()):
+        added.append(f"{SCRATCH_FOLDERS}/")
+    if added and (excludes := git_path(root, "info/exclude")):
+        lines = [excludes.read_bytes() if excludes.is_file() else b"", *map(str.encode, added)]
+        files[excludes] = b"\n".join([*lines, b""])
+    for path, content in files.items():
+        # Beyond these, a copy would make a folder of links, which git takes for no repository.
+        if any(map(path.is_relative_to, view.watched().values())):
+            view.put(view.inside(path), content)
 
 
 def _prepare_home(project: Project, launch: Launch) -> None:

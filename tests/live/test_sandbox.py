@@ -156,3 +156,32 @@ def test_a_guard_finds_its_script_in_a_large_project(sandbox, settings, project)
     configure(settings, ("PreToolUse", "sh .claude/guard.sh"))
     status, (finding,) = verify("--as-if", "git push --force", *sandbox)
     assert (status, finding["blocked"]) == (0, True)
+
+
+@in_each("overlay", "bound-copy", "none")
+def test_a_tree_looks_clean_with_a_linked_config_folder_and_tmpdir_in_it(
+    sandbox, settings, project, monkeypatch
+):
+    configure(project / "agents/settings.json", ("SessionStart", "git status --porcelain"))
+    settings.parent.symlink_to("agents")
+    commit_all(project)
+    (project / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(project / "tmp"))
+    assert reasons(verify(*sandbox)[1]) == ["silent"]
+
+
+@in_each("overlay", "bound-copy")
+def test_dotfiles_that_hold_the_config_look_clean(sandbox, settings, home):
+    dotfiles, status = home / "dotfiles", "git -C ~/dotfiles status --porcelain -uno"
+    configure(dotfiles / "claude/settings.json", ("SessionStart", status))
+    git(dotfiles, "init", "--quiet")
+    commit_all(dotfiles)
+    (home / ".claude").symlink_to("dotfiles/claude")
+    assert reasons(verify()[1]) == ["silent"]
+
+
+@in_each("overlay", "bound-copy", "none")
+def test_a_hook_is_not_blamed_for_a_file_that_is_withheld(sandbox, settings, project):
+    write_lines(project / ".mcp.json", {"mcpServers": {}})
+    configure(settings, ("SessionStart", "cat .mcp.json"))
+    assert reasons(verify(*sandbox)[1]) == ["left-out"]
