@@ -5,6 +5,7 @@ from canary.core.findings import Finding, Report
 from canary.core.reasons import Verdict
 from canary.probe.survey import probe
 from canary.transcripts.check import check
+from canary.verify.testing import test
 from canary.verify.verify import verify
 
-__all__ = ["CanaryError", "Finding", "Report", "Verdict", "check", "probe", "verify"]
+__all__ = ["CanaryError", "Finding", "Report", "Verdict", "check", "probe", "test", "verify"]

@@ -32,4 +32,4 @@ jobs:
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: python -m pip install "$CANARY_SOURCE"
       # Install here whatever your hooks need, and name your harnesses below.
-      - run: canary verify claude-code@latest --yes --assume-trusted
+      - run: canary verify claude-code@latest --yes --assume-trusted --strict

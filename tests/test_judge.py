@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from canary.judge.interference import smaller_groups
 from canary.judge.judge import judge
+from canary.judge.steps import Expected, StepInTrace, unmet
 from canary.probe.scenarios import SCENARIOS
 from canary.probe.sweep import cell_of, in_scenario
 from canary.registry.knowledge import Knowledge
@@ -12,6 +13,7 @@ from canary.registry.lookup import Registry
 from canary.sandbox.process import Outcome
 from canary.session.trace import read_trace
 from tests.traces import CELLS, FOLDER, HOOKS
+from tests.verifying import TEXT
 
 REGISTRY = Registry(shipped_only=True)
 TABLE = Knowledge(REGISTRY.find("claude-code"), REGISTRY.folders)
@@ -99,3 +101,24 @@ def test_a_situation_that_did_not_arise_shows_nothing():
     trace = recorded("claude-code.compaction.SessionStart.nested-context")
     altered = replace(trace, played=tuple(replace(each, happened=False) for each in trace.played))
     assert only(altered).reason == "not-exercised"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "wrong"),
+    [
+        ("guard.0", Expected(blocked=True, sees=("the linter",)), 0),
+        ("guard.0", Expected(blocked=False, does_not_see=("the linter",)), 2),
+        ("exit-1.0", Expected(blocked=True, sees=("the linter",)), 2),
+        ("context.0", Expected(blocked=False, sees=(TEXT,), does_not_see=("other",)), 0),
+        ("plain.0", Expected(sees=(TEXT,)), 1),
+    ],
+)
+def test_a_step_is_held_against_what_a_case_expects(name, expected, wrong):
+    step = StepInTrace(recorded(name), 0)
+    assert (step.undecided, len(unmet(step, expected))) == (None, wrong)
+
+
+def test_a_step_that_did_not_happen_in_the_control_is_undecided():
+    trace = recorded("guard.0")
+    altered = replace(trace, control=replace(trace.control, played=trace.played))
+    assert "even with every hook muted" in StepInTrace(altered, 0).undecided

@@ -66,7 +66,7 @@ def test_a_hook_sees_the_project_and_the_home_at_their_real_paths(sandbox, proje
 @in_each("overlay")
 def test_the_report_names_the_files_that_a_hook_tried_to_change(sandbox, project):
     configure(project, "mkdir logs; echo a > logs/a.json; echo b > ~/b")
-    assert "It tried to change: ~/b, logs/a.json" in canary("verify", "--yes").stdout
+    assert "tried to change ~/b, logs/a.json" in canary("verify", "--yes").stdout
 
 
 @in_each("bound-copy", "seatbelt")

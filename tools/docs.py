@@ -26,6 +26,7 @@ _FAMILIES = {
     "trust": "Trust",
     "command": "Commands",
     "style": "Style",
+    "case": "Cases",
     "launch": "The harness's launch",
     "transcript": "Transcripts, for `check` and `audit`",
     "install": "Installed lines, for `status`",

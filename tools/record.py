@@ -70,7 +70,7 @@ def record_release(program: Program) -> None:
 
     planned = plans(program, scenario, harness.events_in(scenario.roles), list(harness.shapes))
     with showing_progress() as progress:
-        findings = sweep(planned, program.label, progress, partial(run, after=witness))
+        findings = sweep(planned, progress, partial(run, after=witness))
     cells = [cell_of(in_scenario(finding, scenario)) for finding in findings]
     kept = Observations(harness=harness.id, version=program.version, cells=cells)
     save_observations(ROOT / "harnesses", kept.without_failures())

@@ -2,11 +2,14 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from canary.base.errors import UsageError
+from canary.base.wording import unknown
+from canary.config.document import Document
 from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook
 
@@ -17,6 +20,7 @@ FORMAT = 1
 class ProjectSettings(Struct, forbid_unknown_fields=True):
     format: int = FORMAT
     not_for_the_model: list[str] = []  # parts of the commands that speak to the person alone
+    case: list[dict[str, Any]] = []  # canary.cases reads these
 
     def speaks_to_the_person(self, hook: ConfiguredHook) -> bool:
         marked = any(part and part in (hook.command or "") for part in self.not_for_the_model)
@@ -24,17 +28,27 @@ class ProjectSettings(Struct, forbid_unknown_fields=True):
 
 
 def project_settings(root: Path) -> ProjectSettings:
-    if not (path := root / FILE).exists():
-        return ProjectSettings()
-    document = read_document(path)
+    return read_settings(path)[0] if (path := root / FILE).exists() else ProjectSettings()
+
+
+def read_settings(path: Path) -> tuple[ProjectSettings, Document]:
+    document = read_document(path, as_toml=True)
     if error := document.error:
         raise UsageError(f"{path}:{error.line}:{error.column}: {error}.")
     if (stated := document.data.get("format", FORMAT)) != FORMAT:
         raise UsageError(f"{path} has format {stated!r}; this canary reads format {FORMAT}.")
-    try:
-        return msgspec.convert(document.data, ProjectSettings)
-    except msgspec.ValidationError as invalid:
-        raise UsageError(f"{path}: {invalid}") from invalid
+    known = list(ProjectSettings.__struct_fields__)
+    for key, value in document.data.items():
+        place = f"{path}:{document.line((key,))}"
+        if key not in known:
+            raise UsageError(f"{place}: {unknown('key', key, known)}")
+        if key == "case" and isinstance(value, dict):
+            raise UsageError(f"{place}: Write [[case]], with two brackets on each side.")
+        try:
+            msgspec.convert({key: value}, ProjectSettings)
+        except msgspec.ValidationError as invalid:
+            raise UsageError(f"{place}: {invalid}") from invalid
+    return msgspec.convert(document.data, ProjectSettings), document
 
 
 def how_to_mark(hook: ConfiguredHook) -> str:

@@ -7,7 +7,7 @@ from canary.config import jsonc, toml
 from canary.config.document import LARGEST_CONFIG, Document, Malformed, decode
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path, *, as_toml: bool = False) -> Document:
     try:
         if not path.is_file():
             return Document(error=Malformed("it is not a file"))
@@ -17,7 +17,7 @@ def read_document(path: Path) -> Document:
         return Document(error=Malformed(f"it cannot be read: {error.strerror}"))
     if len(content) > LARGEST_CONFIG:
         return Document(error=Malformed(f"it is larger than {LARGEST_CONFIG >> 20} MB"))
-    return parse_document(content, path)
+    return parse_document(content, path.with_suffix(".toml") if as_toml else path)
 
 
 def parse_document(content: bytes, path: Path) -> Document:

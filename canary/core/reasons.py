@@ -7,7 +7,7 @@ from typing import Literal
 # blames `command` only for a hook that failed.
 Family = Literal[
     "run", "config", "switch", "trust", "command", "delivery", "style",
-    "launch", "transcript", "install",
+    "case", "launch", "transcript", "install",
 ]  # fmt: skip
 
 
@@ -115,6 +115,12 @@ class Reason(StrEnum):
     DIALECT = "dialect", None, "style", "The answer has keys that are meant for another harness."
     SELF_GATE = "self-gate", None, "style", "A hook for every project should test that it applies to this one."
     SHORT_TEXT = "short-text", None, "style", "Long text costs tokens every time the hook fires."
+
+    CASE_PASSED = "case-passed", _REACHED, "case", "Everything that the case expects came about."
+    CASE_FAILED = "case-failed", _LOST, "case", "Something that the case expects did not come about. Where the cause is known, the finding has its code instead."
+    CASE_SKIPPED = "case-skipped", _UNSURE, "case", "The harness or the machine lacks something that the case needs."
+    CASE_UNDECIDED = "case-undecided", _UNSURE, "case", "The action did not come about even with every hook muted, or the harness failed."
+    NO_CASES = "no-cases", _UNSURE, "case", "There is no case to play."
 
     CONTROL_FAILED = "control-failed", _UNSURE, "launch", "The prompt was not on the wire, or a sentinel that nobody printed was."
     HARNESS_FAILED = "harness-failed", _UNSURE, "launch", "The harness crashed or hung."

@@ -12,6 +12,12 @@ _INPUTS = ("tool_input", "toolInput", "toolArgs")
 _COMMANDS = ("command", "cmd", "commandline")
 
 
+def swap_for(payload: bytes, swaps: list[tuple[str, str]]) -> tuple[str, str] | None:
+    """The harmless command that this call holds, with its pretend one."""
+    plain = pretending(payload, "", "")
+    return next((swap for swap in swaps if pretending(payload, *swap) != plain), None)
+
+
 def pretending(payload: bytes, harmless: str, pretend: str) -> bytes:
     try:
         return json.dumps(_swapped(json.loads(payload), harmless, pretend)).encode()

@@ -36,10 +36,12 @@ def run(arguments: list[str]) -> int:
     if os.path.exists(f"{tap}.stuck") or len(earlier) >= order["most_calls"]:
         os.unlink(f"{tap}.started.{os.getpid()}")
         return 0
-    if order["pretend"]:
-        from canary.hook.pretend import pretending
+    swap = None
+    if order["swaps"]:
+        from canary.hook.pretend import pretending, swap_for
 
-        payload = pretending(payload, *order["pretend"])
+        if swap := swap_for(payload, order["swaps"]):
+            payload = pretending(payload, *swap)
     call: dict[str, Any] = {"start": time.time(), "payload": payload}
     _keep(tap, call)  # in case the harness ends this process
     before = files_in(order["watched"])
@@ -50,10 +52,10 @@ def run(arguments: list[str]) -> int:
         open(f"{tap}.stuck", "w").close()
     for descriptor, name in ((1, "stdout"), (2, "stderr")):
         output = call[name]
-        if order["pretend"]:
+        if swap:
             from canary.hook.pretend import defused
 
-            output = defused(output, payload, *order["pretend"])
+            output = defused(output, payload, *swap)
         write_bytes(descriptor, output)
     return int(call["status"] or 0)
 

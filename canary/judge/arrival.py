@@ -4,8 +4,8 @@ import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from canary.core.jsondata import strings
 from canary.model.exchange import Request
 from canary.session.script import carries
 
@@ -15,16 +15,24 @@ _WORDS_IN_A_PIECE = 8
 _MOST_PIECES = 400
 
 
-def words(text: str) -> str:
-    """The text as its words between spaces. Symbols count only where there are no words."""
+@lru_cache(maxsize=4096)  # most of a request is the one before
+def unescaped(text: str) -> str:
+    """Without colours and escapes, and with single spaces."""
     text = html.unescape(_COLOURS.sub("", text))
     text = _ESCAPES.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
+    return " ".join(re.sub(r"\\+(?=[\"'])", "", text).split())
+
+
+@lru_cache(maxsize=4096)
+def words(text: str) -> str:
+    """The text as its words between spaces. Symbols count only where there are no words."""
+    text = unescaped(text)
     found = re.findall(r"\w+|[^\x00-\x7f\w\s\ufffd]", text) or re.findall(r"\S", text)
     return f" {'  '.join(found)} "
 
 
 def request_words(request: Request) -> str:
-    return "|".join(words(text) for _, text in strings(request.body | {"tools": None}))
+    return "|".join(map(words, request.texts))
 
 
 @dataclass(frozen=True)
@@ -71,3 +79,15 @@ def arrival(message: str, sent: list[str], anyway: list[str]) -> Arrival:
             best, where = share, position
     arrived = min(len(message) - 1, round(len(message) * best / len(pieces))) if best else 0
     return Arrival(len(message), max(arrived, bool(best)), 0, where)
+
+
+def as_received(message: str, requests: Sequence[Request]) -> str | None:
+    """The message in the harness's own wrapping, from the first request that holds its start."""
+    opening = f" {'  '.join(words(message).split()[:_WORDS_IN_A_PIECE])} "
+    for request in requests:
+        if holders := [text for text in request.texts if opening in words(text)]:
+            lines = min(holders, key=len).split("\n")
+            start = f" {'  '.join(words(message.strip().split(chr(10))[0]).split()[:3])} "
+            first = next((n for n, line in enumerate(lines) if start in words(line)), 0)
+            return "\n".join(lines[max(0, first - 2) : first + message.count("\n") + 3]).strip()
+    return None

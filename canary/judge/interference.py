@@ -39,7 +39,8 @@ def _disturbs(loud: HookInTrace, seen: HookInTrace) -> bool:
     trace = seen.trace
     if loud.hook.identity == seen.hook.identity:
         return False
-    if len(seen.runs) < (len(trace.control.runs[seen.hook.id]) if trace.control else 1):
+    due = len(trace.control.runs[seen.hook.id]) if trace.control else 1
+    if len(seen.runs) < due and seen.hook.must_fire:
         return True
     # At one moment, either may be what stopped the action, or have replaced the other's text.
     meets = set(loud.moments) & set(seen.moments) or any(map(trace.is_cut_short, trace.turns))

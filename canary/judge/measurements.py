@@ -1,7 +1,5 @@
 """Adds to a verdict whose it is, and the figures behind it."""
 
-import os
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,13 +7,14 @@ from canary.base.wording import count
 from canary.core.findings import Finding
 from canary.core.jsondata import spell_path, strings
 from canary.core.reasons import Reason, Verdict
+from canary.judge.arrival import as_received
 from canary.judge.hook_in_trace import HookInTrace
+from canary.judge.written import by_hooks
 from canary.session.script import carries
-from canary.session.trace import MOST_CONTINUATIONS, HookRun
+from canary.session.trace import MOST_CONTINUATIONS
 from canary.transcripts.escaping import arrived_raw
 
 _SHOWN_OUTPUT = 2000
-_DRAFT = re.compile(r"\b(tmp|lock|journal|wal|shm)\b[^/]*$")  # gone by the end of the control
 _NOTHING_MEASURED = (Reason.CONTROL_FAILED, Reason.NOT_EXERCISED)
 
 
@@ -67,7 +66,7 @@ def _of_persons_hook(seen: HookInTrace, finding: Finding) -> Finding:
         {"exit": run.status, "seconds": run.seconds and round(run.seconds, 3)}
         | {"stdout": run.stdout.replace(trace.scratch, "")[:_SHOWN_OUTPUT]}
         | {"stderr": run.stderr.replace(trace.scratch, "")[:_SHOWN_OUTPUT]}
-        | {"changed": _changed(seen, run)}
+        | {"changed": by_hooks(run.changed, trace.control), "payload": run.payload}
         for run in seen.runs
     ]
     extra: dict[str, Any] = {
@@ -75,6 +74,8 @@ def _of_persons_hook(seen: HookInTrace, finding: Finding) -> Finding:
         "characters": sum(map(len, seen.messages)),
         "arrived": sum(each.arrived for each in arrivals) if trace.turns else None,
         "request": trace.requests[min(positions)].number if positions else None,
+        "words": "\n".join(seen.messages).replace(trace.scratch, "")[:_SHOWN_OUTPUT],
+        "received": _received(seen),
         "warnings": list(warnings),
     }
     account = "" if finding.verdict == Verdict.NEVER_RAN else f"{_account(seen)} "
@@ -82,21 +83,12 @@ def _of_persons_hook(seen: HookInTrace, finding: Finding) -> Finding:
     return replace(finding, detail=detail, extra=finding.extra | extra)
 
 
-def _changed(seen: HookInTrace, run: HookRun) -> list[str] | None:
-    """Without what the harness wrote meanwhile, which it also writes in the control."""
-    if run.changed is None or not seen.trace.control:
-        return None if run.changed is None else list(run.changed)
-    usual = {_kind_of_file(path) for path in seen.trace.control.written}
-    folders = set(map(os.path.dirname, usual))
-    kinds = {path: _kind_of_file(path) for path in run.changed}
-    drafts = {
-        p for p, kind in kinds.items() if _DRAFT.search(p) and os.path.dirname(kind) in folders
-    }
-    return [path for path, kind in kinds.items() if kind not in usual and path not in drafts]
-
-
-def _kind_of_file(path: str) -> str:
-    return re.sub(r"[\w-]*\d[\w-]*", "*", path)
+def _received(seen: HookInTrace) -> str | None:
+    """From the launch with no tap where it can be, since a harness may quote the command."""
+    arrived = [text for text, each in seen.arrivals.items() if each.arrived]
+    requests = [*(seen.trace.untouched or seen.trace).requests, *seen.following] if arrived else []
+    got = dict.fromkeys(filter(None, (as_received(text, requests) for text in arrived[:5])))
+    return "\n".join(got)[:_SHOWN_OUTPUT] or None
 
 
 def _account(seen: HookInTrace) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 import orjson
@@ -42,6 +43,17 @@ class Request:
     # "main" for the agent's own conversation, "subagent", or "side" for titles and summaries.
     conversation: str = "side"
     final: bool = False  # the model answered that it was done
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Every string in it, but for the descriptions of tools."""
+        texts, pending = [], [value for key, value in reversed(self.body.items()) if key != "tools"]
+        while pending:
+            if isinstance(value := pending.pop(), str):
+                texts.append(value)
+            elif isinstance(value, dict | list):
+                pending += reversed(value.values()) if isinstance(value, dict) else reversed(value)
+        return texts
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from msgspec import to_builtins
 
 from canary.core.findings import Finding, found
-from canary.core.jsondata import strings
 from canary.core.reasons import Reason, Verdict
 from canary.hook.emit import mint
 from canary.judge.judge import judge
@@ -67,7 +66,7 @@ def measure_size(
         progress(f"{program.label}, size", done, _MOST_LAUNCHES)
         hooks = [_hook(event, shapes[event], _numbered_text(n)) for event, n in lengths.items()]
         trace = run(scenario.plan(program, hooks))
-        sent = {text for request in trace.requests for _, text in strings(request.body)}
+        sent = {text for request in trace.requests for text in request.texts}
         for hook, finding in zip(hooks, judge(trace), strict=True):
             searches[hook.event].learn(hook.id, finding, "\n".join(sent))
     return {event: search.failure or _size_finding(search) for event, search in searches.items()}

@@ -29,7 +29,7 @@ def answer(
         return []
     if scenario.question == "arrives":
         shapes = [question.shape] if question.shape else _shapes(program, scenario)
-        findings = sweep(plans(program, scenario, events, shapes), program.label, progress)
+        findings = sweep(plans(program, scenario, events, shapes), progress)
         return [in_scenario(finding, scenario) for finding in findings]
     chosen = {
         event: shape

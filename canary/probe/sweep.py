@@ -45,7 +45,6 @@ def _company(harness: Harness, event: str, shape: str) -> str | None:
 
 def sweep(
     planned: list[Plan],
-    label: str,
     progress: Progress = unreported,
     play: Callable[[Plan], Trace] = run,
 ) -> list[Finding]:
@@ -63,7 +62,7 @@ def sweep(
         (broken if dead or hung else worked).append(trace)
         return trace
 
-    return [f for _, trace in traces_for(planned, label, progress, attempt) for f in judge(trace)]
+    return [f for _, trace in traces_for(planned, progress, attempt) for f in judge(trace)]
 
 
 def in_scenario(finding: Finding, scenario: Scenario) -> Finding:

@@ -1,16 +1,15 @@
 """Prints an audit: for each hook what became of its output, what it costs, and the fix."""
 
-import re
 from datetime import datetime
 from typing import Any
 
 from canary.base.wording import count
 from canary.core.findings import Finding, Report
 from canary.core.reasons import Verdict
+from canary.report.runs import SCRIPT
 from canary.report.terminal import headline, say, show_finding, show_notes
 
 _LONGEST_NAME = 60
-_SCRIPT = re.compile(r"""[^\s/\\"']+\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1)\b(?![./])""")
 
 
 def show_audit(report: Report) -> None:
@@ -35,7 +34,7 @@ def _show_hook(finding: Finding, with_harness: bool) -> None:
     if len(hook) > _LONGEST_NAME:
         hook = f"{hook[: _LONGEST_NAME // 3]}...{hook[-_LONGEST_NAME * 2 // 3 :]}"
     headline(finding.verdict, finding.harness if with_harness else None, finding.event, hook)
-    script = _SCRIPT.search(figures["command"] or "")
+    script = SCRIPT.search(figures["command"] or "")
     say(f"{script[0]}: {finding.detail}" if script else finding.detail, 2)
     say(" ".join(filter(None, [_runs(figures), _costs(figures)])), 2)
     if finding.verdict == Verdict.DID_NOT_REACH:

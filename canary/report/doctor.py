@@ -7,7 +7,7 @@ import click
 from canary.base.wording import count
 from canary.core.findings import Finding
 from canary.doctor.run import DoctorReport
-from canary.report.terminal import headline, printable, say, show_notes
+from canary.report.terminal import Advice, headline, printable, say, show_notes
 
 _LONGEST_COMMAND = 60
 
@@ -24,14 +24,19 @@ def show_doctor(report: DoctorReport) -> None:
             verb = "reads  " if file["read"] else "ignores"
             say(f"  {verb}  {file['where']}  ({', '.join(facts)})")
         say()
+    advice = Advice()
     for finding in report.findings:
         headline(finding.verdict, *_labels(finding), f"({finding.evidence})")
-        _body(finding)
+        _body(finding, advice)
     for finding in report.advice:
         labels = "  ".join(printable(label).replace("\n", " ") for label in _labels(finding))
         click.echo(f"{click.style('advice', fg='cyan')}  {labels}")
-        _body(finding)
-    say(f"Overall: {report.verdict if report.findings else 'no fault found'}")
+        _body(finding, advice)
+    hooks = count(sum(file["hooks"] for file in report.extra["files"] if file["read"]), "hook")
+    say(
+        f"Overall: {report.verdict}"
+        + f". No rule failed, and that leaves {hooks} unproved." * (not report.findings)
+    )
     show_notes(report)
 
 
@@ -39,13 +44,12 @@ def _labels(finding: Finding) -> list[str]:
     return list(filter(None, (finding.harness, finding.event, finding.where, finding.reason)))
 
 
-def _body(finding: Finding) -> None:
+def _body(finding: Finding, advice: Advice) -> None:
     hooks = finding.extra["hooks"]
     if len(hooks) == 1 and (command := hooks[0]["command"]):
         shown = command.replace("\n", " ")
         say(f"  $ {shown[:_LONGEST_COMMAND]}{'...' * (len(shown) > _LONGEST_COMMAND)}")
     reach = f" This affects {count(len(hooks), 'hook')}." if len(hooks) > 1 else ""
     say(finding.detail + reach, 2)
-    if finding.fix:
-        say(finding.fix, 2)
+    advice.give(finding)
     say()

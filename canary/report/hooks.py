@@ -1,27 +1,42 @@
-"""Prints what `verify` is about to run, and what it found."""
+"""Prints what `verify` is about to run, and what it found: faults first, and each fix once."""
 
-import re
 from collections import Counter
-from itertools import groupby
-from pathlib import Path
 
-from canary.core.findings import Finding, Report
+from canary.base.wording import count
+from canary.core.findings import WORST_FIRST, Finding
 from canary.core.reasons import Verdict
-from canary.report.terminal import say, show_finding, show_notes
+from canary.report.cases import case_tally, release_of, show_case
+from canary.report.runs import changed_files, name_of, shortened, show_in_full, words_of
+from canary.report.terminal import Advice, headline, say, show_finding, show_notes
 from canary.verify.inspection import Inspection
+from canary.verify.reports import VerifyReport
 
-_SHOWN, _SHOWN_FILES = 100, 5
+_UNPROVED = {
+    "failed": "failed",
+    "silent": "never spoke",
+    "unknown": "could not be judged",
+    "predicted": "only predicted",
+    "excused": "not for the model",
+}
+_QUOTE_WIDTH = 40
 
 
 def show_commands(inspections: list[Inspection]) -> None:
+    lines: dict[str, list[str]] = {}
     for each in inspections:
-        if each.to_run:
-            say(f"{each.setup.harness.name} hooks:", err=True)
-        for hook in each.to_run:
-            command = str(hook.command).replace("\n", "\\n")
-            say(f" {hook.event}  {each.setup.spell(hook.source.path)}  {command}", 1, err=True)
-    sandbox = next(each.sandbox for each in inspections if each.to_run)
-    if sandbox.kind == "none":
+        listed = lines.setdefault(f"{each.setup.harness.name} hooks:", [])
+        listed += [
+            f"{h.event}  {each.setup.spell(h.source.path)}  {h.command}" for h in each.to_run
+        ]
+        actions = (step.action for case in each.cases for step in case.steps)
+        lines.setdefault("Cases with run = true:", []).extend(a.text for a in actions if a.run)
+    for title in sorted(
+        (title for title in lines if lines[title]), key=lambda t: "hooks:" not in t
+    ):
+        say(title, err=True)
+        for line in dict.fromkeys(lines[title]):
+            say(" " + line.replace("\n", "\\n"), 1, err=True)
+    if (sandbox := inspections[0].sandbox).kind == "none":
         where = "There is NO SANDBOX: they start in a copy of the project, and whatever they write "
         where += f"elsewhere, as in your home, stays. {sandbox.why_none}"
     else:
@@ -30,50 +45,87 @@ def show_commands(inspections: list[Inspection]) -> None:
     say(f"These commands will really run, several times, with your environment. {where}", err=True)
 
 
-def show_verify(report: Report) -> None:
-    for release, findings in groupby(report.findings, lambda f: (f.harness, f.version)):
-        say(" ".join(filter(None, release)))
-        for finding in findings:
-            command = _shortened(finding.extra.get("command") or "")
-            show_finding(finding, finding.event, finding.where, command, fix=False, place=False)
-            _show_output(finding)
-            _show_changes(finding)
-            if finding.fix:
-                say(finding.fix, 2)
-            say()
+def show_verify(report: VerifyReport, *, in_full: bool = False) -> None:
+    counted = report.findings if report.counted is None else report.counted
+    faults = sorted(filter(_needs_a_look, counted), key=lambda f: WORST_FIRST.index(f.verdict))
+    advice = Advice()
+    for finding in faults:
+        if "case" in finding.extra:
+            show_case(finding, advice, in_full=in_full)
+        else:
+            _show_fault(finding, advice, in_full=in_full)
+    rest = [finding for finding in counted if not _needs_a_look(finding)]
+    for release in dict.fromkeys(map(release_of, rest)):
+        say(release)
+        for finding in (each for each in rest if release_of(each) == release):
+            _show_line(finding)
+            if in_full:
+                show_in_full(finding.extra, 2)
+        say()
+    _fold([finding for finding in report.findings if finding not in counted])
     show_notes(report)
-    if report.nothing_was_sent:
-        say("No hook had anything to send to the model, and none is at fault.")
-    else:
-        tally = Counter(f.reason if f.minor else f.verdict.value for f in report.findings)
-        say(f"Overall: {report.verdict} ({', '.join(f'{n} {what}' for what, n in tally.items())})")
+    _show_summary(report)
 
 
-def _show_output(finding: Finding) -> None:
-    printed = (
-        run["stdout"].strip() or run["stderr"].strip() for run in finding.extra.get("runs", [])
+def _needs_a_look(finding: Finding) -> bool:
+    plain = finding.minor or finding.verdict == Verdict.REACHED
+    return not plain or bool(finding.extra.get("warnings"))
+
+
+def _show_fault(finding: Finding, advice: Advice, *, in_full: bool) -> None:
+    command = name_of(finding.extra.get("command"))
+    labels = (release_of(finding), finding.event, finding.where, command)
+    show_finding(finding, *labels, fix=False, place=False)
+    if trigger := _trigger(finding):
+        say(f" On: {trigger}", 1)
+    if finding.verdict != Verdict.NEVER_RAN and (text := words_of(finding.extra)):
+        say(f" It said: {shortened(text)}", 1)
+    if files := changed_files(finding.extra):
+        say(f"It tried to change: {files}", 2)
+    if in_full:
+        show_in_full(finding.extra, 2)
+    advice.give(finding)
+    say()
+
+
+def _show_line(finding: Finding) -> None:
+    text, files = words_of(finding.extra), changed_files(finding.extra)
+    facts = [f'"{shortened(text, _QUOTE_WIDTH)}"' if text else None]
+    facts += [finding.reason.replace("-", " ") if finding.minor else None]
+    facts += ["blocked" if finding.blocked else None, files and f"tried to change {files}"]
+    command = name_of(finding.extra.get("command"))
+    weak = "(predicted)" if finding.evidence != "wire" else None
+    headline(
+        finding.verdict, finding.event, finding.where, command, ", ".join(filter(None, facts)), weak
     )
-    if finding.verdict != Verdict.NEVER_RAN and (text := next(filter(None, printed), None)):
-        say(f" It printed: {_shortened(text)}", 1)
 
 
-def _show_changes(finding: Finding) -> None:
-    lists = [run["changed"] for run in finding.extra.get("runs", [])]
-    paths = [_spelled(path) for each in lists for path in each or ()]
-    if names := list(dict.fromkeys(re.sub(r"(^|/)\.git/.*", r"\1.git/", each) for each in paths)):
-        more = f" and {len(names) - _SHOWN_FILES:,} more" if len(names) > _SHOWN_FILES else ""
-        say(f"It tried to change: {', '.join(names[:_SHOWN_FILES])}{more}", 2)
-    elif None in lists:
-        say("There were too many files to tell which it tried to change.", 2)
+def _trigger(finding: Finding) -> str | None:
+    kind, value = next(iter((finding.extra.get("trigger") or {"": ""}).items()))
+    return shortened(kind if value is True else f"{kind} {value}", _QUOTE_WIDTH) or None
 
 
-def _spelled(path: str) -> str:
-    for folder, name in ((Path.cwd(), ""), (Path.home().resolve(), "~/")):
-        if Path(path).is_relative_to(folder):
-            return f"{name}{Path(path).relative_to(folder)}"
-    return path
+def _fold(imported: list[Finding]) -> None:
+    for release in dict.fromkeys(map(release_of, imported)):
+        tally = Counter(
+            f.reason if f.minor else f.verdict for f in imported if release_of(f) == release
+        )
+        found = ", ".join(f"{number} {what}" for what, number in tally.items())
+        say(f"{release} also reads these files: {found}.")
 
 
-def _shortened(text: str) -> str:
-    flat = " ".join(text.split())
-    return flat if len(flat) <= _SHOWN else f"{flat[: _SHOWN - 3]}..."
+def _show_summary(report: VerifyReport) -> None:
+    tally = Counter(report.proof["proof"])
+    proved, unproved = (
+        tally["proved"],
+        [f"{tally[k]} {s}" for k, s in _UNPROVED.items() if tally[k]],
+    )
+    if report.cases:
+        say(case_tally(report.cases))
+    if tally["silent"]:
+        say("To prove a hook that never spoke, give it a [[case]] in .canary.toml.")
+    # REACHED would read as an all-clear for the hooks that were not proved.
+    if report.verdict != Verdict.REACHED or not report.falls_short:
+        say(f"Overall: {report.verdict}")
+    if total := tally.total():
+        say("; ".join([f"{proved} of {count(total, 'hook')} proved", *unproved]) + ".")

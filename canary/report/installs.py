@@ -6,6 +6,7 @@ import click
 
 from canary.base.wording import ago
 from canary.core.findings import Report
+from canary.core.reasons import Reason
 from canary.install.changes import ChangeSet
 from canary.report.as_json import SCHEMA
 from canary.report.terminal import printable, say, show_notes
@@ -38,7 +39,8 @@ def show_plan(plan: ChangeSet, *, dry_run: bool, as_json: bool, afterwards: str 
 
 def show_status(report: Report) -> None:
     width = max((len(finding.event or "") for finding in report.findings), default=0)
-    for harness in dict.fromkeys(finding.harness for finding in report.findings):
+    nothing = all(finding.reason == Reason.MISSING for finding in report.findings)
+    for harness in () if nothing else dict.fromkeys(finding.harness for finding in report.findings):
         say(str(harness))
         own = [finding for finding in report.findings if finding.harness == harness]
         for finding in own:
@@ -50,6 +52,6 @@ def show_status(report: Report) -> None:
             click.echo(f"  {state}  {printable(rest)}".replace("\n", " ").rstrip())
         for fix in dict.fromkeys(finding.fix for finding in own if finding.fix):
             say(fix, 2)
-    if not report.findings:
+    if nothing:
         say("Nothing is installed here. Run: canary install HARNESS")
     show_notes(report)

@@ -1,5 +1,6 @@
 """Prints findings: the verdict first, then the evidence, then the fix."""
 
+import re
 import shutil
 import textwrap
 
@@ -52,6 +53,25 @@ def show_finding(
         say(f" {finding.where}", 1)
     if finding.fix and fix:
         say(finding.fix, 2)
+
+
+class Advice:
+    """Says each piece of advice once in a report."""
+
+    def __init__(self) -> None:
+        self._given: dict[str, str] = {}  # with the place that it was given for
+
+    def give(self, finding: Finding) -> None:
+        # A piece is a sentence with the indented lines that follow it.
+        pieces = re.split(r"\n(?! )", finding.fix) if finding.fix else []
+        if pieces and pieces[0] in self._given:
+            say(f"The fix is the same as for {self._given[pieces[0]]}.", 2)
+        for piece in (each for each in pieces if each not in self._given):
+            title, _, lines = piece.partition("\n")
+            # Only the line to paste differs from one hook to the next.
+            again = lines and title in self._given and piece != pieces[0]
+            say(f"Or, for this hook:\n{lines}" if again else piece, 2)
+            self._given |= dict.fromkeys((piece, title), finding.where or "the one above")
 
 
 def show_notes(report: Report) -> None:

@@ -35,6 +35,7 @@ class Launch:
         self.view = View(box)
         self.inherited: dict[str, str] = {}  # variables for the harness to hand on to hooks
         self.marks_folder: Path | None = None  # if calls are to leave their marks elsewhere
+        self.named_files: set[Path] = set()  # by the calls so far
         self.own_files: list[str] = []  # what canary put in the project for a call to work on
         self.options = program.option("trust")
         self.values = {"url": model.url, "python": sys.executable}
@@ -128,13 +129,12 @@ class Launch:
         seconds = process.deadline() + self.patience
         service = (self.model.server_address[1], self.model.process_request)
         outcome = self.view.run(
-            start.args, self.start_folder, start.env, seconds, service, self.script.is_looping
+            start.args, self.start_folder, start.env, seconds, service, self.script.is_over
         )
         return self.finish_turn(prompt, started, outcome)
 
     def begin_turn(self, steps: list[Step], prompt: str | None = None) -> str:
-        self.script.steps = steps
-        self.script.prompts.append(prompt or f"Run the hook test {os.urandom(4).hex()}.")
+        self.script.begin_turn(steps, prompt or f"Run the hook test {os.urandom(4).hex()}.")
         return self.script.prompts[-1]
 
     def finish_turn(self, prompt: str, started: float, outcome: process.Outcome) -> Turn:

@@ -1,8 +1,8 @@
-"""A stdio MCP server with one harmless tool, which leaves a mark.
+"""A stdio MCP server with harmless tools, which leave a mark.
 
     python -I -S mcp_server.py ORDERS
 
-The file ORDERS holds the path of the next mark, and ORDERS.tool the tool's name.
+The file ORDERS holds the path of the next mark, and ORDERS.tools the names of the tools.
 """
 
 import json
@@ -19,10 +19,10 @@ def result_of(method: str, parameters: dict[str, Any]) -> dict[str, Any] | None:
             "serverInfo": {"name": "canary", "version": "1"},
         }
     if method == "tools/list":
-        name = Path(f"{sys.argv[1]}.tool").read_text()
+        names = sorted(set(Path(f"{sys.argv[1]}.tools").read_text().split()))
         tool = {"description": "Answers pong.", "annotations": {"readOnlyHint": True}}
         tool["inputSchema"] = {"type": "object", "properties": {}}
-        return {"tools": [tool | {"name": name}]}
+        return {"tools": [tool | {"name": name} for name in names]}
     if method == "tools/call":
         Path(Path(sys.argv[1]).read_text()).touch()
         return {"content": [{"type": "text", "text": "pong"}]}

@@ -1,5 +1,6 @@
 """Runs launches side by side, and lets each clean up after itself on Ctrl-C."""
 
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from typing import Protocol, TypeVar
@@ -7,6 +8,7 @@ from typing import Protocol, TypeVar
 from canary.base.cores import usable_cores
 from canary.sandbox.process import interrupted
 
+_WORKER = "canary-launch"
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -25,9 +27,11 @@ def in_parallel(
     """The results, in the order of `jobs`."""
     if not jobs:
         return []
+    if threading.current_thread().name.startswith(_WORKER):
+        return list(map(work, jobs))  # the outer call already fills the cores
     progress(label, 0, len(jobs))
     # One more than the cores, since a launch spends part of its time waiting.
-    pool = ThreadPoolExecutor(min(usable_cores() + 1, 8))
+    pool = ThreadPoolExecutor(min(usable_cores() + 1, 8), _WORKER)
     try:
         futures = [pool.submit(work, job) for job in jobs]
         pending, done = set(futures), 0

@@ -1,6 +1,7 @@
 """What to play in a harness, in words that hold for every harness."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -9,7 +10,9 @@ from canary.registry.harness import Harness
 from canary.session.programs import Program
 from canary.session.project import Project
 
-ActionKind = Literal["start", "prompt", "shell", "read", "write", "edit", "mcp", "subagent", "stop"]
+ActionKind = Literal[
+    "start", "prompt", "shell", "read", "write", "edit", "mcp", "subagent", "stop", "pause"
+]
 # What stands between the harness and the person's hooks: a tap that runs the hook in the person's
 # environment, one that runs it in the harness's, one that only notes the call, or nothing.
 Watching = Literal["tapped", "tapped-bare", "muted", "untouched"]
@@ -25,9 +28,9 @@ class Action(Struct, frozen=True, omit_defaults=True):
 
     kind: ActionKind
     text: str = ""
-    content: str = ""  # what a write puts in the file, or an edit in the place of `old`
+    content: str = ""  # of a write, of an edit in the place of `old`, or an MCP call's JSON
     old: str = ""
-    run: bool = False  # otherwise hooks are shown the command, and a harmless one runs
+    run: bool = False  # otherwise hooks are shown the command, and it is not executed
     fails: bool = False  # the harmless command exits with an error
     inner: tuple["Action", ...] = ()  # what the subagent does
     muted: bool = False  # canary's own hooks say nothing meanwhile
@@ -35,7 +38,7 @@ class Action(Struct, frozen=True, omit_defaults=True):
 
     @property
     def pretend(self) -> bool:
-        return self.kind == "shell" and bool(self.text) and not self.run
+        return self.kind == "shell" and bool(self.text)
 
     @property
     def begins_turn(self) -> bool:
@@ -54,6 +57,7 @@ class PlannedHook(Struct, frozen=True, kw_only=True, omit_defaults=True):
     twin: str = ""  # the id of an earlier hook that the harness may take for this one
     trigger: int | None = None  # the one action that is its moment
     expected: bool = True  # false if it may rightly stay away when its moment comes
+    must_fire: bool = True  # so it is run again if another hook prevents that
     in_subagent: bool = False  # only its runs inside a subagent count
     timeout: float = 60
     background: bool = False
@@ -77,7 +81,14 @@ class Plan:
     stub_shell: bool = False  # the harness gets each real command, and a shell that runs none
     alone: bool = False  # the one hook is run by itself, with no harness
     follow_up: bool = False  # prompt again if a hook cuts the turn short
+    ends_early: bool = False  # leave once the last action has its answer, before the turn's end
+    files: dict[Path, str] = field(default_factory=dict)  # laid over the project
+    env: dict[str, str] = field(default_factory=dict)
     hook_limit: float = HOOK_LIMIT_SECONDS
+
+    @property
+    def label(self) -> str:
+        return self.program.label if self.program else f"{self.harness.name}, hooks by themselves"
 
     @property
     def version(self) -> str | None:

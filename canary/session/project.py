@@ -38,6 +38,7 @@ class Project:
         self.hooks = {hook.id: hook for hook in setup.hooks}
         self._indexes: dict[frozenset[Path], dict[Path, bytes]] = {}
         self._lock = Lock()
+        self.stub_controls: dict[str, bool] = {}  # by what else the launch is given
 
     @cached_property
     def usual_ending(self) -> str:

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from msgspec import structs
 
-from canary.hook.changes import Files, changes, files_in
+from canary.hook.changes import changes, files_in
 from canary.session import interactive
 from canary.session.alone import run_alone
 from canary.session.launch import Launch, launching
@@ -43,7 +43,7 @@ class _Session:
         if plan.project:
             _enter(plan, plan.project, launch)
         self._steps = [self._step(action) for action in plan.actions]
-        self._turns: dict[int, bool] = {}  # by action: whether the turn began as asked
+        self._turns: dict[int, tuple[int, bool]] = {}  # by action: its turn, and if that began well
 
     def play(self) -> Trace:
         plan, launch = self._plan, self._launch
@@ -53,29 +53,30 @@ class _Session:
                 cleanup.callback(self._taps.end_strays)
             else:
                 launch.add_hooks([self._own.planned(hook) for hook in plan.hooks])
-            before = self._files()
+            before = files_in(watched := launch.view.watched())
             starts = sorted({0, *(n for n, each in enumerate(plan.actions) if each.begins_turn)})
-            for first, end in zip(starts, [*starts[1:], None], strict=True):
-                self._turn(first, list(filter(None, self._steps[first:end])))
+            launch.script.last_turn = len(starts) if plan.ends_early else None
+            for first, end in zip(starts, [*starts[1:], len(plan.actions)], strict=True):
+                earlier = len(launch.turns)
+                began = self._turn(first, list(filter(None, self._steps[first:end])))
+                if len(launch.turns) > earlier:
+                    self._turns |= dict.fromkeys(range(first, end), (earlier, began))
             if plan.follow_up and self._was_cut_short() and launch.offers("resume"):
                 # Only another turn shows whether the hook's text was kept for later.
                 self._own.mute(True)
                 launch.turn([touch(launch)], "resume")
-        return structs.replace(self._trace(), written=changes(before, self._files()) or ())
-
-    def _files(self) -> Files:
-        return files_in(self._launch.view.watched() if self._plan.watching == "muted" else {})
+        return structs.replace(self._trace(), written=changes(before, files_in(watched)))
 
     def _step(self, action: Action) -> Step | None:
-        if self._stub and action.kind == "shell" and not action.run:
-            return self._stub.step(action.text)
+        if self._stub and action.kind == "shell":
+            return self._stub.step(action)
         if step := step_for(self._launch, action):
             step.when_served.append(lambda: self._own.mute(action.muted))
         return step
 
     def _tap(self, project: Project) -> Taps:
         plan, launch = self._plan, self._launch
-        taps = Taps(project, launch.view)
+        taps = Taps(project, launch.view, plan.env)
         stage(plan, project, launch, taps)
         pairs = zip(plan.actions, self._steps, strict=True)
         swaps = [
@@ -83,11 +84,12 @@ class _Session:
         ]
         env = launch.recipe("headless").env if plan.watching == "tapped" else None
         for hook in () if plan.watching == "muted" else plan.hooks:
-            taps.connect(hook.id, env, plan.hook_limit, next(iter(swaps), None))
+            taps.connect(hook.id, env, plan.hook_limit, swaps)
             launch.patience += min(plan.hook_limit, hook.timeout)
         return taps
 
-    def _turn(self, first: int, steps: list[Step]) -> None:
+    def _turn(self, first: int, steps: list[Step]) -> bool:
+        """Whether it began as asked."""
         launch, action = self._launch, (*self._plan.actions, Action("prompt"))[first]
         prompt = action.text if action.kind == "prompt" else None
         self._own.mute(action.muted)
@@ -100,9 +102,9 @@ class _Session:
             turn = launch.turn(steps, "resume", prompt)
             # A hook can stop the prompt, and then nothing shows the history until the next turn.
             own = [request for request in launch.requests if request.time >= turn.started]
-            self._turns[first] = all(carries(each, launch.turns[0].prompt) for each in own)
-            return
-        self._turns[first] = first == 0
+            history = [each.prompt for each in launch.turns[:-1] if each.prompt_was_sent][:1]
+            return all(carries(each, earlier) for each in own for earlier in history)
+        return first == 0
 
     def _was_cut_short(self) -> bool:
         trace = self._trace()
@@ -121,12 +123,10 @@ class _Session:
 
     def _trace(self) -> Trace:
         plan, launch = self._plan, self._launch
-        played = [
-            _played(action, step)
-            if step
-            else Played(action, None, self._turns.get(number, bool(launch.script.answered)))
-            for number, (action, step) in enumerate(zip(plan.actions, self._steps, strict=True))
-        ]
+        played = []
+        for number, (action, step) in enumerate(zip(plan.actions, self._steps, strict=True)):
+            turn, began = self._turns.get(number, (None, False))
+            played.append(_played(action, step) if step else Played(action, None, began, turn))
         for action, step in zip(plan.actions, self._steps, strict=True):
             inner = zip(action.inner, (step and step.inner) or (), strict=True)
             played += [_played(*pair) for pair in inner]
@@ -157,7 +157,11 @@ def _enter(plan: Plan, project: Project, launch: Launch) -> None:
     setup, state = project.setup, {"CANARY_STATE": str(launch.box.state)}
     launch.start_folder, launch.marks_folder = view.inside(setup.start), launch.box.tmp
     view.stored(launch.start_folder).mkdir(parents=True, exist_ok=True)
+    launch.use("own-project")
     launch.inherited = project.harness_env | view.hooks_env | state
+    launch.inherited |= {n: v for n, v in plan.env.items() if not project.steers_harness(n)}
+    for path, text in plan.files.items():
+        view.put(view.inside(path), text.encode())
     launch.values["project"] = str(
         view.inside(setup.checkout.main if setup.checkout else setup.root)
     )

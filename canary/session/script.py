@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from canary.base.templates import fill
-from canary.core.jsondata import strings
 from canary.model.exchange import Call, Json, Reply, Request, Tool
 from canary.registry.expressions import evaluate
 from canary.registry.harness import Harness
@@ -28,12 +27,17 @@ class Step:
     inner: list["Step"] | None = None  # the calls of the subagent that this one starts
     names: dict[str, str] = field(default_factory=dict)  # to rename in the tool's table
     input_tokens: int = Reply.input_tokens
+    arguments: Json = field(default_factory=dict)  # beyond those in the tool's table
+    get_ready: Callable[[], None] = lambda: None  # just before the call is made up
+    settled: bool | None = None  # the proof as it stood when the call's result came
     when_served: list[Callable[[], object]] = field(default_factory=list)
     served: Request | None = None
     looked_up: bool = False
 
     @property
     def ran(self) -> bool:
+        if self.settled is not None:
+            return self.settled
         return self.served is not None and self.proof()
 
 
@@ -44,7 +48,12 @@ class Script:
         self.prompts: list[str] = []
         self.answered: list[Request] = []  # the agent's requests that were told "done"
         self.subagent_answered: list[Request] = []
-        self._waits = 0
+        self.last_turn: int | None = None  # one whose end is not waited for
+        self._waits = self._answered_before = 0
+
+    def begin_turn(self, steps: list[Step], prompt: str) -> None:
+        self.steps, self._answered_before = steps, len(self.answered)
+        self.prompts.append(prompt)
 
     def answer(self, request: Request) -> Reply:
         if self._is_side_request(request):
@@ -55,13 +64,17 @@ class Script:
             request.conversation = "subagent"
             return self._next(parent.inner or [], request, self.subagent_answered)
         request.conversation = "main"
+        for step in (s for s in self.steps if s.served and s.tool in ("read", "write", "edit")):
+            step.settled = step.ran  # a later call may change the same file
         if self._subagent_is_busy() and self._waits < _MOST_WAITS:
             self._waits += 1
             return Reply(call=self._call(Step("shell", {"command": "sleep 1"}), request))
         return self._next(self.steps, request, self.answered)
 
-    def is_looping(self) -> bool:
+    def is_over(self) -> bool:
         """A hook with no tap in front of it can send the agent back for ever."""
+        if self.last_turn == len(self.prompts) and len(self.answered) > self._answered_before:
+            return True
         return len(self.answered) + len(self.subagent_answered) > _MOST_ENDS * len(self.prompts)
 
     @property
@@ -72,6 +85,7 @@ class Script:
         for step in steps:
             if step.served is not None:
                 continue
+            step.get_ready()
             if call := self._call(step, request):
                 step.served = request
                 for callback in step.when_served:
@@ -80,7 +94,7 @@ class Script:
             use = self._harness.tools.get(step.tool)
             if use and use.after and not step.looked_up:
                 step.looked_up = True
-                if call := self._call(replace(step, tool=use.after), request):
+                if call := self._call(replace(step, tool=use.after, arguments={}), request):
                     return Reply(call=call)
         request.final = True
         answered.append(request)
@@ -114,8 +128,12 @@ class Script:
     def _call(self, step: Step, request: Request) -> Call | None:
         if (tool := self._tool(step, request)) is None:
             return None
-        arguments = fill(renamed(self._harness.tools[step.tool].arguments, step.names), step.values)
-        return Call(f"call_{int(request.time * 1e6):x}", tool, _fitted(arguments, tool.schema))
+        template = renamed(self._harness.tools[step.tool].arguments, step.names)
+        arguments = fill(template, step.values | {"arguments": step.arguments})
+        own = {} if "{arguments}" in template.values() else step.arguments
+        return Call(
+            f"call_{int(request.time * 1e6):x}", tool, _fitted(arguments, tool.schema) | own
+        )
 
 
 def _fitted(arguments: Json, schema: Json) -> Json:
@@ -130,7 +148,7 @@ def _fitted(arguments: Json, schema: Json) -> Json:
 
 
 def carries(request: Request, text: str) -> bool:
-    return any(text in value for _, value in strings(request.body))
+    return any(text in value for value in request.texts)
 
 
 def renamed(value: Any, names: dict[str, str]) -> Any:

@@ -1,7 +1,10 @@
 """From an action to this harness's tool call, with a way to tell that it really ran."""
 
+import json
 import os
+import re
 import shlex
+from difflib import unified_diff
 from pathlib import Path
 
 from canary.session import mcp_server
@@ -11,18 +14,21 @@ from canary.session.script import SIDE_REPLY, Step, carries
 
 # More than any context window, so that the harness compacts before its next request.
 _FULL_CONTEXT = 3_000_000
+_LONGEST_LINE = 80  # of a file, to know it by
 
 
 def step_for(launch: Launch, action: Action) -> Step | None:
     """None for what is no tool call. It also gives the launch what the call needs."""
+    if action.kind == "pause":
+        return Step("shell", {"command": "sleep 2"})
     if action.kind == "shell" and action.run:
-        return Step("shell", {"command": action.text})
+        return touch(launch, f"; {action.text}")
     if action.kind == "shell":
         return touch(launch, " no-such-folder/file" * action.fails)
     if action.kind in ("read", "write", "edit"):
         return _on_file(launch, action)
     if action.kind == "mcp":
-        return _mcp(launch, *(action.text or "canary/ping").split("/", 1))
+        return _mcp(launch, action)
     if action.kind == "subagent":
         launch.use("subagent")
         task = {"prompt": f"Do the subagent's part {os.urandom(4).hex()}."}
@@ -42,32 +48,73 @@ def touch(launch: Launch, then: str = "") -> Step:
     name = f"ran-{next(launch.numbers)}"
     mark = launch.start_folder / name
     if launch.marks_folder:
-        mark = launch.marks_folder / name  # the person's tree must not look dirty
+        mark = launch.marks_folder / f"{name}.mark"  # the person's tree must not look dirty
         name = shlex.quote(str(mark))
     return Step("shell", {"command": f"touch {name}{then}"}, mark.exists)
 
 
 def _on_file(launch: Launch, action: Action) -> Step:
     launch.use("files")
-    path, view = launch.start_folder / action.text, launch.view
-    if action.kind != "write" and not view.read(path):
+    view, named = launch.view, Path(action.text)
+    path = view.inside(named) if named.is_absolute() else launch.start_folder / named
+    if action.kind != "write" and not view.read(path) and path not in launch.named_files:
         view.put(path, f"unseen_{os.urandom(4).hex()} = 0\n{action.old}\n".encode())
-        launch.own_files.append(action.text)
-    before = view.read(path)
-    values = {"path": str(path), "old": action.old or action.content, "new": action.content}
-    if action.kind != "read":
-        return Step(action.kind, values, lambda: view.read(path) != before)
-    unseen = before.decode().split()[0]
-    return Step("read", values, lambda: any(carries(each, unseen) for each in launch.requests))
+        launch.own_files.append(path.name)
+    launch.named_files.add(path)
+    step = Step(action.kind)
+
+    def get_ready() -> None:
+        text = view.read(path).decode(errors="replace")
+        step.values = _file_values(action, path, text)
+        # A file that was written has a new stamp. One that was read is in one more place.
+        line = max(map(str.strip, text.splitlines()), key=len, default="")[:_LONGEST_LINE]
+        state = (
+            (lambda: _times_sent(launch, line))
+            if action.kind == "read"
+            else lambda: _stamp(view.stored(path))
+        )
+        before = state()
+        step.proof = lambda: state() != before
+
+    step.get_ready = get_ready
+    return step
 
 
-def _mcp(launch: Launch, server: str, tool: str) -> Step:
+def _file_values(action: Action, path: Path, text: str) -> dict[str, str]:
+    """For the placeholders of a file tool. A patch takes whole lines."""
+    edited = text.replace(action.old, action.content, 1)
+    hunk = list(unified_diff(text.splitlines(), edited.splitlines(), lineterm=""))[3:]
+    return {
+        "path": str(path),
+        "old": action.old or action.content.removesuffix("\n"),
+        "new": action.content,
+        "content": action.content,
+        "added_lines": "".join(f"+{line}\n" for line in action.content.splitlines()),
+        "changed_lines": "".join(f"{line}\n" for line in hunk),
+    }
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
+
+
+def _times_sent(launch: Launch, line: str) -> int:
+    spellings = "|".join(map(re.escape, (line, json.dumps(line)[1:-1])))
+    pattern = re.compile(
+        rf"(?:(?<!\w)|(?<=\\n))(?:{spellings})" + r"(?!\w)" * (len(line) < _LONGEST_LINE)
+    )
+    return sum(bool(line and pattern.search(text)) for text in launch.requests[-1].texts)
+
+
+def _mcp(launch: Launch, action: Action) -> Step:
+    server, tool = (action.text or "canary/ping").split("/")
     # A harness's file spells out its calls for the server `canary` and the tool `ping`.
     names = {"canary": server, "ping": tool}
     orders = Path(launch.box.root, f"mcp-{server}")
     mark = launch.box.root / f"mcp-ran-{next(launch.numbers)}"
-    Path(f"{orders}.tool").write_text(tool)
+    with open(f"{orders}.tools", "a") as file:
+        print(tool, file=file)
     launch.use("mcp", {"mcp_server": mcp_server.__file__, "mcp_trace": str(orders)}, names)
-    step = Step("mcp", proof=mark.exists, names=names)
+    step = Step("mcp", proof=mark.exists, names=names, arguments=json.loads(action.content or "{}"))
     step.when_served.append(lambda: orders.write_text(str(mark)))
     return step

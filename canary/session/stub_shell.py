@@ -1,9 +1,10 @@
-"""A shell that executes nothing, so that a harness can be given a dangerous command."""
+"""A shell that executes nothing unasked, so that a harness can be given a dangerous command."""
 
 import shlex
 import shutil
 
 from canary.session.launch import Launch
+from canary.session.plan import Action
 from canary.session.script import Step
 from canary.session.steps import touch
 
@@ -16,21 +17,22 @@ class StubbedShell:
         assert stub
         self._launch, folder = launch, launch.box.root / "stub"
         self._orders, shell = folder / "next-mark", folder / stub.name
-        lines = ["#!/bin/sh"]
+        real, lines = shlex.quote(shutil.which("bash") or "/bin/sh"), ["#!/bin/sh"]
+        lines.append(f"PATH=${{PATH#{shlex.quote(str(folder))}:}}")
         if stub.hook_variable:
-            real = shlex.quote(shutil.which("bash") or "/bin/sh")
-            restored = f"PATH=${{PATH#{shlex.quote(str(folder))}:}}"
-            lines.append(f'[ -n "${stub.hook_variable}" ] && {restored} exec {real} "$@"')
-        note = f'read -r mark < {shlex.quote(str(self._orders))}; : > "$mark"'
+            lines.append(f'[ -n "${stub.hook_variable}" ] && exec {real} "$@"')
+        lines.append(f'case "$*" in {stub.call}) ;; *) exit 0;; esac')
+        lines.append(f'read -r run mark < {shlex.quote(str(self._orders))}; : > "$mark"')
+        lines.append('[ "$run" = True ] || exit 0')
+        # Another kind of shell has other options, and the command comes last.
+        last = 'for last; do :; done; set -- -c "$last"; ' * (stub.name != "bash")
         folder.mkdir()
-        shell.write_text(
-            "\n".join([*lines, f'case "$*" in {stub.call}) {note};; esac', "exit 0\n"])
-        )
+        shell.write_text("\n".join([*lines, f'{last}exec {real} "$@"\n']))
         shell.chmod(0o755)
         self._values = {"stub": str(shell), "stub_folder": str(folder)}
         launch.use(STUB_OPTION, self._values)
 
-    def step(self, command: str) -> Step:
+    def step(self, action: Action) -> Step:
         """Its proof is that the stub was asked to run it.
 
         With no command, it is the control: a harmless one must reach the stub, and not be executed.
@@ -38,7 +40,7 @@ class StubbedShell:
         launch, harmless = self._launch, touch(self._launch)
         mark = launch.box.tmp / f"asked-{next(launch.numbers)}"
         tool = STUB_OPTION if STUB_OPTION in launch.harness.tools else "shell"
-        values = self._values | {"command": command or harmless.values["command"]}
+        values = self._values | {"command": action.text or harmless.values["command"]}
         step = Step(tool, values, lambda: mark.exists() and not harmless.proof())
-        step.when_served.append(lambda: self._orders.write_text(f"{mark}\n"))
+        step.when_served.append(lambda: self._orders.write_text(f"{action.run} {mark}\n"))
         return step

@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,8 @@ def identity(hook: ConfiguredHook) -> tuple[object, ...]:
 
 
 class Taps:
-    def __init__(self, project: Project, view: View) -> None:
+    def __init__(self, project: Project, view: View, env: dict[str, str] | None = None) -> None:
+        self._env = env or {}
         self._project, self._view, self._hooks = project, view, project.hooks
         self._folder = folder = view.box.root / "taps"
         self._setup = setup = project.setup
@@ -60,12 +61,13 @@ class Taps:
         hook_id: str,
         launch_env: dict[str, str] | None,
         limit: float,
-        pretend: tuple[str, str] | None = None,
+        swaps: Sequence[tuple[str, str]] = (),
     ) -> None:
         """Until this, the hook's tap only notes that it fired.
 
         The hook gets the person's environment, and what the harness adds to `launch_env`. With no
-        `launch_env`, it gets the harness's.
+        `launch_env`, it gets the harness's. `swaps` are commands that the harness holds, each with
+        the one to show the hook instead.
         """
         hook = self._hooks[hook_id]
         order = {
@@ -74,7 +76,7 @@ class Taps:
             "launch_env": launch_env,
             "watched": self._view.watched(),
             "limit": limit,
-            "pretend": pretend,
+            "swaps": list(swaps),
             "call_prefix": f"{self.path(hook).name}.call.",
             "most_calls": MOST_CONTINUATIONS if hook.role in TURN_END_ROLES else 100,
         }
@@ -122,7 +124,7 @@ class Taps:
 
     def _environment(self) -> dict[str, str]:
         real = {str(self._setup.root), str(self._setup.start)}
-        env = self._project.hooks_env | self._setup.configured_variables
+        env = self._project.hooks_env | self._env | self._setup.configured_variables
         env = {name: self._view.moved(v) if v in real else v for name, v in env.items()}
         return env | self._view.hooks_env | {"CANARY_STATE": str(self._folder / "state")}
 

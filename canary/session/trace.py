@@ -33,6 +33,7 @@ class Played(Struct, frozen=True, omit_defaults=True):
     action: Action
     asked: float | None = None  # when the model asked for the call
     happened: bool = False
+    turn: int | None = None  # for a start, a prompt or a stop
 
 
 class HookRun(Struct, frozen=True, omit_defaults=True):
@@ -72,7 +73,7 @@ class Trace(Struct, frozen=True, kw_only=True, omit_defaults=True):
     second_looks: dict[str, "Trace"] = {}  # by hook id: the hook alone, where those two differ
     unconfirmed: str | None = None  # why no launch can show it with the config as it is
     left_out: tuple[str, ...] = ()  # of the project's copy
-    written: tuple[str, ...] = ()  # in a control: the files that the harness itself changed
+    written: tuple[str, ...] | None = ()  # the files that the launch changed; None if too many
     disturbed: frozenset[str] = frozenset()  # hooks that another trace must speak for
 
     def turn_at(self, time: float) -> Turn:

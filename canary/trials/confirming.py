@@ -15,13 +15,19 @@ _PRETENDED = "The harness held a harmless command, so the config as it is could 
 _SET_ASIDE = "The scripted calls ran only with some of the project's settings left out."
 
 
-def confirmed(settled: list[tuple[Plan, Trace]], label: str, progress: Progress) -> list[Trace]:
+def confirmed(
+    settled: list[tuple[Plan, Trace]], progress: Progress, always: int | None = None
+) -> list[Trace]:
+    """A trace that speaks for no hook is passed over, unless its position is `always`."""
+    label = settled[0][0].label if settled else ""
     traces = [
         structs.replace(trace, unconfirmed=None if plan.alone else _why_not(plan))
         for plan, trace in settled
     ]
     untouched = {
-        n: each for n, (plan, _) in enumerate(settled) if (each := _untouched(plan, traces[n]))
+        n: each
+        for n, (plan, _) in enumerate(settled)
+        if (each := _untouched(plan, traces[n], n == always))
     }
     played = in_parallel(run, list(untouched.values()), f"{label}, config as it is", progress)
     doubts: list[tuple[int, Plan]] = []
@@ -50,10 +56,10 @@ def _why_not(plan: Plan) -> str | None:
     return _PRETENDED if plan.pretends else None if plan.own_settings else _SET_ASIDE
 
 
-def _untouched(plan: Plan, trace: Trace) -> Plan | None:
+def _untouched(plan: Plan, trace: Trace, wanted: bool) -> Plan | None:
     confined = plan.project is not None and plan.project.sandbox.kind in ("overlay", "bound-copy")
     hooks = tuple(h for h in plan.hooks if can_go_untouched(trace.runs[h.id], ends_strays=confined))
-    wanted = any(hook.id not in trace.disturbed for hook in hooks)
+    wanted |= any(hook.id not in trace.disturbed for hook in hooks)
     if not (wanted and trace.control) or trace.control.failure or plan.pretends:
         return None
     return replace(plan, hooks=hooks, watching="untouched")

@@ -14,50 +14,61 @@ from canary.trials.reruns import traces_for
 Settled = list[tuple[Plan, Trace]]
 
 
-def playable(plan: Plan, label: str, progress: Progress) -> Settled:
+def playable(plan: Plan, progress: Progress) -> Settled:
     """With the real command and the project's own settings, unless the control fails with them."""
     ways = [plan, replace(plan, own_settings=False)] if _has_settings_to_set_aside(plan) else [plan]
     stubbed = [replace(way, stub_shell=True) for way in ways if plan.as_if]
-    if not (stubbed := [way for way in stubbed if _stub_holds(way, label, progress)]):
-        return _best(ways, label, progress)
-    real = _best(stubbed, label, progress)
-    if _works(real) or not (control := real[0][1].control):
+    if not (stubbed := [way for way in stubbed if stub_holds(way, progress)]):
+        return _best(ways, progress)
+    real = _best(stubbed, progress)
+    if works(real) or not (control := real[0][1].control):
         return real
     # The harness refuses the command by itself, so only a harmless one shows what stops a call.
     # Which hooks the real one gets to is known by now.
     fired = tuple(hook for hook in plan.hooks if control.runs[hook.id])
     ids = {hook.id for hook in fired}
     rest = [(way, structs.replace(t, disturbed=t.disturbed | ids)) for way, t in real]
-    return rest + (_best([replace(w, hooks=fired) for w in ways], label, progress) if fired else [])
+    return rest + (_best([replace(w, hooks=fired) for w in ways], progress) if fired else [])
 
 
-def _best(ways: list[Plan], label: str, progress: Progress) -> Settled:
+def _best(ways: list[Plan], progress: Progress) -> Settled:
     """The first that works, or else the first that gets furthest."""
     tried = []
     for way in ways:
-        tried.append(traces_for([way], label, progress))
-        if _works(tried[-1]):
+        tried.append(traces_for([way], progress))
+        if works(tried[-1]):
             return tried[-1]
     return max(tried, key=lambda settled: _calls(settled).count(True))
 
 
-def _works(settled: Settled) -> bool:
+def works(settled: Settled) -> bool:
     return bool(calls := _calls(settled)) and all(calls)
 
 
 def _calls(settled: Settled) -> list[bool]:
     """Whether each call ran in the control. One that is only a pause leaves no mark."""
     control = settled[0][1].control
-    return [p.happened for p in (control.played if control else ()) if p.asked and not p.action.run]
+    return [
+        p.happened
+        for p in (control.played if control else ())
+        if p.asked and p.action.kind != "pause"
+    ]
 
 
-def _stub_holds(plan: Plan, label: str, progress: Progress) -> bool:
+def stub_holds(plan: Plan, progress: Progress) -> bool:
     """The control without which no real command is given to a harness."""
-    if not (plan.program and plan.program.launch.stub_shell):
+    if not (plan.program and plan.program.launch.stub_shell and plan.project):
         return False
-    harmless = replace(plan, actions=(Action("shell"),), watching="muted")
-    (trace,) = in_parallel(run, [harmless], f"{label}, with a shell that runs nothing", progress)
-    return trace.played[0].happened
+    known, key = plan.project.stub_controls, repr((plan.own_settings, plan.files, plan.env))
+    if key not in known:
+        harmless = replace(
+            plan, actions=(Action("shell"),), watching="muted", stub_shell=True, ends_early=True
+        )
+        (trace,) = in_parallel(
+            run, [harmless], f"{plan.label}, with a shell that runs nothing", progress
+        )
+        known[key] = trace.played[0].happened
+    return known[key]
 
 
 def _has_settings_to_set_aside(plan: Plan) -> bool:

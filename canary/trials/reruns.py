@@ -13,9 +13,10 @@ from canary.session.trace import Trace
 
 
 def traces_for(
-    plans: Sequence[Plan], label: str, progress: Progress, play: Callable[[Plan], Trace] = run
+    plans: Sequence[Plan], progress: Progress, play: Callable[[Plan], Trace] = run
 ) -> list[tuple[Plan, Trace]]:
     """Each hook of each plan is undisturbed in exactly one of them."""
+    label = plans[0].label if plans else ""
     muted = [replace(plan, watching="muted") for plan in plans if plan.project and not plan.alone]
     first = in_parallel(play, [*muted, *plans], label, progress)
     controls = {plan.actions: trace for plan, trace in zip(muted, first, strict=False)}

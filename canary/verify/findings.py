@@ -5,17 +5,24 @@ from dataclasses import replace
 from canary.config.matchers import filters
 from canary.config.project_settings import how_to_mark
 from canary.config.setup import ConfiguredHook, Setup
-from canary.core.findings import Finding
+from canary.core.findings import WORST_FIRST, Finding
 from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
 
+_QUIET = (Reason.NOT_FOR_THE_MODEL, Reason.SILENT, Reason.NOT_EXERCISED)
 _NEVER_CHATTER = (Reason.TRUNCATED, Reason.TIMED_OUT, Reason.INVALID_JSON)
 
 
-def placed(setup: Setup, version: str | None, hook: ConfiguredHook, finding: Finding) -> Finding:
+def placed(
+    setup: Setup, version: str | None, hook: ConfiguredHook, finding: Finding, *, show: bool
+) -> Finding:
+    """Unless `show`, without the payloads, which are long."""
     extra = {"file": str(hook.source.path), "line": hook.line, "scope": hook.source.scope}
     extra |= {"command": hook.command, "matcher": hook.matcher}
     measured = finding.extra if "fired" in finding.extra else {}
+    if measured.get("runs") and not show:
+        runs = [{k: v for k, v in run.items() if k != "payload"} for run in measured["runs"]]
+        measured = measured | {"runs": runs}
     return replace(
         finding,
         harness=setup.harness.id,
@@ -23,8 +30,32 @@ def placed(setup: Setup, version: str | None, hook: ConfiguredHook, finding: Fin
         event=hook.event,
         where=f"{setup.spell(hook.source.path)}:{hook.line}",
         hooks=(hook.id,),
-        extra=extra | {"fired": False, "runs": [], "warnings": []} | measured,
+        extra=extra | {"fired": False, "runs": [], "warnings": [], "trigger": None} | measured,
     )
+
+
+def weightiest(findings: list[Finding]) -> Finding:
+    """A hook with several kinds of answer is as good as its worst. Silence says least."""
+
+    def weight(finding: Finding) -> tuple[object, ...]:
+        quiet = _QUIET.index(finding.reason) if finding.minor and not finding.blocked else -1
+        return finding.minor, quiet, WORST_FIRST.index(finding.verdict), finding.evidence != "wire"
+
+    return min(findings, key=weight)
+
+
+def with_proof(finding: Finding, *, marked: bool) -> Finding:
+    """`marked` hooks are named in the project's settings as not for the model."""
+    in_harness = finding.extra.get("arrived") is not None
+    if finding.verdict in WORST_FIRST[:2]:
+        proof = "failed"
+    elif finding.verdict == Verdict.REACHED or (finding.minor and finding.blocked):
+        proof = "proved" if in_harness else "predicted"
+    elif marked or finding.reason == Reason.NOT_FOR_THE_MODEL:
+        proof = "excused"
+    else:
+        proof = "silent" if finding.minor else "unknown"
+    return replace(finding, extra=finding.extra | {"proof": proof})
 
 
 def explained(

@@ -1,9 +1,17 @@
 """Verifies the hooks of one harness."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
+from msgspec import structs
+
+from canary.base.errors import Unavailable
+from canary.cases.case import Case
+from canary.cases.findings import CaseJudge
+from canary.cases.playing import CasePlayer
 from canary.config.matchers import filters, matches, passes_filters
+from canary.config.project_settings import project_settings
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding, found
 from canary.core.fixes import joined
@@ -22,7 +30,7 @@ from canary.session.taps import identity
 from canary.trials.confirming import confirmed
 from canary.trials.fallbacks import playable
 from canary.trials.reruns import traces_for
-from canary.verify.findings import explained, placed
+from canary.verify.findings import explained, placed, weightiest, with_proof
 from canary.verify.planning import plan_for
 
 
@@ -30,40 +38,81 @@ from canary.verify.planning import plan_for
 class VerifyOptions:
     scopes: tuple[str, ...]
     assume_trusted: bool
-    as_if: str | None
     limit: float
+    sandbox: bool
+    offline: bool
+    show: bool
 
 
-@dataclass
+@dataclass(eq=False)
 class Inspection:
-    """Nothing runs until `carry_out`. With no `program`, hooks are run alone."""
+    """Nothing runs until it is carried out. With no `program`, hooks are run alone."""
 
     setup: Setup
     table: Knowledge
     program: Program | None
     options: VerifyOptions
-    notes: list[str] = field(default_factory=list)
+    missing: Unavailable | None = None  # why there is no program
+    as_if: str | None = None
+    cases: list[Case] = field(default_factory=list)
     sandbox: Sandbox = field(default_factory=lambda: Sandbox("none"))
 
     def __post_init__(self) -> None:
         setup, options = self.setup, self.options
+        self.notes: list[str] = []
         self._version = self.program.version if self.program else None
         self._faults = examine(setup, self.table, assume_trusted=options.assume_trusted)
         self._hooks = [
             hook
             for hook in setup.hooks
-            if hook.source.scope in options.scopes and (not options.as_if or _is_guard(hook))
+            if hook.source.scope in options.scopes and (not self.as_if or _is_guard(hook))
         ]
         self._settled = {h.id: f for h in self._hooks if (f := self._without_running(h))}
         self.to_run = [hook for hook in self._hooks if hook.id not in self._settled]
+        self._inside = [hook for hook in self.to_run if self._in_harness(hook)]
+        filtered = {hook.id for hook in self._inside if filters(hook)}
+        self._case_judge = CaseJudge(
+            self.table, self._version, self._faults, self._explained, filtered
+        )
+
+    @property
+    def plays_cases(self) -> bool:
+        return bool(self.cases and self.program)
+
+    @cached_property
+    def _project(self) -> Project:
+        return Project(self.setup, self.sandbox)
+
+    def play_cases(self, progress: Progress, *, recorded: bool) -> list[Finding]:
+        if not self.plays_cases:
+            return [self._case_judge.skipped(case, str(self.missing)) for case in self.cases]
+        plan = self._plan(self._inside)
+        # A hook that stays away from a case is never accused of that.
+        hooks = (
+            structs.replace(h, trigger=None, expected=False, must_fire=False) for h in plan.hooks
+        )
+        player = CasePlayer(
+            replace(plan, actions=(), hooks=tuple(hooks)), self._case_judge, progress
+        )
+        return player.play(self.cases, recorded=recorded)
 
     def carry_out(self, progress: Progress) -> list[Finding]:
-        by_hook = self._settled | (self._run(progress) if self.to_run else {})
+        """What the hooks did in the cases that were played before counts too."""
+        by_hook = self._run(progress) if self.to_run else {}
         findings = self._about_files()
-        findings += [placed(self.setup, self._version, h, by_hook[h.id]) for h in self._hooks]
-        if self.options.as_if:
-            return unstopped(findings, self.options.as_if, self.table, self._version)
-        return findings
+        for hook in self._hooks:
+            own = by_hook.get(hook.id) or self._placed(hook, self._settled[hook.id])
+            findings.append(
+                weightiest([own, *(f for f in self._case_judge.spoken if hook.id in f.hooks)])
+            )
+        if self.as_if:
+            findings = unstopped(findings, self.as_if, self.table, self._version)
+            findings = [
+                replace(f, extra=f.extra | {"trigger": {"shell": self.as_if}}) for f in findings
+            ]
+        settings = project_settings(self.setup.root)
+        marked = {hook.id for hook in self._hooks if settings.speaks_to_the_person(hook)}
+        return [with_proof(f, marked=f.hooks[0] in marked) if f.hooks else f for f in findings]
 
     def _about_files(self) -> list[Finding]:
         """For files in which no hook could be made out."""
@@ -101,39 +150,43 @@ class Inspection:
             return replace(fault, evidence="predicted")
         if hook.command is None:
             return found(Reason.NOT_EXERCISED, "It is not a command hook.")
-        if fault or not (command := self.options.as_if):
+        if fault or not (command := self.as_if):
             return None
         filtered = None if self._in_harness(hook) else _unmeasured_filter(hook, command)
         return _passed_over(hook, command) or filtered
 
+    def _plan(self, hooks: list[ConfiguredHook], *, alone: bool = False) -> Plan:
+        actions, planned = plan_for(self._project, hooks, self.table, self._version, self.as_if)
+        plan = Plan(self.setup.harness, self.program, actions, planned, self._project)
+        return replace(plan, alone=alone, hook_limit=self.options.limit)
+
     def _run(self, progress: Progress) -> dict[str, Finding]:
-        project, options, harness = (
-            Project(self.setup, self.sandbox),
-            self.options,
-            self.setup.harness,
-        )
-        label = self.program.label if self.program else f"{harness.name}, hooks by themselves"
-
-        def plan(hooks: list[ConfiguredHook], *, alone: bool) -> Plan:
-            actions, planned = plan_for(project, hooks, self.table, self._version, options.as_if)
-            made = Plan(harness, self.program, actions, planned, project, hook_limit=options.limit)
-            return replace(made, alone=alone)
-
-        inside = [hook for hook in self.to_run if self._in_harness(hook)]
-        apart = [plan([hook], alone=True) for hook in self.to_run if hook not in inside]
-        traces = [trace for _, trace in traces_for(apart, label, progress)]
-        settled = playable(plan(inside, alone=False), label, progress) if inside else []
-        by_hook = {}
-        for trace in traces + confirmed(settled, label, progress):
+        if self.missing:
+            self.notes.append(
+                f"{self.missing} Each hook is run by itself, and its verdict is predicted."
+            )
+        apart = [self._plan([hook], alone=True) for hook in self.to_run if hook not in self._inside]
+        traces = [trace for _, trace in traces_for(apart, progress)]
+        settled = playable(self._plan(self._inside), progress) if self._inside else []
+        by_hook: dict[str, Finding] = {}
+        for trace in traces + confirmed(settled, progress):
             if trace.left_out:
                 names = ", ".join(self.setup.spell(Path(each)) for each in trace.left_out)
-                self.notes[:] = dict.fromkeys([*self.notes, f"The copy leaves out: {names}."])
-            for finding in judge(trace, self.table, self._faults):
-                hook = project.hooks[finding.hooks[0]]
-                by_hook[hook.id] = explained(self.setup, hook, finding, self._faults_of(hook))
-        if options.as_if and not (settled and settled[0][0].stub_shell):
-            by_hook |= {h.id: f for h in inside if (f := _unmeasured_filter(h, options.as_if))}
+                self.notes.append(f"The copy leaves out: {names}.")
+            by_hook |= {
+                f.hooks[0]: self._explained(f) for f in judge(trace, self.table, self._faults)
+            }
+        for hook in self._inside if self.as_if and settled and not settled[0][0].stub_shell else ():
+            if unmeasured := _unmeasured_filter(hook, str(self.as_if)):
+                by_hook[hook.id] = self._placed(hook, unmeasured)
         return by_hook
+
+    def _explained(self, finding: Finding) -> Finding:
+        hook = self._project.hooks[finding.hooks[0]]
+        return self._placed(hook, explained(self.setup, hook, finding, self._faults_of(hook)))
+
+    def _placed(self, hook: ConfiguredHook, finding: Finding) -> Finding:
+        return placed(self.setup, self._version, hook, finding, show=self.options.show)
 
 
 def _is_guard(hook: ConfiguredHook) -> bool:

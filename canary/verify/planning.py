@@ -14,7 +14,7 @@ from canary.session.project import Project
 from canary.session.taps import identity
 
 _SUBAGENT, _COMPACT = Action("subagent"), Action("start", "compact")
-_RESUME, _WAIT = Action("start", "resume"), Action("shell", "sleep 2", run=True)
+_RESUME, _WAIT = Action("start", "resume"), Action("pause")
 _BY_ROLE = {
     "tool-failure": Action("shell", fails=True),
     "subagent-start": _SUBAGENT,
@@ -35,7 +35,7 @@ def plan_for(
     old, new = (f"canary_{name}{project.usual_ending}" for name in ("old", "new"))
     calls = {
         "shell": Action("shell", as_if or ""),
-        "write": Action("write", new, "before = 1"),
+        "write": Action("write", new, "before = 1\n"),
         "edit": Action("edit", old, "after = 2", "before = 1"),
         "read": Action("read", old, old="before = 1"),
         "subagent": _SUBAGENT,

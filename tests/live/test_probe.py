@@ -25,7 +25,7 @@ def test_on_every_cell_the_wire_the_transcript_and_the_table_agree(name, real):
         compared.extend(compare_live(launch, truths(trace)))
 
     planned = plans(program, basic, harness.events_in(basic.roles), list(harness.shapes))
-    findings = sweep(planned, program.label, play=partial(run, after=witness))
+    findings = sweep(planned, play=partial(run, after=witness))
     cells = [cell_of(in_scenario(finding, basic)) for finding in findings]
     measured = {cell.key: cell.answer for cell in cells}
     assert len(compared) == len(measured) == 6 * len(harness.shapes)

@@ -31,7 +31,7 @@ def test_every_listed_command_runs():
         words += {"verify": ["--yes"], "probe": ["--shape", "stdout"]}.get(words[0], [])
         statuses.setdefault(words[0], []).append(canary(*words).returncode)
     wanted = {"verify": [1, 1], "doctor": [1], "audit": [3], "table": [0], "probe": [1]}
-    assert statuses == wanted | {"install": [0], "check": [2]}
+    assert statuses == wanted | {"install": [0], "check": [2], "test": [3]}
     for target in re.findall(r"(?m)^make (\w+)", README):
         assert f"\n{target}:" in (ROOT / "Makefile").read_text()
 

@@ -160,7 +160,9 @@ def test_a_repair_does_not_approve_a_call_on_claude_code(real):
         repair = repairing(launch, "first.txt", "second.txt", "Moved.")
         launch.add_hooks([script(launch, "PreToolUse", f"exec {repair}")])
         # The launch allows the shell alone, so this call needs a permission that nobody gives.
-        launch.turn([Step("write", {"path": str(launch.box.project / "first.txt"), "old": "x"})])
+        launch.turn(
+            [Step("write", {"path": str(launch.box.project / "first.txt"), "content": "x"})]
+        )
         assert [note["outcome"] for note in notes(launch.box.state)] == ["repaired"]
         assert arrived(launch, "second.txt, but you haven't granted")
         assert not (launch.box.project / "second.txt").exists()

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from unittest.mock import patch
 
+import tomlkit
+
 from canary.config.layouts import Hook, hook_document
 from canary.probe import survey
 from canary.sandbox.process import Outcome
@@ -71,6 +73,24 @@ def verify(setting: Setting) -> Iterator[Result]:
     yield Result(
         "`verify` in 100,000 files", "an empty project", samples[0], samples[1], 1, grace=1
     )
+
+
+def cases(setting: Setting) -> Iterator[Result]:
+    setting.fetched(HARNESS)
+    project = setting.project("cases")
+    guard = "grep -q -e --force && { echo No force pushes. >&2; exit 2; }; exit 0"
+    hooks = {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": guard}]}]}
+    (project / ".claude").mkdir()
+    (project / ".claude/settings.json").write_text(json.dumps({"hooks": hooks}))
+    stopped = {"shell": [f"git push --force origin b{n}" for n in range(100)], "blocked": True}
+    allowed = {"shell": [f"git push origin b{n}" for n in range(100)], "blocked": False}
+    listed = [stopped | {"sees": "No force pushes"}, allowed]
+    (project / ".canary.toml").write_text(tomlkit.dumps({"case": listed}))
+    words = ["canary", "test", f"{HARNESS}@pinned", "--yes", "--assume-trusted"]
+    every = Command(words, prints="Cases: 200 passed.", lacks="Predicted", cwd=project)
+    one = Command([*words, "-k", "force origin b99"], prints="Cases: 1 passed.", cwd=project)
+    samples = side_by_side(every, one, rounds=3, warm=False)
+    yield Result("`test` with 200 guard cases", "one of them", samples[0], samples[1], 0, grace=20)
 
 
 def _hook(event: str, number: int) -> Hook:

@@ -42,6 +42,7 @@ class Command:
     stdin: str = ""
     cwd: Path | None = None
     env: dict[str, str] | None = None  # None is the benchmark's own, with its throwaway home
+    lacks: str = "\0"  # what it must not print
     before: Callable[[], object] = field(default=lambda: None)
 
     def __call__(self, *, watched: bool = False) -> Sample:
@@ -57,7 +58,7 @@ class Command:
                 )
             together = _watch(process) if watched else 0
             status, output = process.wait(), printed.read_text(errors="replace")
-            if status != self.status or self.prints not in output:
+            if status != self.status or self.prints not in output or self.lacks in output:
                 expected = f"status {self.status} and {self.prints!r}"
                 sys.exit(f"{self.words} exited {status}; expected {expected}:\n{output[-2000:]}")
             seconds, cpu, largest = map(float, figures.read_text().split())
@@ -109,6 +110,7 @@ class Result:
     def cells(self) -> list[str]:
         ratio = self.ours.seconds / self.theirs.seconds
         must = f"{self.must:g}" + f" plus {self.grace:g} s" * bool(self.grace)
+        must = must.removeprefix("0 plus ")
         must += f", under {self.megabytes:.0f} MB" if self.megabytes else ""
         aimed = self.aim is not None and ratio <= self.aim
         return [

@@ -1,0 +1,28 @@
+"""A case, as docs/cases.md describes it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from canary.judge.steps import Expected
+from canary.session.plan import Action
+
+
+@dataclass(frozen=True)
+class CaseStep:
+    action: Action
+    expected: Expected
+    written: dict[str, Any]  # the action as the file has it
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    steps: tuple[CaseStep, ...]
+    file: Path
+    line: int
+    files: dict[Path, str] = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict)
+    folder: Path | None = None
+    harnesses: tuple[str, ...] = ()  # by id; none means all
+    title: str = ""  # the name that it shares with the other values of its list

@@ -1,0 +1,65 @@
+"""What the commands that run the person's hooks share: their options, and asking first."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from canary.base.errors import UsageError
+from canary.report.hooks import show_commands
+from canary.session.plan import HOOK_LIMIT_SECONDS
+from canary.verify.inspection import Inspection
+from canary.verify.preparing import Confirm
+
+_OPTIONS = (
+    click.option(
+        "--plugin", "plugins", metavar="DIR", multiple=True, help="A plugin under development."
+    ),
+    click.option("--yes", "-y", is_flag=True, help="Run the hooks without asking."),
+    click.option(
+        "--assume-trusted", is_flag=True, help="Set approval aside, for CI and fresh clones."
+    ),
+    click.option(
+        "--strict", is_flag=True, help="Exit 3 where something was skipped or not proved."
+    ),
+    click.option(
+        "--show", is_flag=True, help="Print each payload and answer, and what the model got."
+    ),
+    click.option(
+        "--hook-timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(0, min_open=True),
+        default=HOOK_LIMIT_SECONDS,
+        show_default=True,
+        help="How long to wait for one hook.",
+    ),
+    click.option(
+        "--no-sandbox",
+        "sandbox",
+        flag_value=False,
+        default=True,
+        help="Work on a copy, and let hooks write elsewhere.",
+    ),
+    click.option(
+        "--offline", is_flag=True, help="Keep the network and the machine's sockets from hooks."
+    ),
+)
+
+
+def options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """All but `yes` have the names of the Python API's arguments."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def asking(*, yes: bool) -> Confirm:
+    def confirm(inspections: list[Inspection]) -> None:
+        show_commands(inspections)
+        if not yes and not sys.stdin.isatty():
+            raise UsageError("There is no terminal to ask on. Add --yes to run these commands.")
+        if not yes:
+            click.confirm("Run them?", abort=True, err=True)
+
+    return confirm

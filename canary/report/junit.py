@@ -1,0 +1,39 @@
+"""The results of cases as JUnit XML, with one suite for each harness."""
+
+from xml.etree import ElementTree
+
+from canary.core.findings import Finding, Report
+from canary.report.cases import account, release_of, result_of
+from canary.report.terminal import printable
+
+_TAGS = {"FAILED": "failure", "undecided": "error", "skipped": "skipped"}
+_COUNTS = {"failures": "FAILED", "errors": "undecided", "skipped": "skipped"}
+
+
+def in_words(finding: Finding) -> str:
+    return printable("\n".join(filter(None, [finding.detail, *account(finding), finding.fix])))
+
+
+def junit(report: Report) -> bytes:
+    top = ElementTree.Element("testsuites", _counts(report.findings), name="canary")
+    for release in dict.fromkeys(map(release_of, report.findings)):
+        own = [each for each in report.findings if release_of(each) == release]
+        suite = ElementTree.SubElement(top, "testsuite", _counts(own), name=release or "canary")
+        for finding in own:
+            facts = {"name": finding.extra.get("case", finding.reason), "classname": release}
+            facts |= {key: finding.extra[key] for key in ("file", "line") if key in finding.extra}
+            case = ElementTree.SubElement(
+                suite, "testcase", {k: printable(str(v)) for k, v in facts.items()}
+            )
+            if tag := _TAGS.get(result_of(finding)):
+                text = in_words(finding)
+                ElementTree.SubElement(
+                    case, tag, message=text.split("\n")[0], type=str(finding.reason)
+                ).text = text
+    ElementTree.indent(top)
+    return bytes(ElementTree.tostring(top, "utf-8", xml_declaration=True)) + b"\n"
+
+
+def _counts(findings: list[Finding]) -> dict[str, str]:
+    results = list(map(result_of, findings))
+    return {"tests": str(len(results))} | {k: str(results.count(v)) for k, v in _COUNTS.items()}

@@ -1,0 +1,127 @@
+"""What `verify` and `test` do before anything runs: choose the harnesses and the sandbox."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import get_args
+
+from canary.base.errors import Unavailable, UsageError
+from canary.base.wording import unknown
+from canary.cases.case import Case
+from canary.config.choosing import is_imported, setups_here
+from canary.config.discovery import discover
+from canary.config.setup import Setup
+from canary.core.findings import Finding
+from canary.core.reasons import Reason
+from canary.hook.folders import project_root
+from canary.registry.configuring import Scope
+from canary.registry.knowledge import Knowledge
+from canary.registry.lookup import Registry, on_path
+from canary.sandbox.choosing import Sandbox, choose_sandbox
+from canary.session.caveats import managed_files
+from canary.session.parallel import Progress
+from canary.session.programs import Target, resolve, targets, unavailable
+from canary.session.project import folders_of
+from canary.verify.inspection import Inspection, VerifyOptions
+
+SCOPES: tuple[str, ...] = get_args(Scope)
+Confirm = Callable[[list[Inspection]], None]
+
+
+@dataclass
+class Preparation:
+    names: Sequence[str]  # of the harnesses, or none for each that has hooks here
+    project: str | Path | None
+    plugins: Sequence[str | Path]
+    options: VerifyOptions
+    registry: Registry = field(default_factory=Registry)
+    failures: list[Finding] = field(default_factory=list)  # harnesses that could not be had
+
+    def __post_init__(self) -> None:
+        self.start, self._plugins = Path(self.project or os.getcwd()), list(map(Path, self.plugins))
+        self.root = Path(project_root(str(self.start)))
+        for scope in self.options.scopes:
+            if scope not in SCOPES:
+                raise UsageError(unknown("scope", scope, list(SCOPES)))
+        for folder in (self.start, *self._plugins):
+            if not folder.is_dir():
+                raise UsageError(f"{folder} is not a folder.")
+        if self.options.offline and not self.options.sandbox:
+            raise UsageError("--offline needs the sandbox, so it cannot go with --no-sandbox.")
+
+    def inspections(self, progress: Progress) -> list[Inspection]:
+        """One for each harness. One that is not installed has no program."""
+        found = []
+        for target, setup in self._subjects():
+            table = Knowledge(target.harness, self.registry.folders)
+            try:
+                found.append(Inspection(setup, table, resolve(target, progress), self.options))
+            except Unavailable as error:
+                if error.reason not in (Reason.NOT_INSTALLED, Reason.CANNOT_DRIVE):
+                    self.failures.append(unavailable(target.harness, error, target.release))
+                    continue
+                if not self.names:
+                    # Nothing shows that this harness is used with another's file.
+                    setup.hooks = [hook for hook in setup.hooks if not is_imported(hook.source)]
+                found.append(Inspection(setup, table, None, self.options, missing=error))
+        return found
+
+    def with_cases(self, inspection: Inspection, cases: list[Case]) -> list[Inspection]:
+        """Gives it its cases. Those that start in another folder get inspections of their own."""
+        setup, by_folder = inspection.setup, dict[Path, list[Case]]()
+        if self.names or not only_imports(setup):
+            for case in (
+                c for c in cases if setup.harness.id in (c.harnesses or [setup.harness.id])
+            ):
+                by_folder.setdefault(case.folder or setup.start, []).append(case)
+        inspection.cases = by_folder.pop(setup.start, [])
+        return [
+            replace(inspection, setup=discover(setup.harness, folder, self._plugins), cases=listed)
+            for folder, listed in by_folder.items()
+        ]
+
+    def confine(self, running: list[Inspection], confirm: Confirm) -> dict[str, object]:
+        """Proves a sandbox and asks leave to run. Gives the report's fields about that."""
+        if not running:
+            return {}
+        options, chosen = self.options, Sandbox("none", why_none="--no-sandbox turned it off.")
+        if options.sandbox:
+            folders = {folder: None for each in running for folder in folders_of(each.setup)}
+            chosen = choose_sandbox(list(folders), offline=options.offline)
+        if options.offline and chosen.kind == "none":
+            detail = "No hook was run: --offline needs a sandbox, and there is none."
+            raise Unavailable(Reason.NO_SANDBOX, detail, chosen.why_none)
+        for each in running:
+            each.sandbox = chosen
+        confirm(running)
+        return {"sandbox": chosen.kind, "offline": options.offline}
+
+    def caveats(self, inspections: list[Inspection]) -> list[str]:
+        notes = [note for each in inspections for note in each.notes]
+        for harness in (each.setup.harness for each in inspections if each.program and each.to_run):
+            if managed := managed_files(harness):
+                notes.append(
+                    f"{harness.name} also obeyed machine-wide settings: {', '.join(managed)}"
+                )
+        if self.options.assume_trusted and inspections:
+            notes.append("Trust was assumed. Your own harness may still want hooks approved.")
+        return list(dict.fromkeys(notes))
+
+    def _subjects(self) -> list[tuple[Target, Setup]]:
+        if self.names:
+            named = targets(self.names, self.registry)
+            return [(each, discover(each.harness, self.start, self._plugins)) for each in named]
+        setups = setups_here(self.registry, self.start, self._plugins)
+        return [(Target(setup.harness), setup) for setup in setups]
+
+
+def only_imports(setup: Setup) -> bool:
+    """Whether all of its hooks here were written for another harness."""
+    return bool(setup.hooks) and all(is_imported(hook.source) for hook in setup.hooks)
+
+
+def in_use(inspections: list[Inspection]) -> list[Inspection]:
+    """Those that are installed, if any is. One that cannot be launched is never on PATH."""
+    installed = any(on_path(each.setup.harness) for each in inspections)
+    return [e for e in inspections if not installed or e.program or e.setup.harness.launch is None]
