@@ -89,8 +89,18 @@ class CasePlayer:
             if _shares_files(group, whole.untouched or whole, whole.control):
                 continue
             for case, numbers in group.numbers.items():
-                if len(group.numbers) == 1 or not StepInTrace(whole, numbers[0]).undecided:
+                if len(group.numbers) == 1 or _stands_in_company(
+                    case, StepInTrace(whole, numbers[0])
+                ):
                     self._results[case] = self.judge.in_full(case, numbers, played)
+
+
+def _stands_in_company(case: Case, step: StepInTrace) -> bool:
+    """A harness may leave out a text that the session already holds, so a loss needs its own."""
+    expected = case.steps[0].expected
+    if step.undecided:
+        return False
+    return expected.blocked not in (None, step.blocked) or all(map(step.sees, expected.sees))
 
 
 def _shares_files(group: CaseGroup, trace: Trace, control: Trace | None = None) -> bool:

@@ -2,7 +2,9 @@
 
 import copy
 import json
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +45,7 @@ def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> None:
     withheld = (
         f / n for f in (*between, *plugins) for n in setup.harness.config.copying.withheld_files
     )
-    files: dict[Path, bytes | None] = {path: None for path in withheld if path.exists()}
+    files = dict(_without_steering(project, filter(Path.exists, withheld)))
     for source in [*setup.sources, *_bare_manifests(setup, plugins)]:
         if not can_stage(launch.program, source) or not isinstance(source.document.data, dict):
             continue
@@ -59,6 +61,25 @@ def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> None:
     _keep_trees_clean(project, launch, [*files, *project.hidden, *map(Path, view.left_out)])
     for number, plugin in enumerate(plugins):
         _load_plugin(launch, plugin, f"plugin-{number}")
+
+
+def _without_steering(
+    project: Project, paths: Iterable[Path]
+) -> Iterator[tuple[Path, bytes | None]]:
+    """A file is hidden whole, but hooks read a .env too, so it loses only what steers a harness."""
+    for path in paths:
+        if path.name != ".env" or not (path.is_file() and os.access(path, os.R_OK)):
+            yield path, None
+            continue
+        lines = path.read_bytes().splitlines(keepends=True)
+        names = (re.match(rb"\W*(?:export\s+)?(\w*)", line) for line in lines)
+        kept = [
+            line
+            for line, n in zip(lines, names, strict=True)
+            if not (n and project.steers_harness(n[1].decode()))
+        ]
+        if kept != lines:
+            yield path, b"".join(kept)
 
 
 def withheld_keys(project: Project, source: Source, own_settings: bool) -> list[JsonPath]:

@@ -119,3 +119,12 @@ def test_permissions_that_stop_every_call_are_set_aside_and_that_is_said(setting
     configure(settings, ("PostToolUse", context("PostToolUse")), permissions={"ask": ["Bash"]})
     status, (finding,) = verify()
     assert (status, finding["evidence"]) == (0, "predicted"), json.dumps(finding)
+
+
+def test_a_guard_can_read_the_env_file_that_cannot_steer_the_harness(project, installed):
+    installed("gemini-cli")
+    (project / ".env").write_text("export GOOGLE_GENAI_USE_VERTEXAI=true\nBAD=push\n")
+    script = f'. ./.env; [ -z "$GOOGLE_GENAI_USE_VERTEXAI" ] && grep -q "$BAD" && {{ {REFUSE}; }}'
+    executable(project / "guard.sh", f"#!/bin/sh\n{script}\nexit 0\n")
+    configure(project / ".gemini/settings.json", ("BeforeTool", "./guard.sh"))
+    assert outcome("--as-if", "git push") == (0, "delivered", True, "wire")
