@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -33,6 +33,14 @@ def words(text: str) -> str:
 
 def request_words(request: Request) -> str:
     return "|".join(map(words, request.texts))
+
+
+def without_commands(sent: str, wanted: str, commands: Iterable[str]) -> str:
+    """A harness may quote a command that spells out `wanted`. That is not the hook saying it."""
+    for command in commands:
+        if wanted in command and wanted != command:
+            sent = sent.replace(command, "|")
+    return sent
 
 
 @dataclass(frozen=True)

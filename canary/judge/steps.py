@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from msgspec import Struct, structs
 
-from canary.judge.arrival import unescaped
+from canary.judge.arrival import unescaped, without_commands
 from canary.judge.hook_in_trace import CLOSING_ROLES
 from canary.model.exchange import Request
 from canary.registry.harness import Role
@@ -117,6 +118,11 @@ class StepInTrace:
         return after - before, (before - after if self.requests else Counter())
 
     def sees(self, text: str) -> bool:
+        commands = [unescaped(hook.command) for hook in self.trace.hooks]
+        return self._count(text, commands) > max(0, self.control._count(text))
+
+    def leaks(self, text: str) -> bool:
+        """Unlike `sees`, this counts a hook's command that the harness quotes."""
         return self._count(text) > max(0, self.control._count(text))
 
     @property
@@ -148,9 +154,15 @@ class StepInTrace:
     def _holds(self, time: float) -> bool:
         return self.start is not None and self.start < time <= self.end
 
-    def _count(self, text: str) -> int:
+    def _count(self, text: str, commands: Sequence[str] = ()) -> int:
         wanted = unescaped(text)
-        new, gone = (sum(unescaped(t).count(wanted) * n for t, n in c.items()) for c in self._texts)
+        new, gone = (
+            sum(
+                without_commands(unescaped(each), wanted, commands).count(wanted) * times
+                for each, times in texts.items()
+            )
+            for texts in self._texts
+        )
         return new - gone
 
 
@@ -164,7 +176,7 @@ def unmet(step: StepInTrace, expected: Expected) -> list[str]:
         outcome = stopped if step.blocked else free
         wrong.append(f"{outcome}, and the case has blocked = {str(expected.blocked).lower()}.")
     wrong += [f"The model did not see: {text}" for text in expected.sees if not step.sees(text)]
-    return wrong + [f"The model saw: {text}" for text in expected.does_not_see if step.sees(text)]
+    return wrong + [f"The model saw: {text}" for text in expected.does_not_see if step.leaks(text)]
 
 
 def over_limits(expected: Expected, characters: int, seconds: float) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from canary.config.matchers import TOOL_ROLES
 from canary.hook.firing import TURN_END_ROLES
-from canary.judge.arrival import arrival, request_words, words
+from canary.judge.arrival import arrival, request_words, without_commands, words
 from canary.judge.hook_in_trace import HookInTrace
 from canary.session.trace import HookRun, Trace
 
@@ -27,8 +27,10 @@ def difference(seen: HookInTrace, untouched: Trace) -> Difference | None:
     tapped, bare = _held_back(seen, seen.trace), _held_back(seen, untouched)
     if tapped != bare:
         return "not stopped" if tapped - bare else "stopped"
-    sent = [request_words(each) for each in untouched.requests]
+    requests = [request_words(each) for each in untouched.requests]
+    commands = [words(hook.command) for hook in seen.trace.hooks]
     for text, recorded in seen.arrivals.items():
+        sent = [without_commands(each, words(text), commands) for each in requests]
         whole = arrival(text, sent, seen.anyway).whole
         if recorded.whole and not (whole or _mostly_arrived(seen, text, sent)):
             return "text lost"

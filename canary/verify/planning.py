@@ -1,6 +1,5 @@
 """Chooses what the agent must do so that each hook's moment comes."""
 
-import json
 from collections.abc import Sequence
 
 from canary.config.matchers import TOOL_ROLES, filters, matched_tools, matches, mcp_example
@@ -56,7 +55,7 @@ def plan_for(
             id=hook.id,
             event=hook.event,
             written_event=hook.written_event,
-            command=json.dumps(hook.handler, default=str),
+            command=" ".join([hook.command or "", *(hook.arguments or ())]),
             twin=next(each.id for each in hooks if identity(each) == identity(hook)),
             trigger=actions.index(trigger) if trigger else None,
             expected=_is_expected(hook, trigger, table, version),

@@ -202,6 +202,16 @@ def test_set_up_and_limits(settings, project):
     assert findings[-1]["reason"] == "wrong-folder"
 
 
+@pytest.mark.parametrize(("stream", "said"), [(">&2", True), ("", False)])
+def test_a_quoted_command_is_not_the_hook_speaking(stream, said, settings):
+    configure(settings, ("PreToolUse", f"echo 'No force pushes here' {stream}; exit 2"))
+    assert report("verify", "--yes", "--assume-trusted")[0] == (0 if said else 1)
+    cases = "".join(
+        f'[[case]]\nshell = "git push -f"\n{key} = "No force"\n' for key in ("sees", "does_not_see")
+    )
+    assert passes(played(cases=cases)[1]) == [said, False]
+
+
 def test_a_command_that_the_harness_refuses_by_itself_is_not_credited_to_a_dead_guard(settings):
     configure(settings, ("PreToolUse", "true"))
     assert (
