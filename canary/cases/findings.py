@@ -18,6 +18,7 @@ from canary.session.trace import Trace
 _SHOWN = 2000
 _HOOK_FIELDS = ("command", "words", "runs", "characters", "arrived", "received")
 _SPOILS_A_PASS = (Reason.STILL_RUNNING, Reason.FLOODED, Reason.LEFT_OUT)
+_BROKEN_FILE = (Reason.INVALID_SYNTAX, Reason.REJECTED_SYNTAX)
 _LOOK = "See what each hook was sent: canary test --show"
 
 
@@ -73,6 +74,9 @@ class CaseJudge:
         if trace.untouched:
             wire = StepInTrace(structs.replace(trace.untouched, control=trace.control), number)
         if why := wire.undecided:
+            broken = next((each for each in self.faults if each.reason in _BROKEN_FILE), None)
+            if broken and wire.control.trace.failure:  # some harnesses will not start with it
+                return replace(_caused_by(broken, why), evidence="predicted", extra={"hooks": []})
             return found(Reason.CASE_UNDECIDED, why, extra={"hooks": []})
         alone = (StepInTrace(each, number).alone() for _, each in played)
         fired = [f for t in alone for f in judge(t, self.table, self.faults) if f.extra["fired"]]
@@ -128,16 +132,7 @@ class CaseJudge:
             return found(
                 Reason.CASE_FAILED, f"{wrong}\n{why}".rstrip(), fix=_LOOK if hooks else None
             )
-        cause = causes[0]
-        detail = f"{wrong}\nCause, at {cause.where}: {cause.detail}"
-        return found(
-            cause.reason,
-            detail,
-            verdict=Verdict.DID_NOT_REACH,
-            advice=False,
-            fix=cause.fix,
-            event=cause.event,
-        )
+        return _caused_by(causes[0], wrong)
 
     def _may_concern(self, fault: Finding, step: StepInTrace) -> bool:
         role = self.table.harness.role(fault.event)
@@ -152,6 +147,17 @@ class CaseJudge:
             where=f"{case.file.name}:{case.line}",
             extra={"case": case.name, "passed": passed, "hooks": []} | place | result.extra,
         )
+
+
+def _caused_by(cause: Finding, wrong: str) -> Finding:
+    return found(
+        cause.reason,
+        f"{wrong}\nCause, at {cause.where}: {cause.detail}",
+        verdict=Verdict.DID_NOT_REACH,
+        advice=False,
+        fix=cause.fix,
+        event=cause.event,
+    )
 
 
 def _as_json(finding: Finding) -> dict[str, Any]:

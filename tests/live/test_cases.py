@@ -1,6 +1,7 @@
 """`canary test` in real harnesses, on examples/team and on constructed projects."""
 
 import shutil
+from itertools import product
 from xml.etree import ElementTree
 
 import pytest
@@ -64,8 +65,10 @@ def test_the_example_passes(name, team, installed):
     assert {finding["evidence"] for finding in findings} == {"wire"}
 
 
-@pytest.mark.parametrize("name", ["claude-code", "codex"])
-@pytest.mark.parametrize("how", BREAKS)
+# Gemini CLI is slow to start, so it gets only the break that it takes otherwise: it exits.
+@pytest.mark.parametrize(
+    ("how", "name"), [*product(BREAKS, ["claude-code", "codex"]), ("rejected file", "gemini-cli")]
+)
 def test_each_way_of_breaking_it_fails_the_right_case(how, name, team, installed):
     installed(name)
     file, old, new, case, reason = BREAKS[how]
