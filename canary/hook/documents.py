@@ -1,6 +1,5 @@
 """Reads harness files and lays the person's over canary's. Standard library only, for hooks."""
 
-import marshal
 import os
 import sys
 from collections.abc import Iterable
@@ -8,7 +7,7 @@ from typing import Any
 
 from canary.base.errors import UsageError
 from canary.base.templates import merge
-from canary.hook.facts import GENERIC, keep
+from canary.hook.facts import GENERIC, keep, recall
 from canary.hook.folders import is_shipped, short_hash, user_folder
 
 FORMAT = 1
@@ -85,19 +84,16 @@ def read_data_file(path: str) -> dict[str, Any]:
 
 def read_shipped_file(path: str) -> dict[str, Any]:
     """Parsing all the TOML takes longer than most commands, so the result is kept."""
-    kept, content = _kept_at(path), b""
     try:
         with open(path, "rb") as file:
             content = file.read()
-        with open(kept, "rb") as file:
-            source, document = marshal.loads(file.read())
-        if source == content:
-            return dict(document)
-    except (OSError, EOFError, ValueError, TypeError):
-        pass
-    parsed = _parse(path)
-    keep(kept, (content, parsed))
-    return parsed
+    except OSError:
+        return _parse(path)  # which names the cause
+    kept = _kept_at(path)
+    if (document := recall(kept, content)) is None:
+        document = _parse(path)
+        keep(kept, content, document)
+    return document
 
 
 def _kept_at(path: str) -> str:

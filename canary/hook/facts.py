@@ -45,13 +45,8 @@ def cached(name: str, files: list[str], compiler: Callable[[list[str]], Facts]) 
     stamp = [(path, (stat := os.stat(path)).st_mtime_ns, stat.st_size) for path in files]
     key = short_hash(f"{sys.version}{__version__}{registries()}")
     cache = os.path.join(user_folder("cache"), f"hook-{name}-{key}")
-    try:
-        with open(cache, "rb") as file:
-            cached_stamp, facts = marshal.loads(file.read())
-        if cached_stamp == stamp:
-            return dict(facts)
-    except (OSError, EOFError, ValueError, TypeError):
-        pass
+    if (facts := recall(cache, stamp)) is not None:
+        return facts
 
     from canary.base.errors import CanaryError
 
@@ -61,12 +56,22 @@ def cached(name: str, files: list[str], compiler: Callable[[list[str]], Facts]) 
         # It is not kept, so that each call complains until the file is mended.
         warn(f"{error} Going on without your harness files.")
         return compiler(list(filter(is_shipped, files)))
-    keep(cache, (stamp, facts))
+    keep(cache, stamp, facts)
     return facts
 
 
-def keep(path: str, value: Any) -> None:
+def recall(path: str, stamp: object) -> Facts | None:
+    """What `keep` stored at `path`, if that was with the same stamp."""
     try:
-        replace_file(path, marshal.dumps(value))
+        with open(path, "rb") as file:
+            kept_stamp, facts = marshal.loads(file.read())
+        return dict(facts) if kept_stamp == stamp else None
+    except (OSError, EOFError, ValueError, TypeError):
+        return None
+
+
+def keep(path: str, stamp: Any, facts: Facts) -> None:
+    try:
+        replace_file(path, marshal.dumps((stamp, facts)))
     except (OSError, ValueError):
         pass  # a cache can be done without
