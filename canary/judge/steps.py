@@ -118,12 +118,11 @@ class StepInTrace:
         return after - before, (before - after if self.requests else Counter())
 
     def sees(self, text: str) -> bool:
-        commands = [unescaped(hook.command) for hook in self.trace.hooks]
-        return self._count(text, commands) > max(0, self.control._count(text))
+        return self._added(text, [unescaped(hook.command) for hook in self.trace.hooks])
 
     def leaks(self, text: str) -> bool:
         """Unlike `sees`, this counts a hook's command that the harness quotes."""
-        return self._count(text) > max(0, self.control._count(text))
+        return self._added(text, ())
 
     @property
     def seconds(self) -> float:
@@ -153,6 +152,9 @@ class StepInTrace:
 
     def _holds(self, time: float) -> bool:
         return self.start is not None and self.start < time <= self.end
+
+    def _added(self, text: str, commands: Sequence[str]) -> bool:
+        return self._count(text, commands) > max(0, self.control._count(text))
 
     def _count(self, text: str, commands: Sequence[str] = ()) -> int:
         wanted = unescaped(text)

@@ -50,7 +50,8 @@ def test(
     inspections = [e for each in inspections for e in (each, *prepared.with_cases(each, chosen))]
     report = CaseReport(prepared.failures, strict=strict)
     try:
-        report.extra = prepared.confine([each for each in inspections if each.plays_cases], confirm)
+        playing = [each for each in inspections if each.plays_cases]
+        report.extra = prepared.confine(playing, confirm)
     except Unavailable as error:
         return CaseReport([unavailable(None, error)])
     for each in inspections:
@@ -63,7 +64,7 @@ def test(
         report.findings = [
             found(Reason.NO_HOOKS, detail, "predicted", fix="See why: canary doctor")
         ]
-    report.notes = prepared.caveats([each for each in inspections if each.plays_cases])
+    report.notes = prepared.caveats(playing)
     return report
 
 
