@@ -1,4 +1,5 @@
 import json
+import marshal
 import os
 import subprocess
 import sys
@@ -158,12 +159,59 @@ def test_a_command_gets_the_payload_and_its_output_is_said():
 
 @pytest.mark.parametrize(
     "arguments",
-    [("--", "no-such-program"), ("--timeout", "0.2", "--", "sleep", "9"), ("--", "ls /no/such")],
+    [
+        ("--", "no-such-program"),
+        ("--timeout", "0.2", "--", "sleep", "9"),
+        ("--", "cat /no/such"),
+        ("--", "kill -SEGV $$"),
+    ],
 )
 def test_a_command_that_fails_is_reported_to_the_person(arguments):
     done = say("codex", "PreToolUse", "--deny", *arguments)
     assert (done.returncode, list(json.loads(done.stdout))) == (0, ["systemMessage"])
     assert outcomes() == ["could-not-run"]
+
+
+@pytest.mark.parametrize(
+    ("guard", "reason"),
+    [
+        ("echo frozen >&2; exit 2", "frozen"),
+        ("echo checking; echo frozen >&2; exit 2", "checking\nfrozen"),
+        ("exit 2", "A hook refused this."),
+    ],
+)
+def test_deny_refuses_where_the_bare_guard_would(guard, reason):
+    done = say("codex", "PreToolUse", "--deny", "--", guard)
+    refusal = DENY | {"permissionDecisionReason": reason}
+    assert (json.loads(done.stdout), outcomes()) == ({"hookSpecificOutput": refusal}, ["denied"])
+
+
+def test_status_2_refuses_nothing_without_deny():
+    done = say("codex", "PreToolUse", "--", "echo broken >&2; exit 2")
+    assert (list(json.loads(done.stdout)), outcomes()) == (["systemMessage"], ["could-not-run"])
+
+
+@pytest.mark.parametrize("wrapper", ["say", "gate"])
+@pytest.mark.parametrize(
+    ("arguments", "result"),
+    [
+        (("--", "echo $CANARY_TAP_REPORT a; echo b >&2; exit 3"), (3, b"a\n", b"b\n")),
+        (("--", "./absent"), (127, b"", b"./absent: No such file or directory\n")),
+        (("--", "/"), (126, b"", b"/: Permission denied\n")),
+        (("--", "kill -9 $$"), (137, b"", b"")),
+        (("--timeout", "0.05", "--", "sleep", "9"), (124, b"", b"")),
+        (("--", "echo start; yes | head -c 20000"), (0, b"y\n" * 10_000, b"")),
+    ],
+    ids=["fails", "missing", "not-executable", "killed", "timed-out", "long"],
+)
+def test_verify_is_told_the_commands_own_result(wrapper, arguments, result, tmp_path):
+    env = {"CANARY_TAP_REPORT": tmp_path / "report"}
+    done = canary(wrapper, *arguments, stdin=payload("codex", "PostToolUse"), env=env)
+    told = marshal.loads((tmp_path / "report").read_bytes())
+    assert (done.returncode, told) == (
+        0,
+        dict(zip(("status", "stdout", "stderr"), result, strict=True)),
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 import os
 import signal
 import subprocess
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from typing import IO
 
 KEPT_BYTES = 4 << 20  # of the start, and again of the end
+REPORT_VARIABLE = "CANARY_TAP_REPORT"
+_REPORTED_BYTES = 20_000
+_TIMED_OUT = 124  # as timeout(1) has it
 _SHELL_SYNTAX = frozenset(" \t\n|&;<>()$`\\\"'*?[#~=")
 _SHELL_FAILURES = {126: "could not be executed", 127: "names a program that was not found"}
 
@@ -37,10 +41,13 @@ class _KeptOutput:
                 self._tail_size -= (size := len(self._tail.popleft()))
                 self._dropped += size
 
-    def text(self) -> str:
+    def content(self) -> bytes:
         with self._lock:
             gap = f"\n[canary left out {self._dropped:,} bytes]\n" if self._dropped else ""
-            return (self._head + gap.encode() + b"".join(self._tail)).decode("utf-8", "replace")
+            return b"".join((self._head, gap.encode(), *self._tail))
+
+    def text(self) -> str:
+        return self.content().decode("utf-8", "replace")
 
 
 class CommandRun:
@@ -49,19 +56,24 @@ class CommandRun:
     def __init__(
         self, command: list[str], payload: bytes, seconds: float | None, name: str
     ) -> None:
-        self.status, self.failure, self.stdout, self.output = 0, "", "", ""
+        self.status, self.failure, self.stdout, self.stderr, self.output = 0, "", "", "", ""
+        # Taken out of the environment, since the command may run canary in its turn.
+        report = os.environ.pop(REPORT_VARIABLE, "")
         try:
             child = _start(command)
         except (OSError, ValueError) as error:
-            self.failure = f"{name} could not start: {getattr(error, 'strerror', error)}."
+            cause = getattr(error, "strerror", error)
+            self.failure = f"{name} could not start: {cause}."
+            status = 127 if isinstance(error, FileNotFoundError) else 126
+            _report(report, status, b"", f"{command[0]}: {cause}\n".encode("utf-8", "replace"))
             return
-        stdout, both = _KeptOutput(), _KeptOutput()
-        jobs = [(_drain, child.stdout, [stdout, both]), (_drain, child.stderr, [both])]
+        stdout, stderr, both = _KeptOutput(), _KeptOutput(), _KeptOutput()
+        jobs = [(_drain, child.stdout, [stdout, both]), (_drain, child.stderr, [stderr, both])]
         threads = [threading.Thread(target=job, args=rest, daemon=True) for job, *rest in jobs]
         threads.append(threading.Thread(target=_feed, args=(child.stdin, payload), daemon=True))
         for thread in threads:
             thread.start()
-        if not _wait(child, seconds):
+        if timed_out := not _wait(child, seconds):
             self.failure = f"{name} timed out after {seconds:g} s. --timeout sets the limit."
         elif child.returncode in _SHELL_FAILURES:
             self.failure = (
@@ -72,6 +84,9 @@ class CommandRun:
         for thread in threads[:2]:
             thread.join(max(0, deadline - time.monotonic()))
         self.status, self.stdout, self.output = child.returncode, stdout.text(), both.text()
+        self.stderr = stderr.text()
+        status = self.status if self.status >= 0 else 128 - self.status
+        _report(report, _TIMED_OUT if timed_out else status, stdout.content(), stderr.content())
 
 
 def spelled(command: list[str]) -> str:
@@ -86,6 +101,18 @@ def spelled(command: list[str]) -> str:
 def time_limit(flagged: float | None, hook_timeout: float | None) -> float | None:
     """A little under the harness's own limit, which would end canary without a word."""
     return flagged or (hook_timeout and hook_timeout - min(5, hook_timeout / 5))
+
+
+def _report(file: str, status: int, stdout: bytes, stderr: bytes) -> None:
+    """Tells `canary verify` the command's own result, which a wrapper that fails open hides."""
+    if not file:
+        return
+    streams = {"stdout": stdout[-_REPORTED_BYTES:], "stderr": stderr[-_REPORTED_BYTES:]}
+    try:
+        with open(file, "wb") as opened:
+            opened.write(marshal.dumps({"status": status, **streams}))
+    except OSError:
+        pass
 
 
 def _needs_shell(command: list[str]) -> bool:

@@ -10,6 +10,7 @@ from canary.hook.payload import parse_payload, read_input
 from canary.hook.reply import HookReply
 
 _NO_REASON = "A hook refused this."
+_REFUSES = 2  # the status with which a guard refuses on its own
 _MOST_NEW_TEXTS = 8
 _REST_SECONDS = 60
 
@@ -46,8 +47,16 @@ def run(arguments: list[str]) -> int:
             given.command, data, time_limit(seconds, reply.hook_timeout), "The command"
         )
         text = ran.stdout.rstrip("\r\n")
-        if ran.failure or (ran.status and not text.strip() and ran.output.strip()):
+        if denies and ran.status == _REFUSES:
+            streams = (text, ran.stderr.rstrip("\r\n"))
+            text = "\n".join(stream for stream in streams if stream.strip()) or _NO_REASON
+        # A status alone, such as grep's, only means that there is nothing to say.
+        elif ran.failure or (
+            not text.strip() and (ran.status < 0 or (ran.status and ran.stderr.strip()))
+        ):
             failed = f"The command failed with status {ran.status}."
+            if ran.status < 0:
+                failed = f"The command was ended by signal {-ran.status}."
             reply.problems.append(ran.failure or failed)
             return reply.finish("could-not-run", remark=ran.output.strip()[-300:])
     if not text.strip():
