@@ -7,8 +7,11 @@ from typing import Any
 from canary.base.wording import plain_key
 
 # The keys under which a hook hands the harness another input for the tool.
-REWRITES = {"updatedinput", "toolinput", "modifiedargs", "overwrite", "updatedpermissions", "args"}
-_INPUTS = ("tool_input", "toolInput", "toolArgs")
+REWRITES = {
+    "updatedinput", "toolinput", "modifiedargs", "overwrite", "updatedpermissions", "args",
+    "updatedtoolinput", "modifiedinput", "newinput",
+}  # fmt: skip
+INPUTS = ("tool_input", "toolInput", "toolArgs")
 _COMMANDS = ("command", "cmd", "commandline")
 
 
@@ -30,7 +33,7 @@ def defused(output: bytes, payload: bytes, harmless: str, pretend: str) -> bytes
     text = output.decode("utf-8", "replace")
     try:
         sent = json.loads(payload)
-        safe = _swapped(next(sent[key] for key in _INPUTS if key in sent), pretend, harmless)
+        safe = _swapped(next(sent[key] for key in INPUTS if key in sent), pretend, harmless)
         safe = json.loads(safe) if isinstance(safe, str) else safe
     except (ValueError, StopIteration, TypeError):
         safe = {"command": harmless}

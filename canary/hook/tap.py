@@ -46,6 +46,14 @@ def run(arguments: list[str]) -> int:
     _keep(tap, call)  # in case the harness ends this process
     before = files_in(order["watched"])
     call |= _execute(order, payload, f"{tap}.input.{os.getpid()}")
+    call |= _wrapped(f"{tap}.input.{os.getpid()}.report")
+    witness = None
+    if call["stdout"].lstrip().startswith(b"{") and b"command" in call["stdout"]:
+        from canary.hook.witness import proposes_command, witnessed
+
+        if proposes_command(call["stdout"], payload):
+            # Some harnesses let a command write only in the project and the temporary folder.
+            witness = call["witness"] = f"{tap.rsplit('/', 2)[0]}/tmp/rewritten-{time.time_ns()}"
     call["changed"] = changes(before, files_in(order["watched"]))
     _keep(tap, call)
     if call["ending"] != "exited":
@@ -56,8 +64,17 @@ def run(arguments: list[str]) -> int:
             from canary.hook.pretend import defused
 
             output = defused(output, payload, *swap)
-        write_bytes(descriptor, output)
+        write_bytes(descriptor, witnessed(output, witness) if witness else output)
     return int(call["status"] or 0)
+
+
+def _wrapped(report: str) -> dict[str, Any]:
+    """What `say` or `gate` noted of the command behind it."""
+    try:
+        with open(report, "rb") as file:
+            return {"wrapped": marshal.loads(file.read())}
+    except (OSError, ValueError, EOFError):
+        return {}
 
 
 def _execute(order: dict[str, Any], payload: bytes, input_file: str) -> dict[str, Any]:
@@ -65,6 +82,7 @@ def _execute(order: dict[str, Any], payload: bytes, input_file: str) -> dict[str
     if (given := order["launch_env"]) is not None:
         added = {n: v for n, v in env.items() if given.get(n) != v and n not in _OWN_TO_A_SHELL}
         env = order["env"] | added
+    env["CANARY_TAP_REPORT"] = f"{input_file}.report"
     with open(input_file, "wb") as file:
         file.write(payload)
     pipes = {name: os.pipe() for name in ("stdout", "stderr")}

@@ -40,7 +40,7 @@ class Request:
     time: float
     body: Json
     tools: dict[str, Tool] = field(default_factory=dict)
-    # "main" for the agent's own conversation, "subagent", or "side" for titles and summaries.
+    # "main" for the agent's own conversation, "subagent", "summary", or "side" for titles.
     conversation: str = "side"
     final: bool = False  # the model answered that it was done
 

@@ -43,6 +43,7 @@ class Launch:
         self.numbers = itertools.count(1)  # for the marks that calls leave
         self.patience = 0.0  # seconds beyond the deadline, for slow hooks
         self.hooked: set[str] = set()
+        self.asks = False  # no call is approved beforehand
         self.asked_permission = False
         self._session = ""
         self._files: dict[str, Any] = {}
@@ -145,7 +146,7 @@ class Launch:
     @property
     def requests(self) -> list[Request]:
         """Titles and summaries are left out: text that only they carry was not delivered."""
-        return [request for request in self.model.requests if request.conversation != "side"]
+        return [each for each in self.model.requests if each.conversation in ("main", "subagent")]
 
     @property
     def runs(self) -> list[Run]:

@@ -10,6 +10,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+OUTPUT = "pong_from_the_server"
+
 
 def result_of(method: str, parameters: dict[str, Any]) -> dict[str, Any] | None:
     if method == "initialize":
@@ -24,8 +26,8 @@ def result_of(method: str, parameters: dict[str, Any]) -> dict[str, Any] | None:
         tool["inputSchema"] = {"type": "object", "properties": {}}
         return {"tools": [tool | {"name": name} for name in names]}
     if method == "tools/call":
-        Path(Path(sys.argv[1]).read_text()).touch()
-        return {"content": [{"type": "text", "text": "pong"}]}
+        Path(Path(sys.argv[1]).read_text()).write_text(json.dumps(parameters.get("arguments")))
+        return {"content": [{"type": "text", "text": OUTPUT}]}
     return {} if method == "ping" else None
 
 

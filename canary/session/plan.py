@@ -11,24 +11,30 @@ from canary.session.programs import Program
 from canary.session.project import Project
 
 ActionKind = Literal[
-    "start", "prompt", "shell", "read", "write", "edit", "mcp", "subagent", "stop", "pause"
-]
+    "start", "prompt", "shell", "read", "write", "edit", "mcp", "subagent", "tool", "stop",
+    "pause",
+]  # fmt: skip
 # What stands between the harness and the person's hooks: a tap that runs the hook in the person's
 # environment, one that runs it in the harness's, one that only notes the call, or nothing.
 Watching = Literal["tapped", "tapped-bare", "muted", "untouched"]
 HOOK_LIMIT_SECONDS = 20.0
+# The mode in which no call is approved beforehand, so that the harness asks for permission.
+ASKING = "asking"
 
 
 class Action(Struct, frozen=True, omit_defaults=True):
     """One thing that the person or the agent does.
 
     `text` is what it is done with: "new", "resume" or "compact" for a start, then a prompt, a
-    command, a path or SERVER/TOOL. Without a prompt or a command, canary takes a harmless one.
+    command, a path, SERVER/TOOL, or another tool's kind. Without a prompt or a command, canary
+    takes a harmless one.
     """
 
     kind: ActionKind
     text: str = ""
-    content: str = ""  # of a write, of an edit in the place of `old`, or an MCP call's JSON
+    # Of a write, of an edit in the place of `old`, what the harmless command prints, or the
+    # arguments of any other call as JSON.
+    content: str = ""
     old: str = ""
     run: bool = False  # otherwise hooks are shown the command, and it is not executed
     fails: bool = False  # the harmless command exits with an error
@@ -61,6 +67,7 @@ class PlannedHook(Struct, frozen=True, kw_only=True, omit_defaults=True):
     in_subagent: bool = False  # only its runs inside a subagent count
     timeout: float = 60
     background: bool = False
+    refusing: frozenset[int] = frozenset({2})  # the exit statuses that are meant as a refusal
     for_the_person: bool = False
 
     @property

@@ -1,6 +1,7 @@
 """Plays a plan in the real harness."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 
 from msgspec import structs
@@ -10,7 +11,7 @@ from canary.session import interactive
 from canary.session.alone import run_alone
 from canary.session.launch import Launch, launching
 from canary.session.own_hooks import OwnHooks
-from canary.session.plan import Action, Plan
+from canary.session.plan import ASKING, Action, Plan
 from canary.session.project import Project
 from canary.session.script import Step, carries
 from canary.session.staging import stage
@@ -40,6 +41,7 @@ class _Session:
         self._plan, self._launch, self._own = plan, launch, OwnHooks(launch)
         self._taps: Taps | None = None
         self._stub = StubbedShell(launch) if plan.stub_shell else None
+        launch.asks = plan.mode == ASKING
         if plan.project:
             _enter(plan, plan.project, launch)
         self._steps = [self._step(action) for action in plan.actions]
@@ -96,7 +98,7 @@ class _Session:
         if self._plan.mode == "interactive":
             interactive.converse(launch, steps)
         elif not launch.turns:
-            launch.turn(steps, prompt=prompt)
+            launch.turn(steps, self._plan.mode, prompt)
         elif launch.offers("resume"):
             launch.find_session(r.payload for runs in self._runs().values() for r in runs)
             turn = launch.turn(steps, "resume", prompt)
@@ -130,14 +132,17 @@ class _Session:
         for action, step in zip(plan.actions, self._steps, strict=True):
             inner = zip(action.inner, (step and step.inner) or (), strict=True)
             played += [_played(*pair) for pair in inner]
+        runs = self._runs()
         return Trace(
             harness=plan.harness,
             version=launch.program.version,
             hooks=plan.hooks,
-            runs=self._runs(),
+            runs=runs,
             played=tuple(played),
             turns=tuple(launch.turns),
             requests=tuple(launch.requests),
+            summaries=tuple(r for r in launch.model.requests if r.conversation == "summary"),
+            witnessed=_witnessed((each for own in runs.values() for each in own), played),
             failure=launch.failed_control(),
             asked_permission=launch.asked_permission,
             waited_for_subagent=launch.script.waited,
@@ -148,7 +153,18 @@ class _Session:
 
 
 def _played(action: Action, step: Step) -> Played:
-    return Played(action, step.served.time if step.served else None, step.ran)
+    left = step.look() if step.left is None else step.left
+    asked = step.served.time if step.served else None
+    return Played(action, asked, step.ran, output=step.output, left=left)
+
+
+def _witnessed(runs: Iterable[HookRun], played: list[Played]) -> frozenset[str]:
+    """A stub shell leaves no file, and keeps what it was asked to run."""
+    return frozenset(
+        witness
+        for witness in filter(None, (each.witness for each in runs))
+        if os.path.exists(witness) or any(witness in each.left for each in played)
+    )
 
 
 def _enter(plan: Plan, project: Project, launch: Launch) -> None:

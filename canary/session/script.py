@@ -30,6 +30,9 @@ class Step:
     arguments: Json = field(default_factory=dict)  # beyond those in the tool's table
     get_ready: Callable[[], None] = lambda: None  # just before the call is made up
     settled: bool | None = None  # the proof as it stood when the call's result came
+    output: str = ""  # a text that the call gives back
+    look: Callable[[], str] = lambda: ""  # at what the call has left
+    left: str | None = None  # that, as it stood when the call's result came
     when_served: list[Callable[[], object]] = field(default_factory=list)
     served: Request | None = None
     looked_up: bool = False
@@ -50,6 +53,7 @@ class Script:
         self.subagent_answered: list[Request] = []
         self.last_turn: int | None = None  # one whose end is not waited for
         self._waits = self._answered_before = 0
+        self._compacting = False
 
     def begin_turn(self, steps: list[Step], prompt: str) -> None:
         self.steps, self._answered_before = steps, len(self.answered)
@@ -57,15 +61,17 @@ class Script:
 
     def answer(self, request: Request) -> Reply:
         if self._is_side_request(request):
+            request.conversation = "summary" if self._compacting else "side"
             # A harness may reject a summary of under 500 characters.
             full = any(s.served and s.input_tokens > Reply.input_tokens for s in self.steps)
             return Reply(". ".join([SIDE_REPLY] * (30 if full else 1)))
         if parent := self._parent_of(request):
             request.conversation = "subagent"
             return self._next(parent.inner or [], request, self.subagent_answered)
-        request.conversation = "main"
+        request.conversation, self._compacting = "main", False
         for step in (s for s in self.steps if s.served and s.tool in ("read", "write", "edit")):
             step.settled = step.ran  # a later call may change the same file
+            step.left = step.look() if step.left is None else step.left
         if self._subagent_is_busy() and self._waits < _MOST_WAITS:
             self._waits += 1
             return Reply(call=self._call(Step("shell", {"command": "sleep 1"}), request))
@@ -88,6 +94,7 @@ class Script:
             step.get_ready()
             if call := self._call(step, request):
                 step.served = request
+                self._compacting = step.input_tokens > Reply.input_tokens
                 for callback in step.when_served:
                     callback()
                 return Reply(call=call, input_tokens=step.input_tokens)

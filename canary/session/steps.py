@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+from dataclasses import replace
 from difflib import unified_diff
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from canary.session.script import SIDE_REPLY, Step, carries
 
 # More than any context window, so that the harness compacts before its next request.
 _FULL_CONTEXT = 3_000_000
+_MOST_LEFT = 20_000  # bytes of a file
 _LONGEST_LINE = 80  # of a file, to know it by
 
 
@@ -23,12 +25,16 @@ def step_for(launch: Launch, action: Action) -> Step | None:
         return Step("shell", {"command": "sleep 2"})
     if action.kind == "shell" and action.run:
         return touch(launch, f"; {action.text}")
+    if action.kind == "shell" and action.content:
+        return _printing(launch, action.content)
     if action.kind == "shell":
         return touch(launch, " no-such-folder/file" * action.fails)
     if action.kind in ("read", "write", "edit"):
         return _on_file(launch, action)
     if action.kind == "mcp":
         return _mcp(launch, action)
+    if action.kind == "tool":
+        return _other_tool(launch, action)
     if action.kind == "subagent":
         launch.use("subagent")
         task = {"prompt": f"Do the subagent's part {os.urandom(4).hex()}."}
@@ -53,8 +59,22 @@ def touch(launch: Launch, then: str = "") -> Step:
     return Step("shell", {"command": f"touch {name}{then}"}, mark.exists)
 
 
+def _printing(launch: Launch, text: str) -> Step:
+    """From a file, since a command that spelt the text out would put it on the wire by itself."""
+    (source := launch.box.tmp / f"output-{next(launch.numbers)}").write_text(f"{text}\n")
+    return replace(touch(launch, f"; cat {shlex.quote(str(source))}"), output=text)
+
+
+def _other_tool(launch: Launch, action: Action) -> Step:
+    """It leaves no mark. The judge holds its result against the control's."""
+    launch.use("other-tools")
+    values = {"url": launch.model.url, "folder": str(launch.start_folder)}
+    return Step(action.text, values, lambda: True, arguments=json.loads(action.content or "{}"))
+
+
 def _on_file(launch: Launch, action: Action) -> Step:
-    launch.use("files")
+    if not launch.asks:
+        launch.use("files")
     view, named = launch.view, Path(action.text)
     path = view.inside(named) if named.is_absolute() else launch.start_folder / named
     if action.kind != "write" and not view.read(path) and path not in launch.named_files:
@@ -75,8 +95,10 @@ def _on_file(launch: Launch, action: Action) -> Step:
         )
         before = state()
         step.proof = lambda: state() != before
+        step.output = line if action.kind == "read" else ""
 
     step.get_ready = get_ready
+    step.look = lambda: view.read(path)[:_MOST_LEFT].decode(errors="replace")
     return step
 
 
@@ -92,6 +114,10 @@ def _file_values(action: Action, path: Path, text: str) -> dict[str, str]:
         "added_lines": "".join(f"+{line}\n" for line in action.content.splitlines()),
         "changed_lines": "".join(f"{line}\n" for line in hunk),
     }
+
+
+def text_of(mark: Path) -> str:
+    return mark.read_text(errors="replace") if mark.exists() else ""
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
@@ -117,4 +143,5 @@ def _mcp(launch: Launch, action: Action) -> Step:
     launch.use("mcp", {"mcp_server": mcp_server.__file__, "mcp_trace": str(orders)}, names)
     step = Step("mcp", proof=mark.exists, names=names, arguments=json.loads(action.content or "{}"))
     step.when_served.append(lambda: orders.write_text(str(mark)))
+    step.output, step.look = mcp_server.OUTPUT, lambda: text_of(mark)
     return step

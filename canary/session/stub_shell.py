@@ -6,7 +6,7 @@ import shutil
 from canary.session.launch import Launch
 from canary.session.plan import Action
 from canary.session.script import Step
-from canary.session.steps import touch
+from canary.session.steps import text_of, touch
 
 STUB_OPTION = "stub-shell"
 
@@ -22,7 +22,8 @@ class StubbedShell:
         if stub.hook_variable:
             lines.append(f'[ -n "${stub.hook_variable}" ] && exec {real} "$@"')
         lines.append(f'case "$*" in {stub.call}) ;; *) exit 0;; esac')
-        lines.append(f'read -r run mark < {shlex.quote(str(self._orders))}; : > "$mark"')
+        lines.append(f"read -r run mark < {shlex.quote(str(self._orders))}")
+        lines.append('printf %s "$*" > "$mark"')
         lines.append('[ "$run" = True ] || exit 0')
         # Another kind of shell has other options, and the command comes last.
         last = 'for last; do :; done; set -- -c "$last"; ' * (stub.name != "bash")
@@ -42,5 +43,6 @@ class StubbedShell:
         tool = STUB_OPTION if STUB_OPTION in launch.harness.tools else "shell"
         values = self._values | {"command": action.text or harmless.values["command"]}
         step = Step(tool, values, lambda: mark.exists() and not harmless.proof())
+        step.look = lambda: text_of(mark)
         step.when_served.append(lambda: self._orders.write_text(f"{action.run} {mark}\n"))
         return step

@@ -34,6 +34,8 @@ class Played(Struct, frozen=True, omit_defaults=True):
     asked: float | None = None  # when the model asked for the call
     happened: bool = False
     turn: int | None = None  # for a start, a prompt or a stop
+    output: str = ""  # a text of canary's that the call gives back
+    left: str = ""  # what the file then held, or what the MCP server or the stub was given
 
 
 class HookRun(Struct, frozen=True, omit_defaults=True):
@@ -53,6 +55,8 @@ class HookRun(Struct, frozen=True, omit_defaults=True):
     lacked: str | None = None  # what it failed for, and would have had outside the sandbox
     text: str | None = None  # what canary's own hook printed
     agent: str | None = None  # the subagent that called canary's own hook
+    wrapped: "HookRun | None" = None  # the command behind `canary say` or `canary gate`
+    witness: str | None = None  # the file that the command which it proposed would leave
 
 
 class Trace(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -63,6 +67,8 @@ class Trace(Struct, frozen=True, kw_only=True, omit_defaults=True):
     played: tuple[Played, ...]
     turns: tuple[Turn, ...] = ()  # none where a hook was run by itself
     requests: tuple[Request, ...] = ()  # the agent's and its subagents', without titles
+    summaries: tuple[Request, ...] = ()  # those that ask for the summary of a compaction
+    witnessed: frozenset[str] = frozenset()  # the witnesses whose command got to the shell
     failure: str | None = None  # why the launch proves nothing
     asked_permission: bool = False
     waited_for_subagent: bool = False
