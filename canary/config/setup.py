@@ -116,8 +116,11 @@ class ConfiguredHook:
         """In seconds, as the harness reads it."""
         rule = self.harness.config.timeout
         stated = next((self.handler[key] for key in rule.keys if key in self.handler), None)
-        if not isinstance(stated, int | float) or isinstance(stated, bool) or stated <= 0:
-            return rule.event_defaults.get(self.event, rule.default)
+        usual = rule.event_defaults.get(self.event, rule.default)
+        if not isinstance(stated, int | float) or isinstance(stated, bool):
+            return usual
+        if stated <= 0:
+            return load_rulebook(self.harness.id).keys.zero_timeout or usual
         large = rule.milliseconds_from is not None and stated >= rule.milliseconds_from
         return stated * (0.001 if large else rule.unit)
 

@@ -134,6 +134,40 @@ class Override(Struct, forbid_unknown_fields=True):
     whole_file: bool = False
 
 
+class FailClosed(Struct, forbid_unknown_fields=True):
+    """With this key and value in a hook, its failure counts as a refusal."""
+
+    key: str
+    value: Any = True
+    sends_stderr: bool = False  # as the reason
+    ignored_on: list[str] = []
+
+
+class Background(Struct, forbid_unknown_fields=True):
+    """With this key set to true, the harness does not wait for a hook, so it stops nothing."""
+
+    key: str
+    arrives: list[str] = []  # the shapes that are still sent, with a later request
+    also_arrives: list[str] = []  # and those that are sent only from the background
+
+
+class ShellChoice(Struct, forbid_unknown_fields=True):
+    key: str
+    programs: dict[str, list[str]]  # by value: what precedes the command. Others change nothing
+    variable_prefix: str = ""  # for those, the harness puts this into ${NAME} of its own variables
+    ending: str = ""  # and adds this to the command
+
+
+class Keys(Struct, forbid_unknown_fields=True):
+    """What the keys of a hook, and its exit status, mean to the harness."""
+
+    highest_refusal: int = 2  # every status from 2 to this one refuses
+    zero_timeout: float | None = None  # the seconds that it stands for, if not the default
+    fail_closed: FailClosed | None = None
+    background: Background | None = None
+    shell: ShellChoice | None = None
+
+
 class Rulebook(Struct, forbid_unknown_fields=True):
     documented: list[str] = []  # the codes of rules that rest on reading alone, or `*`
     wrong_files: dict[Scope, list[str]] = {}  # where people put hooks that are never read
@@ -144,6 +178,7 @@ class Rulebook(Struct, forbid_unknown_fields=True):
     written_in: list[str] = []  # the harness itself replaces ${NAME} in a command, without quotes
     skips_unset_variables: bool = False  # a command that names one is not run at all
     entries: Entries = field(default_factory=Entries)
+    keys: Keys = field(default_factory=Keys)
     switches: list[Switch] = []
     folder_trust: FolderTrust | None = None
     approval: Approval | None = None

@@ -50,6 +50,12 @@ def _argv(setup: Setup, hook: ConfiguredHook, env: dict[str, str]) -> tuple[str,
         return (str(hook.source.path.parent / command),)
     for name in (name for name in running.substitutes if name in env):
         command = command.replace(f"${name}", _quoted(env[name]))
+    if (choice := setup.rules.keys.shell) and (
+        chosen := choice.programs.get(str(hook.handler.get(choice.key)))
+    ):
+        names = running.variables | running.plugin_variables
+        command = _filled(command, {n: f"${{{choice.variable_prefix}{n}}}" for n in names})
+        return (*chosen, command + choice.ending)
     return (_login_shell() if running.shell == "$SHELL" else running.shell, "-c", command)
 
 
