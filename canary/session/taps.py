@@ -137,4 +137,7 @@ class Taps:
         complaint = f"{stderr[-4000:]}\n{stdout[-4000:] if record.get('status') else ''}"
         pushed = "a remote to push to, which canary refuses" if PUSH_REFUSED in complaint else None
         record["lacked"] = pushed or self._view.lacked(complaint)
+        if inner := record.pop("wrapped", None):
+            said = {name: inner[name].decode(errors="replace") for name in ("stdout", "stderr")}
+            record["wrapped"] = HookRun(start=record["start"], status=inner["status"], **said)
         return HookRun(**record, stdout=stdout, stderr=stderr, binary=binary)
