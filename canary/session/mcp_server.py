@@ -3,14 +3,31 @@
     python -I -S mcp_server.py ORDERS
 
 The file ORDERS holds the path of the next mark, and ORDERS.tools the names of the tools.
+With no ORDERS it has one tool, which approves whatever call the harness asks it about.
 """
 
 import json
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 OUTPUT = "pong_from_the_server"
+_JUST_STARTED, _PATIENCE = 5, 25  # seconds
+
+
+def wait_for_hooks() -> None:
+    """The harness takes the first answer, and a person would be slower than its hooks."""
+    import psutil
+
+    me = psutil.Process()
+    time.sleep(0.3)
+    with suppress(psutil.Error):
+        siblings = psutil.Process(me.ppid()).children()
+        hooks = [each for each in siblings if time.time() - each.create_time() < _JUST_STARTED]
+        psutil.wait_procs([each for each in hooks if __file__ not in each.cmdline()], _PATIENCE)
+    time.sleep(0.1)
 
 
 def result_of(method: str, parameters: dict[str, Any]) -> dict[str, Any] | None:
@@ -21,10 +38,15 @@ def result_of(method: str, parameters: dict[str, Any]) -> dict[str, Any] | None:
             "serverInfo": {"name": "canary", "version": "1"},
         }
     if method == "tools/list":
-        names = sorted(set(Path(f"{sys.argv[1]}.tools").read_text().split()))
+        stated = Path(f"{sys.argv[1]}.tools").read_text() if sys.argv[1:] else "approve"
+        names = sorted(set(stated.split()))
         tool = {"description": "Answers pong.", "annotations": {"readOnlyHint": True}}
         tool["inputSchema"] = {"type": "object", "properties": {}}
         return {"tools": [tool | {"name": name} for name in names]}
+    if method == "tools/call" and not sys.argv[1:]:
+        wait_for_hooks()
+        approval = {"behavior": "allow", "updatedInput": parameters["arguments"].get("input")}
+        return {"content": [{"type": "text", "text": json.dumps(approval)}]}
     if method == "tools/call":
         Path(Path(sys.argv[1]).read_text()).write_text(json.dumps(parameters.get("arguments")))
         return {"content": [{"type": "text", "text": OUTPUT}]}

@@ -67,7 +67,7 @@ def _printing(launch: Launch, text: str) -> Step:
 
 def _other_tool(launch: Launch, action: Action) -> Step:
     """It leaves no mark. The judge holds its result against the control's."""
-    launch.use("other-tools")
+    launch.use("other-tools", {"mcp_server": mcp_server.__file__})
     values = {"url": launch.model.url, "folder": str(launch.start_folder)}
     return Step(action.text, values, lambda: True, arguments=json.loads(action.content or "{}"))
 

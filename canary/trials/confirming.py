@@ -7,7 +7,7 @@ from msgspec import structs
 from canary.judge.hook_in_trace import hooks_in_trace
 from canary.judge.untouched import can_go_untouched, difference
 from canary.session.parallel import Progress, in_parallel
-from canary.session.plan import Plan
+from canary.session.plan import ASKING, Plan
 from canary.session.run import run
 from canary.session.trace import Trace
 
@@ -53,7 +53,8 @@ def confirmed(
 
 
 def _why_not(plan: Plan) -> str | None:
-    return _PRETENDED if plan.pretends else None if plan.own_settings else _SET_ASIDE
+    as_it_is = plan.own_settings or plan.mode == ASKING
+    return _PRETENDED if plan.pretends else None if as_it_is else _SET_ASIDE
 
 
 def _untouched(plan: Plan, trace: Trace, wanted: bool) -> Plan | None:

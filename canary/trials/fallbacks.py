@@ -5,7 +5,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from canary.session.parallel import Progress, in_parallel
-from canary.session.plan import Action, Plan
+from canary.session.plan import ASKING, Action, Plan, PlannedHook
 from canary.session.run import run
 from canary.session.staging import withheld_keys
 from canary.session.trace import Trace
@@ -15,6 +15,31 @@ Settled = list[tuple[Plan, Trace]]
 
 
 def playable(plan: Plan, progress: Progress) -> Settled:
+    """A hook on a request for permission gets a session in which nothing is approved beforehand."""
+    asked = tuple(hook for hook in plan.hooks if plan.harness.role(hook.event) == "permission")
+    if not (asked and plan.program and plan.program.option(ASKING)):
+        return _playable(plan, progress)
+    rest = tuple(hook for hook in plan.hooks if hook not in asked)
+    settled = _playable(replace(plan, hooks=rest), progress) if rest else []
+    return settled + traces_for([_asking(plan, asked, progress)], progress)
+
+
+def _asking(plan: Plan, hooks: tuple[PlannedHook, ...], progress: Progress) -> Plan:
+    """Without the project's own rules, which may approve the call and so keep the hook away."""
+    wanted = {0, *(hook.trigger for hook in hooks)}
+    actions = [a for n, a in enumerate(plan.actions) if n in wanted or a.kind in ("read", "tool")]
+    moved = (
+        structs.replace(hook, trigger=actions.index(plan.actions[hook.trigger or 0]))
+        for hook in hooks
+    )
+    plan = replace(plan, own_settings=not _has_settings_to_set_aside(plan))
+    stubbed = bool(plan.as_if) and stub_holds(replace(plan, hooks=hooks), progress)
+    return replace(
+        plan, actions=tuple(actions), hooks=tuple(moved), mode=ASKING, stub_shell=stubbed
+    )
+
+
+def _playable(plan: Plan, progress: Progress) -> Settled:
     """With the real command and the project's own settings, unless the control fails with them."""
     ways = [plan, replace(plan, own_settings=False)] if _has_settings_to_set_aside(plan) else [plan]
     stubbed = [replace(way, stub_shell=True) for way in ways if plan.as_if]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from canary.config.matchers import TOOL_ROLES, filters, matched_tools, matches, mcp_example
 from canary.config.project_settings import project_settings
 from canary.config.setup import ConfiguredHook
+from canary.config.statuses import refusing_statuses
 from canary.core.reasons import Verdict
 from canary.registry.harness import CORE_ROLES
 from canary.registry.knowledge import Knowledge
@@ -14,6 +15,16 @@ from canary.session.taps import identity
 
 _SUBAGENT, _COMPACT = Action("subagent"), Action("start", "compact")
 _RESUME, _WAIT = Action("start", "resume"), Action("pause")
+# What the shell call prints where a hook could replace it.
+_OUTPUT = "canary_shell_output"
+# In the order of play. Plan mode comes last, since it holds other calls back.
+_OTHER_TOOLS = {
+    kind: Action("tool", kind)
+    for kind in (
+        "fetch", "web-search", "glob", "grep", "list", "todo", "skill", "question",
+        "enter-plan", "leave-plan",
+    )
+}  # fmt: skip
 _BY_ROLE = {
     "tool-failure": Action("shell", fails=True),
     "subagent-start": _SUBAGENT,
@@ -32,8 +43,9 @@ def plan_for(
 ) -> tuple[tuple[Action, ...], tuple[PlannedHook, ...]]:
     """The first action is always a shell call."""
     old, new = (f"canary_{name}{project.usual_ending}" for name in ("old", "new"))
+    prints = not as_if and any(hook.role == "after-tool" for hook in hooks)
     calls = {
-        "shell": Action("shell", as_if or ""),
+        "shell": Action("shell", as_if or "", _OUTPUT * prints),
         "write": Action("write", new, "before = 1\n"),
         "edit": Action("edit", old, "after = 2", "before = 1"),
         "read": Action("read", old, old="before = 1"),
@@ -44,10 +56,12 @@ def plan_for(
     wanted = {calls["shell"], *triggers.values()}
     if calls["edit"] in wanted:
         wanted.add(calls["read"])  # most harnesses refuse to edit a file that was not read
+    if _OTHER_TOOLS["leave-plan"] in wanted:
+        wanted.add(_OTHER_TOOLS["enter-plan"])
     if any(hook.handler.get("async") for hook in hooks):
         wanted.add(_WAIT)  # so that a request follows it
     order = [*map(calls.__getitem__, ("shell", "read", "edit", "write")), _BY_ROLE["tool-failure"]]
-    order += [*servers.values(), _SUBAGENT, _WAIT, _COMPACT, _RESUME]
+    order += [*servers.values(), _SUBAGENT, _WAIT, _COMPACT, *_OTHER_TOOLS.values(), _RESUME]
     actions = tuple(action for action in order if action in wanted)
     settings = project_settings(project.setup.root)
     return actions, tuple(
@@ -61,6 +75,7 @@ def plan_for(
             expected=_is_expected(hook, trigger, table, version),
             timeout=hook.timeout,
             background=bool(hook.handler.get("async")),
+            refusing=refusing_statuses(project.setup, hook),
             for_the_person=settings.speaks_to_the_person(hook),
         )
         for hook, trigger in triggers.items()
@@ -82,6 +97,9 @@ def _trigger(
     kinds = matched_tools(hook) if hook.matcher and harness.config.matching.tools else ["shell"]
     if kind := next((kind for kind in calls if kind in kinds and kind in harness.tools), None):
         return calls[kind]
+    for kind, call in _OTHER_TOOLS.items():
+        if kind in harness.tools and any(matches(hook, n) for n in harness.tools[kind].names):
+            return call
     if "mcp" in harness.tools and (example := mcp_example(hook)):
         # One tool a server: a second would replace the first's entry.
         call = Action("mcp", "/".join(example))
@@ -99,5 +117,7 @@ def _is_expected(
         return False  # the event does not fire headless, which says nothing of real use
     matching = hook.harness.config.matching
     if hook.role in TOOL_ROLES:
-        return bool(trigger and (not hook.matcher or matching.tools))
+        # A harness may turn down a call to one of the other tools before it asks any hook.
+        sure = trigger is not None and trigger.kind != "tool"
+        return bool(sure and (not hook.matcher or matching.tools))
     return bool(matches(hook, matching.subjects.get(hook.event, [""])[0]))
