@@ -60,6 +60,8 @@ class PlannedHook(Struct, frozen=True, kw_only=True, omit_defaults=True):
     text: str | None = None  # what canary's own hook prints, if not a sentinel
     written_event: str = ""
     command: str = ""
+    scripts: tuple[str, ...] = ()  # the names of the files that the command starts
+    dies_on_errors: bool = False  # it has `set -e`, and never exits 1 by its own choice
     twin: str = ""  # the id of an earlier hook that the harness may take for this one
     trigger: int | None = None  # the one action that is its moment
     expected: bool = True  # false if it may rightly stay away when its moment comes

@@ -66,7 +66,9 @@ class _Session:
             if plan.follow_up and self._was_cut_short() and launch.offers("resume"):
                 # Only another turn shows whether the hook's text was kept for later.
                 self._own.mute(True)
-                launch.turn([touch(launch)], "resume")
+                if launch.turn([touch(launch)], "resume").outcome.status and not launch.requests:
+                    # It kept no session to resume. A new one shows that the harness does work.
+                    launch.turn([touch(launch)])
         return structs.replace(self._trace(), written=changes(before, files_in(watched)))
 
     def _step(self, action: Action) -> Step | None:

@@ -1,14 +1,16 @@
 """Chooses what the agent must do so that each hook's moment comes."""
 
+import re
 from collections.abc import Sequence
 
 from canary.config.matchers import TOOL_ROLES, filters, matched_tools, matches, mcp_example
 from canary.config.project_settings import project_settings
 from canary.config.setup import ConfiguredHook
-from canary.config.statuses import refusing_statuses
+from canary.config.statuses import in_background, refusing_statuses
 from canary.core.reasons import Verdict
 from canary.registry.harness import CORE_ROLES
 from canary.registry.knowledge import Knowledge
+from canary.scripts.files import own_scripts
 from canary.session.plan import Action, PlannedHook
 from canary.session.project import Project
 from canary.session.taps import identity
@@ -58,28 +60,38 @@ def plan_for(
         wanted.add(calls["read"])  # most harnesses refuse to edit a file that was not read
     if _OTHER_TOOLS["leave-plan"] in wanted:
         wanted.add(_OTHER_TOOLS["enter-plan"])
-    if any(hook.handler.get("async") for hook in hooks):
+    if any(in_background(project.setup, hook) for hook in hooks):
         wanted.add(_WAIT)  # so that a request follows it
     order = [*map(calls.__getitem__, ("shell", "read", "edit", "write")), _BY_ROLE["tool-failure"]]
     order += [*servers.values(), _SUBAGENT, _WAIT, _COMPACT, *_OTHER_TOOLS.values(), _RESUME]
     actions = tuple(action for action in order if action in wanted)
     settings = project_settings(project.setup.root)
+    scripts = {hook: own_scripts(project.setup, hook) for hook in hooks}
     return actions, tuple(
         PlannedHook(
             id=hook.id,
             event=hook.event,
             written_event=hook.written_event,
             command=" ".join([hook.command or "", *(hook.arguments or ())]),
+            scripts=tuple(path.name for path in scripts[hook]),
+            dies_on_errors=_dies_on_errors(
+                "\n".join([hook.command or "", *scripts[hook].values()])
+            ),
             twin=next(each.id for each in hooks if identity(each) == identity(hook)),
             trigger=actions.index(trigger) if trigger else None,
             expected=_is_expected(hook, trigger, table, version),
             timeout=hook.timeout,
-            background=bool(hook.handler.get("async")),
+            background=in_background(project.setup, hook),
             refusing=refusing_statuses(project.setup, hook),
             for_the_person=settings.speaks_to_the_person(hook),
         )
         for hook, trigger in triggers.items()
     )
+
+
+def _dies_on_errors(text: str) -> bool:
+    chooses = re.search(r"\b(exit|return)\s+[\"']?(1\b|\$)", text)
+    return bool(re.search(r"\bset\s+(-\w*e|-o\s+errexit)|^#!.*sh -\w*e", text)) and not chooses
 
 
 def _trigger(

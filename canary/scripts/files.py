@@ -1,0 +1,70 @@
+"""The files that a hook is made of: its scripts, what they import, and the rules that they read."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from canary.config.setup import ConfiguredHook, Setup
+from canary.scripts.invocation import invocation_of
+from canary.scripts.printing import head
+
+_LONGEST = 300_000  # bytes
+_MOST_FILES = 30
+_PATH = re.compile(r"[\w@.~/+-]*[\w-]\.[A-Za-z]\w{0,5}\b|[\w@.~+-]*/[\w@./+-]+")
+_IMPORT = re.compile(r"(?m)^\s*(?:from\s+([\w.]+)\s+import\s+\(?\s*(\w+)|import\s+([\w.]+))")
+_ENDINGS = ("", ".js", ".mjs", ".cjs", ".ts", "/index.js")
+_CODE = ("", ".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl")
+
+
+def own_scripts(setup: Setup, hook: ConfiguredHook) -> dict[Path, str]:
+    """The text of each file that the command itself names."""
+    if hook.command is None:
+        return {}
+    invocation = invocation_of(setup, hook)
+    bases = [invocation.cwd, setup.root, *filter(None, [hook.source.plugin]), Path.home()]
+    return dict(_named(invocation.command_line, bases, [*bases[:-1], Path.home()]))
+
+
+def all_files(setup: Setup, hook: ConfiguredHook) -> dict[Path, str]:
+    """Those, and what they name in their turn, the nearest first."""
+    found = own_scripts(setup, hook)
+    roots = [setup.root, *filter(None, [hook.source.plugin])]
+    pending = list(found)
+    while pending and len(found) < _MOST_FILES:
+        if (path := pending.pop(0)).suffix not in _CODE:
+            continue
+        bases = [path.parent, path.parent.parent, *roots, *(root.parent for root in roots[1:])]
+        names = f"{found[path]}\n{' '.join(_modules(found[path]))}"
+        for named, text in _named(names, bases, [*roots, path.parent.parent]):
+            if named not in found and len(found) < _MOST_FILES:
+                found[named] = text
+                pending.append(named)
+    return found
+
+
+def is_code(path: Path) -> bool:
+    return path.suffix in _CODE
+
+
+def _modules(text: str) -> Iterator[str]:
+    for package, name, plain in _IMPORT.findall(text):
+        path = (package or plain).strip(".").replace(".", "/")
+        yield from (f"{path}.py", f"{path}/{name}.py".lstrip("/"))
+
+
+def _named(text: str, bases: list[Path], within: list[Path]) -> Iterator[tuple[Path, str]]:
+    """A variable in front of a path is taken for any of the `bases`."""
+    for name in list(dict.fromkeys(_PATH.findall(text)))[:2000]:
+        tails = dict.fromkeys((name, name.lstrip("~/"), name.partition("/")[2]))
+        places = (
+            Path(os.path.normpath(f"{base / tail}{ending}"))
+            for tail in filter(None, tails)
+            for base in bases
+            for ending in (_ENDINGS if name.startswith(".") else ("",))
+        )
+        path = next(filter(os.path.isfile, places), None)
+        if path and any(map(path.is_relative_to, within)) and ".git" not in path.parts:
+            content = head(path, _LONGEST)
+            if content and b"\0" not in content:
+                yield path, content.decode(errors="replace")
