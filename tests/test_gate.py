@@ -1,14 +1,18 @@
 import json
+import os
 import re
+import shutil
+import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from canary.hook import channels, facts
+from canary.hook import channels, facts, family
 from canary.hook.agc.rules import violations
 from canary.hook.child import time_limit
 from canary.hook.excerpt import failing_lines
@@ -104,15 +108,47 @@ def eventually(condition):
     return condition()
 
 
-@pytest.mark.parametrize("ending", ["timeout", "signal"])
-def test_the_commands_children_end_with_it(ending):
-    limit = "1" if ending == "timeout" else "60"
-    command = ["canary", "gate", "--timeout", limit, "--", "sleep 60 & echo $! >p; mv p pid; wait"]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as running:
-        assert eventually(Path("pid").exists)
-        if ending == "signal":
-            running.terminate()
-    assert eventually(lambda: gone(int(Path("pid").read_text())))
+STRAYS = """
+keep='echo $$ >$0.part; mv $0.part $0.pid; exec sleep 60'
+sh -c "$keep" plain &
+(env -i PATH="$PATH" bash -mc 'sh -c "$0" own-group &' "$keep")
+setsid env -i PATH="$PATH" sh -c "$keep" own-session &
+(setsid sh -c "$keep" daemon &)
+wait
+"""
+needs_setsid = pytest.mark.skipif(not shutil.which("setsid"), reason="There is no setsid here.")
+
+
+def strays():
+    assert eventually(lambda: len(list(Path().glob("*.pid"))) == 4)
+    return [int(file.read_text()) for file in Path().glob("*.pid")]
+
+
+@needs_setsid
+@pytest.mark.parametrize("ending", ["timeout", "SIGTERM", "SIGKILL"])
+def test_the_commands_children_end_with_it_wherever_they_went(ending):
+    command = ["canary", "gate", "--timeout", "1.5" if ending == "timeout" else "60", "--", STRAYS]
+    with (
+        subprocess.Popen(["sleep", "60"]) as bystander,
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0) as running,
+    ):
+        started = strays()
+        if ending != "timeout":
+            os.killpg(running.pid, getattr(signal, ending))
+        all_gone, spared = eventually(lambda: all(map(gone, started))), not gone(bystander.pid)
+        bystander.kill()
+    assert all_gone and spared
+
+
+@needs_setsid
+def test_without_proc_the_children_are_found_with_ps(monkeypatch):
+    monkeypatch.setattr(family, "sys", SimpleNamespace(platform="darwin"))
+    mark = f"MARK_{os.urandom(8).hex()}"
+    settings = {"env": os.environ | {mark: "1"}, "start_new_session": True}
+    with subprocess.Popen(["sh", "-c", STRAYS], **settings) as leader:
+        started = strays()
+        family.end_family(leader.pid, mark)
+    assert eventually(lambda: all(map(gone, started)))
 
 
 def test_a_signal_that_comes_while_the_command_starts_ends_it_too():

@@ -10,6 +10,8 @@ import threading
 import time
 from collections import deque
 
+from canary.hook.failopen import write
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -50,6 +52,57 @@ class _KeptOutput:
         return self.content().decode("utf-8", "replace")
 
 
+class _Keeper:
+    """Ends the command's processes. A fork stands by to do so if canary is killed outright."""
+
+    def __init__(self) -> None:
+        self.mark = f"CANARY_COMMAND_{os.urandom(8).hex().upper()}"
+        self._fork = 0
+        try:
+            reading, self._line = os.pipe()
+            self._fork = os.fork()
+            if not self._fork:
+                self._stand_by(reading)
+            os.close(reading)
+            os.setpgid(self._fork, self._fork)  # a harness may kill the hook's whole group
+        except (OSError, AttributeError):
+            pass
+
+    def watch(self, child: subprocess.Popen[bytes]) -> None:
+        if self._fork:
+            write(self._line, str(child.pid))
+
+    def end(self, child: subprocess.Popen[bytes]) -> None:
+        if os.name != "posix":
+            return child.kill()
+        from canary.hook.family import end_family
+
+        return end_family(child.pid, self.mark)
+
+    def dismiss(self) -> None:
+        """What a command leaves running when it ends by itself is its own business."""
+        fork, self._fork = self._fork, 0
+        if fork:
+            try:
+                os.kill(fork, signal.SIGKILL)
+                os.close(self._line)
+                os.waitpid(fork, 0)
+            except OSError:
+                pass
+
+    def _stand_by(self, reading: int) -> None:
+        try:
+            os.close(self._line)
+            leader = b""
+            while chunk := os.read(reading, 32):  # until canary is gone
+                leader += chunk
+            from canary.hook.family import end_family
+
+            end_family(int(leader) if leader else None, self.mark)
+        finally:
+            os._exit(0)
+
+
 class CommandRun:
     """`failure` says why the command gave no answer, and is empty if it gave one."""
 
@@ -59,9 +112,11 @@ class CommandRun:
         self.status, self.failure, self.stdout, self.stderr, self.output = 0, "", "", "", ""
         # Taken out of the environment, since the command may run canary in its turn.
         report = os.environ.pop(REPORT_VARIABLE, "")
+        keeper = _Keeper()
         try:
-            child = _start(command)
+            child = _start(command, keeper)
         except (OSError, ValueError) as error:
+            keeper.dismiss()
             cause = getattr(error, "strerror", error)
             self.failure = f"{name} could not start: {cause}."
             status = 127 if isinstance(error, FileNotFoundError) else 126
@@ -73,12 +128,13 @@ class CommandRun:
         threads.append(threading.Thread(target=_feed, args=(child.stdin, payload), daemon=True))
         for thread in threads:
             thread.start()
-        if timed_out := not _wait(child, seconds):
+        if timed_out := not _wait(child, seconds, keeper):
             self.failure = f"{name} timed out after {seconds:g} s. --timeout sets the limit."
         elif child.returncode in _SHELL_FAILURES:
             self.failure = (
                 f"{name} {_SHELL_FAILURES[child.returncode]} (status {child.returncode})."
             )
+        keeper.dismiss()
         # Something that it started may hold the pipes for good.
         deadline = time.monotonic() + 0.5
         for thread in threads[:2]:
@@ -120,14 +176,15 @@ def _needs_shell(command: list[str]) -> bool:
     return lone and bool(_SHELL_SYNTAX & set(command[0]))
 
 
-def _start(command: list[str]) -> subprocess.Popen[bytes]:
-    """The command's group never outlives a canary that is told to end, however early that comes."""
+def _start(command: list[str], keeper: _Keeper) -> subprocess.Popen[bytes]:
+    """The command never outlives a canary that is told to end, however early that comes."""
     child = None
     early: list[int] = []
 
     def leave(number: int, frame: object = None) -> None:
         if child:
-            _end(child)
+            keeper.end(child)
+        keeper.dismiss()
         os._exit(128 + number)
 
     # Until Popen returns there is no group to end. Blocking the signals would pass to the child.
@@ -136,12 +193,14 @@ def _start(command: list[str]) -> subprocess.Popen[bytes]:
         child = subprocess.Popen(
             command[0] if _needs_shell(command) else command,
             shell=_needs_shell(command),
+            env=os.environ | {keeper.mark: "1"},
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,
         )
+        keeper.watch(child)
         return child
     finally:
         _on_ending_signals(leave)
@@ -155,22 +214,15 @@ def _on_ending_signals(handler: Callable[[int, object], None]) -> None:
             signal.signal(getattr(signal, name), handler)
 
 
-def _wait(child: subprocess.Popen[bytes], seconds: float | None) -> bool:
+def _wait(child: subprocess.Popen[bytes], seconds: float | None, keeper: _Keeper) -> bool:
     """False at the time limit."""
     try:
         child.wait(seconds)
     except subprocess.TimeoutExpired:
-        _end(child)
+        keeper.end(child)
         child.wait()
         return False
     return True
-
-
-def _end(child: subprocess.Popen[bytes]) -> None:
-    try:
-        os.killpg(child.pid, signal.SIGKILL)
-    except (OSError, AttributeError):
-        child.kill()
 
 
 def _drain(pipe: IO[bytes], outputs: list[_KeptOutput]) -> None:
