@@ -1,4 +1,4 @@
-"""Where canary keeps things: the folders that platformdirs names, without its import time."""
+"""Where canary keeps things: the folders that platformdirs names, which a hook cannot import."""
 
 import os
 import sys
@@ -6,18 +6,20 @@ import sys
 APP = "hook-canary"
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _XDG_DEFAULTS = {"state": "~/.local/state", "cache": "~/.cache", "config": "~/.config"}
+_SUPPORT = "~/Library/Application Support"
+_MACOS_DEFAULTS = {"state": _SUPPORT, "cache": "~/Library/Caches", "config": _SUPPORT}
 
 
 def user_folder(kind: str) -> str:
     """The person's `state`, `cache` or `config` folder. CANARY_STATE and its like move it."""
     if moved := os.environ.get(f"CANARY_{kind.upper()}"):
         return os.path.abspath(os.path.expanduser(moved))
-    if sys.platform != "linux":
-        import platformdirs
-
-        return str(getattr(platformdirs, f"user_{kind}_dir")(APP, appauthor=False))
+    if sys.platform == "win32":
+        local = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local")
+        return os.path.join(os.path.normpath(local), APP, *["Cache"] * (kind == "cache"))
     base = os.environ.get(f"XDG_{kind.upper()}_HOME", "").strip()
-    return os.path.join(base or os.path.expanduser(_XDG_DEFAULTS[kind]), APP)
+    defaults = _MACOS_DEFAULTS if sys.platform == "darwin" else _XDG_DEFAULTS
+    return os.path.join(base or os.path.expanduser(defaults[kind]), APP)
 
 
 def shipped(name: str) -> str:

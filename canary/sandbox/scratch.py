@@ -95,7 +95,14 @@ def scratch() -> Iterator[Scratch]:
 
 @contextmanager
 def refusing_proxy() -> Iterator[str]:
-    """A loopback URL that refuses connections: the port is held, and nothing listens on it."""
+    """A loopback URL that refuses connections: the port is held, and nothing listens on it.
+
+    It is held by one end of a connection. macOS lets a call to a port that is only bound hang.
+    """
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            held.connect(listener.getsockname())
+            other_end, _ = listener.accept()
+        with other_end:
+            yield f"http://127.0.0.1:{held.getsockname()[1]}"
