@@ -131,3 +131,14 @@ def test_clear_spares_everything_of_the_persons(cache, tmp_path):
     assert kinds("clear") == ["release", "hook-facts"]
     after = {path for path in tmp_path.rglob("*") if not path.is_relative_to(tmp_path / "state")}
     assert after == before
+
+
+def test_clear_knows_every_file_that_a_hook_writes(cache):
+    for harness in ("codex", "claude-code"):
+        canary("say", "--harness", harness, "--event", "PostToolUse", "hello")
+    written = sorted(cache.iterdir())
+    for file in written:  # constructed: the drafts of hooks that were killed
+        executable(file.with_name(f"{file.name}.0a1b2c3d"), "")
+    assert len(written) >= 3 and kinds() == ["hook-facts"] * 2 * len(written)
+    kinds("clear")
+    assert list(cache.iterdir()) == []

@@ -1,8 +1,11 @@
-"""Writing a file so that a reader sees the old one or the new one, never a part."""
+"""Writing a file so that a reader never sees a part, and keeping other writers out."""
 
 import os
 import shutil
-from contextlib import suppress
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from canary.base.errors import UsageError
@@ -16,6 +19,8 @@ def write_whole(path: Path, content: bytes) -> None:
         if target.exists() and not target.is_file():
             target.write_bytes(content)  # a device or a pipe must not be replaced
             return
+        if is_read_only(target):
+            raise UsageError(f"Cannot write {path}: it is read-only.")
         target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:
             if target.exists():
@@ -29,6 +34,35 @@ def write_whole(path: Path, content: bytes) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def is_read_only(path: Path) -> bool:
+    """A rename would replace such a file all the same, and root may write to any."""
+    return path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+
+
+@contextmanager
+def locking(folder: Path, patience: float = 0) -> Iterator[bool]:
+    """Whether no other process holds the folder. The system frees the lock of a killed one."""
+    if sys.platform == "win32":
+        yield True  # there, a folder that is in use cannot be removed
+        return
+    import fcntl
+
+    descriptor, deadline = os.open(folder, os.O_RDONLY), time.monotonic() + patience
+    try:
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                free = True
+            except OSError as error:  # some file systems have no locks
+                free = not isinstance(error, BlockingIOError)
+            if free or time.monotonic() >= deadline:
+                break
+            time.sleep(0.02)
+        yield free
+    finally:
+        os.close(descriptor)
 
 
 def _take_on(original: Path, draft: Path) -> None:

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from canary.base.errors import UsageError
+from canary.base.files import locking
 from canary.base.versions import version_key
 from canary.hook.folders import user_folder
 
@@ -19,7 +19,8 @@ CacheEntryKind = Literal["release", "leftover", "in-use", "hook-facts"]
 
 _MARKER = ".hook-canary-release"
 _SCRATCH_PREFIX = ".hook-canary-scratch-"
-_HOOK_FACTS = re.compile(r"hook-facts-[0-9a-f]{16}(\.\d+)?")
+# With the draft that a hook leaves if it is killed while it writes one.
+_HOOK_FACTS = re.compile(r"hook-(facts|channels-.+)-[0-9a-f]{16}(\.([0-9a-f]{8}|\d+))?")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def scratch_folder() -> Iterator[Path]:
     cache_folder().mkdir(parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=cache_folder()) as folder,
-        _locking(Path(folder)),
+        locking(Path(folder)),
     ):
         yield Path(folder)
 
@@ -56,7 +57,7 @@ def entries() -> list[CacheEntry]:
     found = []
     for folder in _children(cache_folder()):
         if folder.name.startswith(_SCRATCH_PREFIX) and folder.is_dir():
-            with suppress(FileNotFoundError), _locking(folder) as abandoned:
+            with suppress(FileNotFoundError), locking(folder) as abandoned:
                 found.append(
                     CacheEntry("leftover" if abandoned else "in-use", folder, _size(folder))
                 )
@@ -96,25 +97,6 @@ def _remove(entry: CacheEntry) -> None:
             entry.path.rename(scratch / "release")
         with suppress(OSError):
             entry.path.parent.rmdir()
-
-
-@contextmanager
-def _locking(folder: Path) -> Iterator[bool]:
-    """Whether no other process holds the folder. The system frees the lock of a killed one."""
-    if sys.platform == "win32":
-        yield True  # there, a folder that is in use cannot be removed
-        return
-    import fcntl
-
-    descriptor, free = os.open(folder, os.O_RDONLY), True
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:  # some file systems have no locks
-            free = not isinstance(error, BlockingIOError)
-        yield free
-    finally:
-        os.close(descriptor)
 
 
 def _children(folder: Path) -> list[Path]:
