@@ -10,7 +10,9 @@ from canary.base.files import write_whole
 from canary.cli.options import AnyReport, finish
 from canary.core.findings import Finding
 from canary.hook.folders import project_root
-from canary.report.annotations import annotation
+from canary.report.annotations import annotation, commands_stopped, inert_json, on_actions
+from canary.report.as_json import report_json
+from canary.report.hiding import hide_in, secrets_around, without_secrets
 from canary.report.located import located
 from canary.report.sarif import sarif as as_sarif
 
@@ -31,23 +33,30 @@ def publish(
     advice: Sequence[Finding] = (),
 ) -> int:
     """Prints the report, annotates it under GitHub Actions, and writes it as SARIF if asked."""
-    root, results = Path(project_root(str(start))), list(located(report, advice))
-    if os.environ.get("GITHUB_ACTIONS") != "true":
-        status = finish(report, as_json, show)
+    root, shown, results = Path(project_root(str(start))), report, []
+    if sarif_file or in_ci():
+        secrets = secrets_around(start, [*report.findings, *advice])
+        hidden = without_secrets(report, secrets)
+        results = list(located(hidden, hide_in(list(advice), secrets)))
+        # In the person's own terminal, a fix must stay fit to paste.
+        shown = hidden if in_ci() else report
+    if not on_actions():
+        finish(shown, as_json, show)
     else:
-        # The runner reads commands on both streams, so --json keeps stdout to itself. It is told
-        # to read none in the report, which quotes people's files.
-        token = os.urandom(16).hex()
-        if not as_json:
-            click.echo(f"::stop-commands::{token}")
-        try:
-            status = finish(report, as_json, show)
-        finally:
-            if not as_json:
-                click.echo(f"::{token}::")
+        # The runner reads commands on both streams, so --json keeps stdout to itself.
+        if as_json:
+            click.echo(inert_json(report_json(shown)))
+        else:
+            with commands_stopped():
+                show(shown)
         workspace = Path(os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or root))
         for each in results:
             click.echo(annotation(each, workspace), err=as_json)
     if sarif_file:
         write_whole(sarif_file, as_sarif(results, root).encode())
-    return status
+    return report.exit_status
+
+
+def in_ci() -> bool:
+    """There, whatever is printed is kept in a log that others read."""
+    return on_actions() or os.environ.get("CI", "").lower() in ("true", "1")

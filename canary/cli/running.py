@@ -2,11 +2,16 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stderr
+from io import StringIO
 from typing import Any
 
 import click
 
 from canary.base.errors import UsageError
+from canary.cli.publishing import in_ci
+from canary.config.secrets import Secrets
+from canary.report.annotations import commands_stopped
 from canary.report.hooks import show_commands
 from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.verify.inspection import Inspection
@@ -56,10 +61,18 @@ def options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def asking(*, yes: bool) -> Confirm:
     def confirm(inspections: list[Inspection]) -> None:
-        show_commands(inspections)
+        (_log_commands if in_ci() else show_commands)(inspections)
         if not yes and not sys.stdin.isatty():
             raise UsageError("There is no terminal to ask on. Add --yes to run these commands.")
         if not yes:
             click.confirm("Run them?", abort=True, err=True)
 
     return confirm
+
+
+def _log_commands(inspections: list[Inspection]) -> None:
+    secrets = Secrets(source.document for each in inspections for source in each.setup.sources)
+    with redirect_stderr(StringIO()) as listed:
+        show_commands(inspections)
+    with commands_stopped(err=True):
+        click.echo(secrets.hide(listed.getvalue()), err=True, nl=False)

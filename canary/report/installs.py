@@ -5,6 +5,7 @@ import json
 import click
 
 from canary.base.wording import ago
+from canary.config.secrets import Secrets
 from canary.core.findings import Report
 from canary.core.reasons import Reason
 from canary.install.changes import ChangeSet
@@ -16,11 +17,13 @@ _COLOURS = {"current": "green", "missing": "red"}
 
 def show_plan(plan: ChangeSet, *, dry_run: bool, as_json: bool, afterwards: str = "") -> None:
     changes = [change for change in plan.changes.values() if change.matters]
+    secrets = Secrets(each.document for c in plan.changes.values() for each in c.setup.sources)
+    notes = list(map(secrets.hide, plan.notes))
     if as_json:
         listed = [
             {"harness": c.setup.harness.id, "file": str(c.path), "diff": c.diff} for c in changes
         ]
-        whole = {"schema": SCHEMA, "dry_run": dry_run, "changes": listed, "notes": plan.notes}
+        whole = {"schema": SCHEMA, "dry_run": dry_run, "changes": listed, "notes": notes}
         click.echo(json.dumps(whole, indent=2))
         return
     for change in changes:
@@ -31,7 +34,7 @@ def show_plan(plan: ChangeSet, *, dry_run: bool, as_json: bool, afterwards: str 
             say(f"{done} {change.setup.spell(change.path)} ({change.setup.harness.name})")
     if not changes:
         say("Nothing to change.")
-    for note in dict.fromkeys(plan.notes):
+    for note in dict.fromkeys(notes):
         say(note)
     if changes and afterwards and not dry_run:
         say(afterwards)

@@ -1,9 +1,11 @@
 """The results of cases as JUnit XML, with one suite for each harness."""
 
+from pathlib import Path
 from xml.etree import ElementTree
 
 from canary.core.findings import Finding, Report
 from canary.report.cases import account, release_of, result_of
+from canary.report.hiding import hide_in, secrets_around, without_secrets
 from canary.report.terminal import printable
 
 _TAGS = {"FAILED": "failure", "undecided": "error", "skipped": "skipped"}
@@ -11,10 +13,16 @@ _COUNTS = {"failures": "FAILED", "errors": "undecided", "skipped": "skipped"}
 
 
 def in_words(finding: Finding) -> str:
+    """For pytest, whose own reports are kept as well."""
+    return _in_words(hide_in(finding, secrets_around(Path(), [finding])))
+
+
+def _in_words(finding: Finding) -> str:
     return printable("\n".join(filter(None, [finding.detail, *account(finding), finding.fix])))
 
 
 def junit(report: Report) -> bytes:
+    report = without_secrets(report, secrets_around(Path(), report.findings))
     top = ElementTree.Element("testsuites", _counts(report.findings), name="canary")
     for release in dict.fromkeys(map(release_of, report.findings)):
         own = [each for each in report.findings if release_of(each) == release]
@@ -26,7 +34,7 @@ def junit(report: Report) -> bytes:
                 suite, "testcase", {k: printable(str(v)) for k, v in facts.items()}
             )
             if tag := _TAGS.get(result_of(finding)):
-                text = in_words(finding)
+                text = _in_words(finding)
                 ElementTree.SubElement(
                     case, tag, message=text.split("\n")[0], type=str(finding.reason)
                 ).text = text

@@ -2,12 +2,18 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from msgspec.structs import replace
+
 from canary import __version__
+from canary.config.places import matching_files
+from canary.core.reasons import Reason
+from canary.registry.lookup import Registry
 from canary.report.located import Located
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
@@ -18,7 +24,7 @@ def sarif(results: Iterable[Located], root: Path) -> str:
     """Paths inside `root` are relative to it."""
     listed = list(results)
     codes = list(dict.fromkeys(each.finding.reason for each in listed))
-    rules = [{"id": code, "shortDescription": {"text": code.meaning}} for code in codes]
+    rules = list(map(_rule, codes))
     run = {
         "tool": {"driver": {"name": "canary", "version": __version__, "rules": rules}},
         "originalUriBaseIds": {_ROOT: {"uri": root.as_uri().removesuffix("/") + "/"}},
@@ -27,19 +33,43 @@ def sarif(results: Iterable[Located], root: Path) -> str:
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
+def _rule(code: Reason) -> dict[str, Any]:
+    """GitHub requires all three texts."""
+    outcome = f"Its usual verdict is {code.verdict}." if code.verdict else "It never fails a run."
+    full = f"{code.meaning} {outcome}"
+    step = "The message names the cause, and the fix if one is known. `canary verify` tests a fix."
+    texts = {"shortDescription": code.meaning, "fullDescription": full, "help": f"{full} {step}"}
+    return {"id": code} | {name: {"text": _plain(text)} for name, text in texts.items()}
+
+
 def _result(located: Located, root: Path, rule_index: int) -> dict[str, Any]:
-    finding = located.finding
-    result: dict[str, Any] = {
+    finding, file = located.finding, located.file or _stand_in(located.finding.harness, root)
+    artifact = {"uri": file.absolute().as_uri()}
+    if inside := replace(located, file=file.absolute()).path_from(root):
+        artifact = {"uri": quote(os.fsencode(inside)), "uriBaseId": _ROOT}
+    place = {"artifactLocation": artifact, "region": {"startLine": located.line}}
+    return {
         "ruleId": finding.reason,
         "ruleIndex": rule_index,
         "level": located.level,
-        "message": {"text": located.message},
+        "message": {"text": _plain(located.message)},
         "properties": {"harness": finding.harness, "evidence": finding.evidence},
+        "locations": [{"physicalLocation": place}],
     }
-    if located.file:
-        artifact = {"uri": located.file.as_uri()}
-        if inside := located.path_from(root):
-            artifact = {"uri": quote(os.fsencode(inside)), "uriBaseId": _ROOT}
-        place = {"artifactLocation": artifact, "region": {"startLine": located.line}}
-        result["locations"] = [{"physicalLocation": place}]
-    return result
+
+
+def _stand_in(harness_id: str | None, root: Path) -> Path:
+    """GitHub refuses a result with no file. This is where the project's hooks are, or belong."""
+    harnesses = Registry().harnesses
+    named = [each for each in harnesses if each.id == harness_id]
+    files = (file for each in named or harnesses for file in each.config.files)
+    patterns = [file.path for file in files if file.scope == "project"]
+    present = [path for pattern in patterns for path in matching_files(root, pattern)]
+    usual = [root / pattern for pattern in patterns if named and "*" not in pattern]
+    return next(iter(present + usual), root / ".canary.toml")
+
+
+def _plain(text: str) -> str:
+    """In SARIF's plain text, square brackets make a link and braces a placeholder."""
+    text = re.sub(r"(?<!\\)(\\*)([][])", r"\1\1\\\2", text)
+    return text.replace("{", "{{").replace("}", "}}")
