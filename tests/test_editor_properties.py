@@ -85,7 +85,7 @@ def round_trip(name, path, text, newline, encoding):
     assert all(new[key] == value for key, value in old.items() if key != "hooks")
     path.write_bytes(file.content)
     file = editor(harness, harness.config.probe_file, path)
-    file.remove_all()
+    file.remove(force=False)
     assert file.content == content
     return old, new
 

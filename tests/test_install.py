@@ -1,14 +1,20 @@
 import json
 import os
+import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from canary.base.errors import UsageError
+from canary.base.files import locking
 from canary.config.discovery import discover
 from canary.core.runs import all_runs
+from canary.install import changes
 from canary.registry.lookup import Registry
 from tests.cases import git
-from tests.support import ClaudeSession, canary, report
+from tests.support import ClaudeSession, canary, executable, report
 
 LOCAL = ".claude/settings.local.json"
 EVERY = [harness.id for harness in Registry(shipped_only=True).harnesses]
@@ -182,3 +188,75 @@ def test_check_reports_an_installed_event_that_should_have_fired(project):
     verdicts = {finding["event"]: finding["reason"] for finding in found["findings"]}
     assert (status, verdicts["UserPromptSubmit"]) == (2, "no-run-recorded")
     assert (verdicts["SessionStart"], verdicts["PreToolUse"]) == ("delivered", "not-exercised")
+
+
+def test_installs_at_the_same_time_keep_every_line(project):
+    events = ["SubagentStart", "SubagentStop", "PreCompact", "Notification"]
+    with ThreadPoolExecutor(len(events)) as pool:
+        runs = pool.map(lambda e: canary("install", "claude", "--event", e, fresh=True), events)
+        assert [done.returncode for done in runs] == [0] * len(events)
+    assert set(events) <= commands(project).keys()
+
+
+def test_an_install_that_cannot_have_its_turn_says_so(project, monkeypatch):
+    monkeypatch.setattr(changes, "_PATIENCE_SECONDS", 0.05)
+    with locking(project), pytest.raises(UsageError, match="locked"):
+        changes.install(["claude"])
+    assert not (project / LOCAL).exists()
+
+
+def test_what_another_program_writes_meanwhile_is_not_lost(project):
+    plan = changes.install(["claude"], dry_run=True)
+    executable(project / LOCAL, '{"model": "x"}')
+    with pytest.raises(UsageError, match="has just changed"):
+        plan.apply(dry_run=False)
+    assert (project / LOCAL).read_text() == '{"model": "x"}'
+
+
+def installed_file(name):
+    flags = [name] + ["--scope", "user"] * (name == "kimi-code")
+    return flags, Path(report("install", *flags)[1]["changes"][0]["file"])
+
+
+@pytest.mark.parametrize("name", ["claude-code", "kimi-code", "opencode"])
+def test_uninstall_keeps_an_edited_line_unless_forced(name):
+    flags, file = installed_file(name)
+    file.write_text(file.read_text().replace("|| exit 0;", "|| exit 0; my-step;", 1))
+    done = canary("uninstall", *flags)
+    assert done.returncode == 0 and "was edited, so it is kept" in " ".join(done.stdout.split())
+    assert "my-step" in file.read_text() and file.read_text().count("# hook-canary v") == 1
+    assert "edited" in states(*flags)[1].values()
+    canary("uninstall", "--force", *flags)
+    assert not file.exists() or "hook-canary" not in file.read_text()
+
+
+def test_uninstall_names_a_line_with_words_after_its_marker():
+    flags, file = installed_file("claude-code")
+    file.write_text(re.sub(r'(# hook-canary v[^"]*)', r"\1 mine", file.read_text(), count=1))
+    assert "Remove it by hand" in report("uninstall", *flags)[1]["notes"][0]
+    assert " mine" in file.read_text()
+
+
+def test_code_that_the_person_added_to_a_plugin_is_kept():
+    flags, file = installed_file("opencode")
+    file.write_text(mine := file.read_text() + "console.log('mine')\n")
+    assert "was edited" in report("uninstall", *flags)[1]["notes"][0]
+    canary("install", *flags, "--shape", next(iter(Registry().find("opencode").shapes)))
+    assert file.read_text() == mine
+
+
+def test_a_plugin_with_no_checksum_is_still_removed():
+    flags, file = installed_file("opencode")
+    file.write_text(file.read_text().rpartition("// hook-canary checksum")[0])
+    assert canary("uninstall", *flags).returncode == 0 and not file.exists()
+
+
+@pytest.mark.parametrize(
+    "arguments", [("install", "codex", "claude", "--gate", "x"), ("uninstall",)]
+)
+def test_a_read_only_file_stops_every_write(arguments, project):
+    installed_file("claude-code")[1].chmod(0o444)
+    before = tree(project)
+    done = canary(*arguments)
+    assert done.returncode == 64 and "read-only" in done.stderr and tree(project) == before
+    assert "read-only" in canary(*arguments, "--dry-run").stdout

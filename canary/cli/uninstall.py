@@ -8,13 +8,19 @@ from canary.report.installs import show_plan
 @click.command("uninstall")
 @options.harnesses
 @options.scope
+@click.option("--force", is_flag=True, help="Also remove the lines that you edited.")
 @options.dry_run
 @options.as_json
-def command(harnesses: tuple[str, ...], scope: str | None, dry_run: bool, as_json: bool) -> None:
+def command(
+    harnesses: tuple[str, ...], scope: str | None, force: bool, dry_run: bool, as_json: bool
+) -> None:
     """Remove the lines that canary install added, and nothing else.
+
+    A line that you have edited is kept.
 
     \b
     Example:
       canary uninstall claude-code --dry-run
     """
-    show_plan(uninstall(harnesses, scope=scope, dry_run=dry_run), dry_run=dry_run, as_json=as_json)
+    plan = uninstall(harnesses, scope=scope, dry_run=dry_run, force=force)
+    show_plan(plan, dry_run=dry_run, as_json=as_json)

@@ -1,27 +1,33 @@
 """Plans what `install` and `uninstall` change. Every file is read before any is written."""
 
+import os
 import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from difflib import unified_diff
 from pathlib import Path
 
 from msgspec import Struct
 
 from canary.base.errors import UsageError
-from canary.base.files import write_whole
+from canary.base.files import is_read_only, locking, write_whole
 from canary.config.discovery import discover
 from canary.config.document import decode
 from canary.config.marker import EPOCH, read_marker
+from canary.config.reading import parse_document
+from canary.config.secrets import Secrets
 from canary.config.setup import Setup
+from canary.core.git import locate
 from canary.core.reasons import Verdict
 from canary.doctor.examine import examine
 from canary.hook.state import project_folder
 from canary.install import targets
-from canary.install.editors import Editor, editor
+from canary.install.editors import Editor, editor, read_config
 from canary.install.lines import Purpose, handler, line_body, purpose_of
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry, on_path
+
+_PATIENCE_SECONDS = 60
 
 
 class FileChange(Struct):
@@ -40,9 +46,21 @@ class FileChange(Struct):
 
     @property
     def diff(self) -> str:
-        old, new = (decode(c or b"").text.splitlines() for c in (self.before, self.editor.content))
+        """With secrets hidden, since the lines around canary's are the person's."""
+        contents = [content or b"" for content in (self.before, self.editor.content)]
+        secrets = Secrets(parse_document(content, self.path) for content in contents)
+        old, new = (secrets.hide(decode(content).text).splitlines() for content in contents)
         name = self.setup.spell(self.path)
         return "\n".join(unified_diff(old, new, name, name, lineterm=""))
+
+    @property
+    def hindrance(self) -> str | None:
+        """Why it must not be written now."""
+        if is_read_only(self.path):
+            return f"{self.path} is read-only."
+        if read_config(self.path) != self.before:
+            return f"Another program has just changed {self.path}. Try again."
+        return None
 
     def apply(self) -> None:
         if self.editor.content is not None:
@@ -64,9 +82,15 @@ class ChangeSet(Struct):
             self.changes[place.path] = FileChange(setup, place, opened, opened.content)
         return self.changes[place.path]
 
-    def apply(self) -> None:
-        for change in self.changes.values():
-            if change.matters:
+    def apply(self, *, dry_run: bool) -> None:
+        changes = [change for change in self.changes.values() if change.matters]
+        hindrances = [why for change in changes if (why := change.hindrance)]
+        if dry_run:
+            self.notes += hindrances
+        elif hindrances:
+            raise UsageError(f"{' '.join(hindrances)} No file was changed.")
+        else:
+            for change in changes:
                 change.apply()
 
 
@@ -82,41 +106,68 @@ def install(
     registry, plan = Registry(), ChangeSet()
     if gate is not None and (not gate.strip() or events or shapes):
         raise UsageError("--gate needs a command, and takes no --event or --shape.")
-    named = [discover(harness, Path.cwd()) for harness in map(registry.find, harnesses)]
-    setups = named or _on_path(registry, scope, plan)
-    for setup in setups:
-        for purpose in _purposes(setup.harness, events, shapes, gate):
-            place = targets.place_for(setup, scope, purpose.event)
-            _put(plan, setup, place, purpose, purpose.event in events)
-    if not dry_run:
-        plan.apply()
+    with _one_at_a_time():
+        named = [discover(harness, Path.cwd()) for harness in map(registry.find, harnesses)]
+        setups = named or _on_path(registry, scope, plan)
         for setup in setups:
-            _prepare_project(setup, scope)
-            plan.notes += _obstacles(setup)
+            for purpose in _purposes(setup.harness, events, shapes, gate):
+                place = targets.place_for(setup, scope, purpose.event)
+                _put(plan, setup, place, purpose, purpose.event in events)
+        plan.apply(dry_run=dry_run)
+    for setup in () if dry_run else setups:
+        _prepare_project(setup, scope)
+        plan.notes += _obstacles(setup)
     return plan
 
 
 def uninstall(
-    harnesses: Sequence[str] = (), *, scope: str | None = None, dry_run: bool = False
+    harnesses: Sequence[str] = (),
+    *,
+    scope: str | None = None,
+    dry_run: bool = False,
+    force: bool = False,
 ) -> ChangeSet:
     registry, plan = Registry(), ChangeSet()
-    for harness in [registry.find(name) for name in harnesses] or registry.harnesses:
-        setup = discover(harness, Path.cwd())
-        for each in targets.SCOPES:
-            for place in filter(targets.is_marked, targets.places(setup, each)):
-                if each == scope or (scope is None and each != "user"):
-                    plan.editing(setup, place).editor.remove_all()
-                    plan.notes += _moved_approvals(setup, place.path)
-                elif scope is None:
-                    plan.notes.append(
-                        f"{setup.spell(place.path)} is left alone without --scope user."
-                    )
-    if not dry_run:
-        plan.apply()
-        for change in plan.changes.values():
-            # So that another install tries every shape again.
-            shutil.rmtree(Path(project_folder(None, str(change.setup.root)), "tried"), True)
+    with _one_at_a_time():
+        for harness in [registry.find(name) for name in harnesses] or registry.harnesses:
+            setup = discover(harness, Path.cwd())
+            for each in targets.SCOPES:
+                for place in filter(targets.is_marked, targets.places(setup, each)):
+                    if each == scope or (scope is None and each != "user"):
+                        _take_out(plan, setup, place, force)
+                    elif scope is None:
+                        name = setup.spell(place.path)
+                        plan.notes.append(f"{name} is left alone without --scope user.")
+        plan.apply(dry_run=dry_run)
+    for change in () if dry_run else plan.changes.values():
+        # So that another install tries every shape again.
+        shutil.rmtree(Path(project_folder(None, str(change.setup.root)), "tried"), True)
     return plan
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    """Locks the home and the project themselves, which leaves no file behind in either."""
+    checkout = locate(Path.cwd())
+    folders = (Path.home(), checkout.main if checkout else Path.cwd())
+    with ExitStack() as held:
+        for folder in sorted({each.resolve() for each in folders if os.access(each, os.R_OK)}):
+            if not held.enter_context(locking(folder, _PATIENCE_SECONDS)):
+                raise UsageError(f"Another program keeps {folder} locked. No file was changed.")
+        yield
+
+
+def _take_out(plan: ChangeSet, setup: Setup, place: targets.TargetFile, force: bool) -> None:
+    change, name = plan.editing(setup, place), setup.spell(place.path)
+    change.editor.remove(force=force)
+    kept = change.editor.lines()
+    plan.notes += [
+        f"The {event} line in {name} was edited, so it is kept. --force removes it."
+        for event, _ in kept
+    ]
+    if decode(change.editor.content or b"").text.count(targets.MARK) > len(kept):
+        plan.notes.append(f"{name} keeps a line whose marker was edited. Remove it by hand.")
+    plan.notes += _moved_approvals(setup, place.path, force)
 
 
 def _on_path(registry: Registry, scope: str | None, plan: ChangeSet) -> list[Setup]:
@@ -162,8 +213,9 @@ def _put(
         file.add(purpose.event, body, handler(harness, purpose, ""))
     elif old[1].edited or old[1].epoch > EPOCH:
         why = "was edited" if old[1].edited else "is from a newer canary"
+        how = "uninstall --force" if old[1].edited else "uninstall"
         plan.notes.append(
-            f"The {purpose.event} line {why}, and is left alone. Uninstall removes it."
+            f"The {purpose.event} line {why}, and is left alone. canary {how} removes it."
         )
     elif (old[1].body, old[1].epoch) != (body, EPOCH):
         file.rewrite(old, body)
@@ -196,11 +248,11 @@ def _obstacles(before: Setup) -> list[str]:
     ]
 
 
-def _moved_approvals(setup: Setup, path: Path) -> list[str]:
+def _moved_approvals(setup: Setup, path: Path, force: bool) -> list[str]:
     hooks = [hook for hook in setup.hooks if hook.source.path == path]
-    marked = [(hook.event, hook.path) for hook in hooks if read_marker(hook.command)]
+    gone = [h for h in hooks if (mark := read_marker(h.command)) and (force or not mark.edited)]
     moved = any(
-        e == h.event and p < h.path for e, p in marked for h in hooks if not read_marker(h.command)
+        g.event == h.event and g.path < h.path for g in gone for h in hooks if h not in gone
     )
     note = f"Hooks after canary's have moved, so {setup.harness.name} wants them approved again."
     return [note] if moved and setup.rules.approval else []

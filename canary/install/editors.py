@@ -6,8 +6,10 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import tomlkit
+from msgspec.structs import replace
 
 from canary.base.errors import UsageError
 from canary.config import json_edits
@@ -21,6 +23,8 @@ from canary.registry.configuring import ConfigFile
 from canary.registry.harness import Harness
 
 Line = tuple[str, Marked]  # with its event
+_PLUGIN_HOOKS = re.compile(rb"(?m)^const HOOKS = (\[.*\])\r?$")
+_PLUGIN_CHECKSUM = re.compile(rb"(?m)^// hook-canary checksum ([0-9a-f]{8})\r?$")
 
 
 class Editor(ABC):
@@ -48,14 +52,19 @@ class Editor(ABC):
     def rewrite(self, old: Line, body: str) -> None: ...
 
     @abstractmethod
-    def remove_all(self) -> None: ...
+    def remove(self, *, force: bool) -> None:
+        """Takes canary's lines out. Without `force`, those that were edited stay."""
+
+
+def read_config(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes() if path.exists() else None
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def editor(harness: Harness, file: ConfigFile, path: Path) -> Editor:
-    try:
-        content = path.read_bytes() if path.exists() else None
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    content = read_config(path)
     if harness.config.layout == "plugin":
         return _Plugin(harness, file, path, content)
     return (_Toml if is_toml(path) else _Json)(harness, file, path, content)
@@ -72,13 +81,13 @@ class _HookFile(Editor):
     def lines(self) -> list[Line]:
         return [(event, mark) for event, _, mark in self._found()]
 
-    def _found(self) -> list[tuple[str, JsonPath, Marked]]:
+    def _found(self, *, edited_too: bool = True) -> list[tuple[str, JsonPath, Marked]]:
         """The path is that of the command."""
         source = Source(self.path, self.file, self.document, self.path.parent)
         return [
             (hook.event, (*hook.path, str(hook.command_key)), mark)
             for hook in hooks_in(self.harness, source)
-            if (mark := read_marker(hook.command))
+            if (mark := read_marker(hook.command)) and (edited_too or not mark.edited)
         ]
 
     def _set(self, text: str) -> None:
@@ -124,9 +133,10 @@ class _Json(_HookFile):
         path = next(path for event, path, mark in self._found() if (event, mark) == old)
         self._set(json_edits.replaced(self.document, path, marked(body, old[1].created)))
 
-    def remove_all(self) -> None:
+    def remove(self, *, force: bool) -> None:
         found = [
-            (path[: len(self.root) + 1], path[:-1], mark.created) for _, path, mark in self._found()
+            (path[: len(self.root) + 1], path[:-1], mark.created)
+            for _, path, mark in self._found(edited_too=force)
         ]
         for place, path, _ in reversed(found):
             alone = len(path) > len(place) + 1 and len(self.document.get(path[:-1])) == 1
@@ -179,8 +189,8 @@ class _Toml(_HookFile):
         tree[path[0]][path[1]][path[2]] = marked(body, old[1].created)
         self._set(tomlkit.dumps(tree))
 
-    def remove_all(self) -> None:
-        found = self._found()
+    def remove(self, *, force: bool) -> None:
+        found = self._found(edited_too=force)
         for _, (key, index, _), _ in reversed(found):
             tree: Any = tomlkit.parse(self.document.text)
             del tree[key][index]
@@ -204,32 +214,65 @@ class _Toml(_HookFile):
 
 
 class _Plugin(Editor):
-    """The whole file is canary's."""
+    """The whole file is canary's. Its last line has a checksum of the code around the hooks."""
 
     def lines(self) -> list[Line]:
+        edited = self._code_was_edited
+        return [
+            (hook.event, replace(mark, edited=True) if edited else mark)
+            for hook, mark in self._found()
+        ]
+
+    def add(self, event: str, body: str, handler: dict[str, Any]) -> None:
+        new = Hook(event, marked(body, Created(self.missing_levels)))
+        self._write([*(hook for hook, _ in self._found()), new])
+
+    def rewrite(self, old: Line, body: str) -> None:
+        new = Hook(old[0], marked(body, old[1].created))
+        self._write([new if (hook.event, mark) == old else hook for hook, mark in self._found()])
+
+    def remove(self, *, force: bool) -> None:
+        if self._code_was_edited and not force:
+            return
+        found = self._found()
+        if kept := [hook for hook, mark in found if mark.edited and not force]:
+            self._write(kept)
+        else:
+            levels = max((mark.created.levels for _, mark in found), default=1)
+            self.content, self.spare_folders = None, levels - 1
+
+    def _found(self) -> list[tuple[Hook, Marked]]:
         if self.content is None:
             return []
         try:
-            listed = re.search(rb"(?m)^const HOOKS = (\[.*\])\r?$", self.content)
-            hooks = json.loads(listed[1]) if listed else []
-            found = [(hook["event"], read_marker(hook["command"])) for hook in hooks]
+            listed = _PLUGIN_HOOKS.search(self.content)
+            hooks = [
+                Hook(h["event"], h["command"]) for h in json.loads(listed[1] if listed else "")
+            ]
         except (ValueError, TypeError, KeyError):
-            found = []
-        if not found or not all(mark for _, mark in found):
-            raise UsageError(f"{self.path} is not as canary wrote it. It is untouched.")
-        return [(event, mark) for event, mark in found if mark]
+            hooks = []
+        found = [(hook, mark) for hook in hooks if (mark := read_marker(hook.command))]
+        if not found or len(found) < len(hooks):
+            raise self._foreign()
+        return found
 
-    def add(self, event: str, body: str, handler: dict[str, Any]) -> None:
-        self._write([*self.lines(), (event, Marked(body, 0, False, Created(self.missing_levels)))])
+    @property
+    def _code_was_edited(self) -> bool:
+        """The first releases wrote no checksum."""
+        stated = _PLUGIN_CHECKSUM.search(self.content or b"")
+        return stated is not None and stated[1] != _code_checksum(self.content or b"")
 
-    def rewrite(self, old: Line, body: str) -> None:
-        new = (old[0], Marked(body, 0, False, old[1].created))
-        self._write([new if line == old else line for line in self.lines()])
+    def _write(self, hooks: list[Hook]) -> None:
+        if self._code_was_edited:
+            raise self._foreign()
+        code = str(hook_document(self.harness.config, hooks)).encode().rstrip()
+        self.content = b"%s\n// hook-canary checksum %s\n" % (code, _code_checksum(code))
 
-    def remove_all(self) -> None:
-        levels = max((mark.created.levels for _, mark in self.lines()), default=1)
-        self.content, self.spare_folders = None, levels - 1
+    def _foreign(self) -> UsageError:
+        return UsageError(f"{self.path} is not as canary wrote it. It is untouched.")
 
-    def _write(self, lines: list[Line]) -> None:
-        hooks = [Hook(event, marked(mark.body, mark.created)) for event, mark in lines]
-        self.content = str(hook_document(self.harness.config, hooks)).encode()
+
+def _code_checksum(plugin: bytes) -> bytes:
+    """White space does not count, since git may change the line ends."""
+    code = _PLUGIN_CHECKSUM.sub(b"", _PLUGIN_HOOKS.sub(b"", plugin))
+    return b"%08x" % crc32(b"".join(code.split()))

@@ -101,7 +101,10 @@ def _finding(
 ) -> Finding:
     command = f"canary install {setup.harness.id}"
     command += f" --scope {line.place.file.scope}" if line else ""
-    fixes = {Reason.CURRENT: None, Reason.EDITED: f"To restore it, uninstall, then: {command}"}
+    fixes = {
+        Reason.CURRENT: None,
+        Reason.EDITED: f"To restore it, uninstall with --force, then: {command}",
+    }
     extra: dict[str, Any] = {"state": state, "last_fired": last, "gate": purpose.gate}
     extra |= {"file": line and str(line.place.path), "scope": line and line.place.file.scope}
     return found(

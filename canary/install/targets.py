@@ -19,6 +19,7 @@ from canary.registry.harness import CORE_ROLES, Harness
 from canary.registry.knowledge import Knowledge
 
 SCOPES = ("local", "project", "user")
+MARK = "# hook-canary v"
 
 
 class TargetFile(Struct, dict=True):
@@ -85,7 +86,7 @@ def places(setup: Setup, scope: str) -> list[TargetFile]:
 def is_marked(place: TargetFile) -> bool:
     """A file that holds no line of canary's need not even parse."""
     readable = place.path.is_file() and os.access(place.path, os.R_OK)
-    return readable and "# hook-canary v" in decode(place.path.read_bytes()).text
+    return readable and MARK in decode(place.path.read_bytes()).text
 
 
 def line_options(
