@@ -30,6 +30,19 @@ def matched_tools(hook: ConfiguredHook) -> list[str]:
     return [kind for kind, names in tools.items() if any(matches(hook, name) for name in names)]
 
 
+def known_tools(hook: ConfiguredHook) -> list[str]:
+    """Every name that a matcher may be tested against, but for those of MCP tools."""
+    matching = hook.matching
+    return [*(name for names in matching.tools.values() for name in names), *matching.other_tools]
+
+
+def meant_tools(hook: ConfiguredHook) -> list[str]:
+    """Those that the matcher would let through in the dialect of Python or of Perl."""
+    anchored = hook.matching.anchored
+    pattern = str(hook.matcher).replace(r"\z", r"\Z")
+    return [n for n in known_tools(hook) if regexes.search(pattern, n, None, anchored=anchored)]
+
+
 def mcp_example(hook: ConfiguredHook) -> tuple[str, str] | None:
     """A server and a tool that the matcher would let through."""
     template = hook.matching.mcp

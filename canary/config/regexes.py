@@ -5,7 +5,7 @@ import warnings
 
 from canary.registry.configuring import Engine
 
-_LONGEST = 2000  # regress recurses, and a deeper one could overflow its stack
+LONGEST = 2000  # regress recurses, and a deeper one could overflow its stack
 # What Python says of the mistakes that every engine rejects.
 _UNIVERSAL = ("nothing to repeat", "unterminated", "unbalanced", "missing )")
 
@@ -58,7 +58,7 @@ def _in_javascript(pattern: str, subject: str) -> bool | None:
     import regress  # here, so that only a command that reads a matcher waits for it
 
     try:
-        return regress.Regex(pattern).find(subject) is not None if len(pattern) < _LONGEST else None
+        return regress.Regex(pattern).find(subject) is not None if len(pattern) < LONGEST else None
     except regress.RegressError as error:
         raise _Invalid from error
     except UnicodeEncodeError:

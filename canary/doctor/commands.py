@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from canary.config.setup import ConfiguredHook, Setup
@@ -14,11 +13,10 @@ from canary.doctor import executables
 from canary.doctor.findings import about, as_advice
 from canary.doctor.fixes import write
 from canary.doctor.names import near_miss
+from canary.doctor.variables import is_supposed, unset_variables
 from canary.scripts.invocation import invocation_of
 from canary.scripts.programs import ProgramStart, sure_to_start
 from canary.scripts.state import script_of
-
-_MENTION = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
 
 
 def check(setup: Setup) -> Iterator[Finding]:
@@ -27,7 +25,7 @@ def check(setup: Setup) -> Iterator[Finding]:
             found = list(_launching(setup, hook))
             yield from found
             if not any(each.reason == Reason.UNSET_VARIABLE for each in found):
-                yield from _arguments(setup, hook)
+                yield from unset_variables(setup, hook)
 
 
 def anchored(setup: Setup, hook: ConfiguredHook, path: Path) -> str:
@@ -127,7 +125,9 @@ def _absent(
             fix = rewritten(hook, word.raw, anchored(setup, hook, Path(meant)))
             detail = f"These quotes make the shell look for {text} itself."
             return about(setup, hook, Reason.UNQUOTED_PATH, detail, fix)
-    if call.interpreter == "node" and any(os.path.exists(f"{path}{s}") for s in (".js", ".cjs")):
+    if os.path.basename(call.interpreter or "") == "node" and any(
+        os.path.exists(f"{path}{s}") for s in (".js", ".cjs")
+    ):
         return None
     bare = hook.command or ""
     if text == str(hook.source.path.parent / bare) != bare:
@@ -165,16 +165,15 @@ def _elsewhere(setup: Setup, hook: ConfiguredHook, text: str) -> Path | None:
     return next((path for path in paths if os.path.isfile(path)), None)
 
 
-def _is_supposed(setup: Setup, name: str) -> bool:
-    """Whether people expect a harness to set it, and this one is known not to."""
-    running, rules = setup.harness.config.running, setup.rules
-    known = running.variables or running.plugin_variables
-    return bool(known) and any(fnmatchcase(name, each) for each in rules.supposed_variables)
-
-
 def _unset(setup: Setup, hook: ConfiguredHook, call: ProgramStart, name: str) -> Finding | None:
     word, harness = call.words[0], hook.harness
-    if not _is_supposed(setup, name):
+    if "env" in setup.rules.keys.ignored and name in _own_variables(hook):
+        detail = f'{harness.name} ignores a hook\'s "env", so ${name} is empty.'
+        fix = f"Start the command with: export {name}=...;"
+        return about(
+            setup, hook, Reason.UNSET_VARIABLE, detail, fix, advice=call.interpreter == "cd"
+        )
+    if not is_supposed(setup, name):
         if not harness.config.running.variables and not harness.config.running.plugin_variables:
             return None
         detail = f"${name} is not set here, and {harness.name} is not known to set it."
@@ -194,27 +193,6 @@ def _unset(setup: Setup, hook: ConfiguredHook, call: ProgramStart, name: str) ->
     return about(setup, hook, Reason.UNSET_VARIABLE, detail, fix)
 
 
-def _arguments(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
-    command, (script, state) = hook.command or "", script_of(setup, hook)
-    words = (word for each in script.commands for word in each.words)
-    expanded = [name for word in words for name in state.unset(word)]
-    # A harness that checks for itself goes by the text, and pays no heed to quotes.
-    skips = hook.harness.config.running.variables if setup.rules.skips_unset_variables else {}
-    written = ["".join(found) for found in _MENTION.findall(command)] if skips else expanded
-    for name in dict.fromkeys(written):
-        own = re.search(rf"(?<![$\w{{]){name}\b", command)  # the command sets it somehow
-        assigned = re.search(rf"(^|[;&|\n])\s*{name}=|\bread\b[^;&|]*\b{name}\b", command)
-        if name in state.variables or (assigned if skips else own):
-            continue
-        detail = f"{hook.harness.name} does not set ${name}"
-        if skips:
-            # A name like the harness's own may be one of its variables that canary does not know.
-            alike = name.partition("_")[0] in (each.partition("_")[0] for each in skips)
-            certain = _is_supposed(setup, name) or not alike
-            detail += ", and skips a command that names an unset one."
-            fix = "Move the command into a script, where the variable can be empty."
-            yield about(setup, hook, Reason.UNSET_VARIABLE, detail, fix, advice=not certain)
-        elif _is_supposed(setup, name):
-            fix = "Read the value from the JSON on stdin."
-            detail = f"{detail}, so it is empty."
-            yield about(setup, hook, Reason.UNSET_VARIABLE, detail, fix, advice=True)
+def _own_variables(hook: ConfiguredHook) -> list[str]:
+    stated = hook.handler.get("env")
+    return list(stated) if isinstance(stated, dict) else []

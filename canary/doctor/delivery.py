@@ -4,39 +4,89 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from canary.config.project_settings import how_to_mark, project_settings
-from canary.config.setup import Setup
+from canary.config.setup import ConfiguredHook, Setup
+from canary.config.statuses import fails_closed, in_background, refusing_statuses
 from canary.core.findings import Finding
 from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
+from canary.doctor.background import unheard
 from canary.doctor.findings import about
+from canary.doctor.fixes import spelled, write
 from canary.outputs.prediction import predict
-from canary.outputs.reading import read_output
+from canary.outputs.reading import Spoken, read_output
 from canary.registry.knowledge import Knowledge
-from canary.scripts.printing import static_output
+from canary.scripts.printing import StaticOutput, static_output
+from canary.scripts.words import encoded
 
 
 def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
     settings = project_settings(setup.root)
     for hook in setup.read_hooks:
-        if hook.event not in setup.harness.events:
+        if not hook.command or hook.event not in setup.harness.events:
             continue
-        # The table says nothing of hooks that run in the background.
-        if settings.speaks_to_the_person(hook) or hook.handler.get("async"):
-            continue
-        if not hook.command or not (output := static_output(setup, hook)):
-            continue
-        spoken = read_output(setup.harness, output.stdout, output.stderr, output.status)
-        if not spoken.messages or (spoken.broken_json and not output.exact):
-            continue
+        if not settings.speaks_to_the_person(hook) and (found := _lost(setup, knowledge, hook)):
+            measured = knowledge.rests_on(None, hook.event)
+            yield found if measured else replace(found, evidence="documented")
+
+
+def spoken_by(setup: Setup, hook: ConfiguredHook, output: StaticOutput) -> Spoken:
+    status = 2 if output.status in refusing_statuses(setup, hook) else output.status
+    return read_output(setup.harness, output.stdout, output.stderr, status)
+
+
+def _lost(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Finding | None:
+    output = static_output(setup, hook)
+    spoken = spoken_by(setup, hook, output) if output else None
+    predicted = None
+    if output and spoken and spoken.messages and (output.exact or not spoken.broken_json):
         predicted = predict(knowledge, None, hook.event, spoken, hook.written_event)
-        if predicted.verdict != Verdict.DID_NOT_REACH:
-            continue
-        reason = predicted.reason if predicted.reason.family == "delivery" else Reason.NOT_SENT
-        detail, fixes = predicted.detail, [predicted.fix]
-        if predicted.blocked is False:
-            detail += " The action is not stopped."
-        elif spoken.answer is None and not output.status and reason != Reason.TRUNCATED:
-            fixes.append(how_to_mark(hook))
-        found = about(setup, hook, reason, detail, joined(*fixes))
-        measured = knowledge.rests_on(None, hook.event)
-        yield found if measured else replace(found, evidence="documented")
+    if in_background(setup, hook):
+        return unheard(setup, hook, spoken, predicted)
+    if not (output and spoken and predicted):
+        return None
+    if spoken.shape == "exit-1" and fails_closed(setup, hook):
+        detail = (
+            f"{setup.harness.name} takes this failure for a refusal, and does not send its stderr."
+        )
+        fix = "To give the model the reason, end with exit 2."
+        return about(setup, hook, Reason.WRONG_EXIT_STATUS, detail, fix)
+    limit = _own_limit(setup, hook, spoken)
+    if limit is not None and predicted.reason in (Reason.DELIVERED, Reason.TRUNCATED):
+        return _over(setup, hook, spoken, limit)
+    if predicted.verdict != Verdict.DID_NOT_REACH:
+        return None
+    reason = predicted.reason if predicted.reason.family == "delivery" else Reason.NOT_SENT
+    detail, fixes = predicted.detail, [predicted.fix]
+    if predicted.blocked is False:
+        detail += " The action is not stopped."
+    elif spoken.answer is None and not output.status and reason != Reason.TRUNCATED:
+        fixes.append(how_to_mark(hook))
+    if reason == Reason.TRUNCATED and setup.rules.keys.size_limit and not spoken.refuses:
+        fixes.append(_room_for(setup, hook, spoken, "Or add"))
+    return about(setup, hook, reason, detail, joined(*fixes))
+
+
+def _own_limit(setup: Setup, hook: ConfiguredHook, spoken: Spoken) -> int | None:
+    """In bytes, and 0 for none at all. It does not hold for the reason of a refusal."""
+    if not (rule := setup.rules.keys.size_limit) or spoken.refuses:
+        return None
+    stated = hook.handler.get(rule.key)
+    return stated * rule.unit if type(stated) is int and stated >= 0 else None
+
+
+def _over(setup: Setup, hook: ConfiguredHook, spoken: Spoken, limit: int) -> Finding | None:
+    rule = setup.rules.keys.size_limit
+    if not (rule and 0 < limit < _size(spoken)):
+        return None
+    detail = f"It prints {_size(spoken):,} bytes, and its {spelled(rule.key)} allows {limit:,}."
+    return about(setup, hook, Reason.TRUNCATED, detail, _room_for(setup, hook, spoken, "Write"))
+
+
+def _room_for(setup: Setup, hook: ConfiguredHook, spoken: Spoken, lead: str) -> str:
+    rule = setup.rules.keys.size_limit
+    assert rule
+    return write(hook.source, (*hook.path, rule.key), -(-_size(spoken) // rule.unit), lead)
+
+
+def _size(spoken: Spoken) -> int:
+    return max(len(encoded(message)) for message in spoken.messages)

@@ -1,4 +1,4 @@
-"""Config rules about entries: malformed ones, unknown events, timeouts and duplicates."""
+"""Config rules about entries: malformed ones, unknown events and duplicates."""
 
 from collections.abc import Iterator
 
@@ -8,14 +8,13 @@ from canary.core.findings import Finding
 from canary.core.fixes import Edit, Fix
 from canary.core.jsondata import JsonPath
 from canary.core.reasons import Reason
-from canary.doctor.findings import about, as_advice, in_file
-from canary.doctor.fixes import spelled, write
-from canary.doctor.mistakes import Mistake, mistakes_in
+from canary.doctor.findings import as_advice, in_file
+from canary.doctor.fixes import spelled
+from canary.doctor.handlers import Mistake
+from canary.doctor.mistakes import mistakes_in
 from canary.doctor.names import foreign_event, near_miss
 from canary.registry.rulebook import Loss
-from canary.scripts.printing import static_output
 
-_TOO_SHORT = 0.1  # seconds: starting a shell can take this long
 _LOSSES = {
     "entry": "skips it",
     "group": "skips every hook in its group",
@@ -30,8 +29,6 @@ def check(setup: Setup) -> Iterator[Finding]:
             for mistake in dict.fromkeys(mistakes_in(setup, source)):
                 yield from _cost(setup, source, mistake)
             yield from _unknown_events(setup, source)
-    for hook in setup.read_hooks:
-        yield from _timeout_unit(setup, hook)
     yield from _duplicates(setup)
 
 
@@ -46,7 +43,10 @@ def _cost(setup: Setup, source: Source, mistake: Mistake) -> Iterator[Finding]:
     line = source.document.line((*mistake.entry, mistake.key) if mistake.key else mistake.entry)
     detail = f"{mistake.what}, so {setup.harness.name} {_LOSSES[loss]}."
     reason = Reason.VOIDED_FILE if loss == "file" else Reason.INVALID_ENTRY
-    yield in_file(setup, source, line, reason, detail, mistake.fix, hooks)
+    if mistake.unsure:
+        detail += " A newer release may know it."
+    finding = in_file(setup, source, line, reason, detail, mistake.fix, hooks)
+    yield as_advice(finding) if mistake.unsure else finding
 
 
 def _extent(setup: Setup, source: Source, entry: JsonPath, loss: Loss) -> JsonPath:
@@ -102,27 +102,6 @@ def _renaming(hooks: tuple[ConfiguredHook, ...], right: str) -> Fix:
     for path in dict.fromkeys(h.entry_path for h in hooks if h.written_event not in h.path):
         edits.append(Edit(source.path, (*path, "event"), right))
     return Fix(f"Rename it:\n  {spelled(right)}", *edits)
-
-
-def _timeout_unit(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
-    timeout, name = hook.harness.config.timeout, hook.harness.name
-    key = next((key for key in timeout.keys if key in hook.handler), "")
-    stated = hook.handler.get(key)
-    if isinstance(stated, bool) or not isinstance(stated, int | float) or not 0 < stated < 1e12:
-        return
-    if timeout.unit < 1 and hook.timeout < 1:
-        output = static_output(setup, hook)
-        fatal = hook.timeout < _TOO_SHORT or (output and output.seconds >= hook.timeout)
-        right = round(stated * 1000)
-        detail = f"{name} reads the timeout in milliseconds, and ends the hook after {stated:g} ms."
-    elif timeout.unit == 1 and hook.timeout >= 5000 and stated % 500 == 0:
-        fatal, right = False, round(stated / 1000)
-        detail = f"{name} reads the timeout in seconds, so it waits {stated / 3600:.1f} hours."
-    else:
-        return
-    path = (*hook.path, key)
-    fix = write(hook.source, path, right)
-    yield about(setup, hook, Reason.TIMEOUT_UNIT, detail, fix, at=path, advice=not fatal)
 
 
 def _duplicates(setup: Setup) -> Iterator[Finding]:

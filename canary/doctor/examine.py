@@ -4,7 +4,19 @@ from dataclasses import replace
 
 from canary.config.setup import Setup
 from canary.core.findings import Finding
-from canary.doctor import commands, delivery, entries, files, matching, style, switches, trust
+from canary.doctor import (
+    commands,
+    delivery,
+    entries,
+    files,
+    filters,
+    matching,
+    style,
+    switches,
+    syntax,
+    timeouts,
+    trust,
+)
 from canary.registry.knowledge import Knowledge
 
 
@@ -13,10 +25,13 @@ def examine(setup: Setup, knowledge: Knowledge, *, assume_trusted: bool = False)
     findings = [
         *files.check(setup),
         *entries.check(setup),
+        *timeouts.check(setup),
         *switches.check(setup),
         *(f for f in trust.check(setup) if not (assume_trusted and f.extra["family"] == "trust")),
         *matching.check(setup),
+        *filters.check(setup),
         *commands.check(setup),
+        *syntax.check(setup),
         *delivery.check(setup, knowledge),
         *style.check(setup, knowledge),
     ]

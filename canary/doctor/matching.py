@@ -1,10 +1,10 @@
-"""Config rules about matchers and filters that let nothing through."""
+"""Config rules about matchers that let nothing through."""
 
 import re
 from collections.abc import Iterator
 
 from canary.config import regexes
-from canary.config.matchers import TOOL_ROLES, filters, matches, mcp_example
+from canary.config.matchers import TOOL_ROLES, known_tools, matches, mcp_example, meant_tools
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
 from canary.core.reasons import Reason
@@ -12,19 +12,11 @@ from canary.doctor.findings import about
 from canary.doctor.fixes import remove, spelled, write
 from canary.doctor.names import foreign_tool, near_miss
 
-_LONGEST = 2000
-
 
 def check(setup: Setup) -> Iterator[Finding]:
     for hook in setup.read_hooks:
-        if isinstance(hook.matcher, str) and 0 < len(hook.matcher) < _LONGEST:
+        if isinstance(hook.matcher, str) and 0 < len(hook.matcher) < regexes.LONGEST:
             yield from _matcher(setup, hook)
-        if setup.rules.entries.filters_need_a_tool and hook.role and hook.role not in TOOL_ROLES:
-            for key in filters(hook):
-                detail = f"{spelled(key)} tests a tool call, and {hook.event} has none."
-                path = (*hook.path, key)
-                fix = remove(hook.source, path, f"Remove {spelled(key)}.")
-                yield about(setup, hook, Reason.DEAD_FILTER, detail, fix, at=path)
 
 
 def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
@@ -65,8 +57,7 @@ def _on_subjects(setup: Setup, hook: ConfiguredHook, subjects: list[str]) -> Ite
 
 
 def _on_tools(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
-    matching = hook.matching
-    known = [*(name for names in matching.tools.values() for name in names), *matching.other_tools]
+    known = known_tools(hook)
     parts = _alternatives(hook.matcher)
     if any(matches(hook, name) is not False for name in known) or mcp_example(hook):
         # A list may well name other harnesses' tools on purpose, in their own spelling.
@@ -80,6 +71,14 @@ def _on_tools(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
             detail = f"No tool is named {', '.join(slips)}. The rest of the matcher works."
             mended = "|".join(slips.get(part, part) for part in parts)
             yield _dead(setup, hook, detail, mended, advice=True)
+        return
+    if (
+        hook.matching.engine == "javascript"
+        and "\\" in hook.matcher
+        and (meant := meant_tools(hook))
+    ):
+        detail = f"As JavaScript, the matcher {spelled(hook.matcher)} matches no tool."
+        yield _dead(setup, hook, detail, f"^({'|'.join(meant)})$")
         return
     mistakes = [_mistake(setup, hook, part, known) for part in parts]
     found = [mistake for mistake in mistakes if mistake]

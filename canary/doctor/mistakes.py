@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Struct
-
 from canary.config import regexes
-from canary.config.matchers import TOOL_ROLES
+from canary.config.matchers import TOOL_ROLES, known_tools, meant_tools
 from canary.config.setup import (
     ConfiguredHook,
     Setup,
@@ -20,26 +18,7 @@ from canary.config.setup import (
 from canary.core.fixes import Fix
 from canary.core.jsondata import JsonPath
 from canary.doctor.fixes import remove, spelled, write
-from canary.doctor.names import near_miss
-from canary.registry.rulebook import EntryFault
-
-_TYPES = {
-    str: "string",
-    int: "number",
-    float: "number",
-    bool: "boolean",
-    list: "list",
-    dict: "object",
-}
-_NO_COMMAND = ("type", "event", "matcher", "name", "description")
-
-
-class Mistake(Struct, frozen=True):
-    kind: EntryFault
-    entry: JsonPath  # the handler, group or event that has it
-    what: str
-    fix: str
-    key: str | None = None  # the key in the entry, for the line
+from canary.doctor.handlers import JSON_TYPES, Mistake, handler_mistakes
 
 
 def mistakes_in(setup: Setup, source: Source) -> Iterator[Mistake]:
@@ -51,9 +30,8 @@ def mistakes_in(setup: Setup, source: Source) -> Iterator[Mistake]:
         if layout := _layout(hook):
             yield layout
             continue
-        yield from _matcher(hook)
-        yield from _handler(setup, hook)
-        yield from _timeout(setup, hook)
+        yield from _matcher(setup, hook)
+        yield from handler_mistakes(setup, hook)
 
 
 def _top(setup: Setup, source: Source) -> Iterator[Mistake]:
@@ -93,7 +71,7 @@ def _settings(setup: Setup, source: Source) -> Iterator[Mistake]:
     for name, wanted in setup.rules.entries.setting_types.items() if checked else ():
         path = tuple(name.split("."))
         value = source.document.get(path)
-        if path in source.document.spans and _TYPES.get(type(value)) != wanted:
+        if path in source.document.spans and JSON_TYPES.get(type(value)) != wanted:
             fix = f"Make it a JSON {wanted}, or remove it."
             if wanted == "list":
                 fix = write(source, path, [value])
@@ -115,7 +93,12 @@ def _lists(setup: Setup, source: Source, root: JsonPath) -> Iterator[Mistake]:
         return
     known = event_names(harness)
     for event, entries in table.items() if isinstance(table, dict) else ():
-        if event not in known or entries is None:
+        if event not in known:
+            continue
+        if entries is None:
+            yield Mistake(
+                "event-null", (*root, event), f"{event} is null", remove(source, (*root, event))
+            )
             continue
         if not isinstance(entries, list):
             fix = write(
@@ -130,6 +113,12 @@ def _lists(setup: Setup, source: Source, root: JsonPath) -> Iterator[Mistake]:
                 yield Mistake("not-a-table", path, f"An entry of {event} is not an object", fix)
             elif "hooks" in entry:
                 yield from _group(setup, source, path, entry["hooks"])
+                if not entry["hooks"] and not isinstance(entry.get("matcher"), str | None):
+                    what, fix = (
+                        "The matcher is not a string",
+                        remove(source, path, "Remove the group."),
+                    )
+                    yield Mistake("matcher-type", path, what, fix, "matcher")
 
 
 def _group(setup: Setup, source: Source, path: JsonPath, handlers: Any) -> Iterator[Mistake]:
@@ -175,7 +164,7 @@ def _in_place(hook: ConfiguredHook, lead: str, entry: dict[str, Any]) -> Fix:
     return Fix(f"{lead}:\n  {spelled(entry)}")
 
 
-def _matcher(hook: ConfiguredHook) -> Iterator[Mistake]:
+def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
     source, holder, path = hook.source, hook.entry_path, (*hook.entry_path, "matcher")
     matcher, matching = hook.matcher, hook.harness.config.matching
     is_tested = hook.role in TOOL_ROLES or hook.event in matching.subjects
@@ -193,12 +182,16 @@ def _matcher(hook: ConfiguredHook) -> Iterator[Mistake]:
         fix = write(source, path, "|".join(names), "Write one string")
         yield Mistake("matcher-type", holder, "The matcher is not a string", fix, "matcher")
     elif is_tested and matcher != "*" and regexes.is_invalid(matcher, matching.engine):
+        if setup.rules.entries.names_outlive_regex and {*matcher.split("|")} & {*known_tools(hook)}:
+            return
         what = f"The matcher {spelled(matcher)} is not a valid regular expression"
         yield Mistake("bad-regex", holder, what, _mended_regex(hook), "matcher")
 
 
 def _mended_regex(hook: ConfiguredHook) -> str:
     engine = hook.matching.engine
+    if hook.role in TOOL_ROLES and 0 < len(meant := meant_tools(hook)) < 8:
+        return write(hook.source, (*hook.entry_path, "matcher"), "|".join(meant))
     mended = re.sub(r"(?<![.\])])\*", ".*", hook.matcher)
     if regexes.is_invalid(mended, engine):
         mended = re.sub(r"\(\?[a-z]*[:)]|[()\[\]]", "", mended)
@@ -206,74 +199,3 @@ def _mended_regex(hook: ConfiguredHook) -> str:
     if re.search(r"\(\?[P<=!]", hook.matcher) or regexes.is_invalid(mended, engine):
         return "List the names instead, joined by |."
     return write(hook.source, (*hook.entry_path, "matcher"), mended)
-
-
-def _handler(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
-    entries, config = setup.rules.entries, hook.harness.config
-    handler, source, path = hook.handler, hook.source, hook.path
-    for key in handler if entries.handler_keys else ():
-        if key not in entries.handler_keys:
-            allowed = ", ".join(entries.handler_keys)
-            fix = remove(source, (*path, key), f"Remove it. A hook may hold only: {allowed}.")
-            yield Mistake("handler-key", path, f"{spelled(key)} is not a key of a hook", fix, key)
-    for key in (key for key in entries.flags if not isinstance(handler.get(key, True), bool)):
-        fix = write(source, (*path, key), str(handler[key]).lower() in ("true", "1", "yes"))
-        yield Mistake("flag-type", path, f"{spelled(key)} is not true or false", fix, key)
-    kind = handler.get("type", "command")
-    if "type" not in handler:
-        fix = write(source, (*path, "type"), "command", "Add")
-        yield Mistake("no-type", path, 'The hook has no "type"', fix)
-    elif kind in entries.unsupported_types:
-        what = f"Hooks of type {spelled(kind)} are not supported"
-        yield Mistake("unsupported-type", path, what, "Use a command hook.", "type")
-    elif kind not in entries.types and (hook.command_key or near_miss(str(kind), entries.types)):
-        fix = write(source, (*path, "type"), near_miss(str(kind), entries.types) or "command")
-        what = f"{spelled(kind)} is not a type of hook"
-        yield Mistake("unknown-type", path, what, fix, "type")
-    if kind != "command" or any(key in handler for key in entries.other_command_keys):
-        return
-    key = config.command_key
-    if hook.command is None and key in handler:
-        words = handler[key] if isinstance(handler[key], list) else []
-        fix = _command_fix(hook, "Write one string", _joined(words))
-        yield Mistake("command-type", path, "The command is not a string", fix, key)
-    elif hook.command is None:
-        texts = (v for k, v in handler.items() if isinstance(v, str) and k not in _NO_COMMAND)
-        fix = _command_fix(hook, "Add", next(texts, ""))
-        yield Mistake("no-command", path, f"The hook has no {spelled(key)}", fix)
-    elif not hook.command:
-        fix = remove(source, path, "Remove the hook.")
-        yield Mistake("empty-command", path, "The command is empty", fix, key)
-
-
-def _command_fix(hook: ConfiguredHook, lead: str, command: str) -> Fix:
-    path = (*hook.path, hook.harness.config.command_key)
-    fix = write(hook.source, path, command or "./your-script", lead)
-    return fix if command else Fix(fix)  # a stand-in is no edit
-
-
-def _joined(words: list[Any]) -> str:
-    return " ".join(spelled(w) if re.search(r"\s", str(w)) else str(w) for w in words)
-
-
-def _timeout(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
-    rule, longest = hook.harness.config.timeout, setup.rules.entries.longest_timeout
-    for key in (key for key in rule.keys if key in hook.handler):
-        value, usual = hook.handler[key], round(30 / rule.unit)
-        kind: EntryFault
-        if value is None:
-            kind, what, right = "timeout-null", "not a number", usual
-        elif isinstance(value, bool) or not isinstance(value, int | float):
-            digits = re.match(r"[1-9][0-9]{0,8}", str(value))
-            kind, what, right = "timeout-type", "not a number", int(digits[0]) if digits else usual
-        elif value <= 0:
-            kind, what, right = "timeout-negative" if value else "timeout-zero", "not over 0", usual
-        elif longest and value > longest:
-            kind, what = "timeout-large", f"over {longest:g} seconds"
-            right = int(min(longest, value // 1000 or longest))
-        elif isinstance(value, float) and value < 1e9:
-            kind, what, right = "timeout-fraction", "not a whole number", max(1, round(value))
-        else:
-            continue
-        fix = write(hook.source, (*hook.path, key), right)
-        yield Mistake(kind, hook.path, f"The timeout {spelled(value)} is {what}", fix, key)

@@ -7,6 +7,7 @@ from unicodedata import normalize
 from canary.base.wording import plain_key
 from canary.config.setup import Setup
 from canary.registry.harness import Harness
+from canary.registry.rulebook import load_rulebook
 
 
 def near_miss(name: str, known: Iterable[str]) -> str | None:
@@ -36,6 +37,11 @@ def foreign_tool(setup: Setup, name: str) -> tuple[Harness, str | None] | None:
                 same = own.get(kind) or own.get({"edit": "write", "write": "edit"}.get(kind, ""))
                 return other, same[0] if same else None
     return None
+
+
+def is_foreign_type(setup: Setup, kind: object) -> bool:
+    """Whether another harness has this type of hook."""
+    return any(kind in load_rulebook(other.id).entries.types for other in _others(setup))
 
 
 def _others(setup: Setup) -> list[Harness]:

@@ -1,7 +1,7 @@
 """`canary doctor`: every finding for one folder, as a report."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from canary.core.findings import JSON_FIELDS, Finding, Report
 from canary.core.reasons import Reason, Verdict
 from canary.doctor.examine import examine
 from canary.doctor.findings import as_advice
+from canary.doctor.subfolders import setups_below
 from canary.registry.lookup import Registry
 
 _PROOF = "Nothing was run. Only canary verify proves that a hook's output is delivered."
@@ -41,12 +42,21 @@ def run_doctor(
         findings = examine(setup, setup.knowledge, assume_trusted=assume_trusted)
         for finding in _weighed(setup, findings, named=bool(harness)):
             (report.advice if finding.advice else report.findings).append(finding)
+    below = list(
+        setups_below([s.harness for s in setups] if harness else registry.harnesses, start)
+    )
+    for setup in below:
+        setup.registry = registry
+        for finding in _further_down(setup, start.resolve()):
+            (report.advice if finding.advice else report.findings).append(finding)
     report.extra = {
         "fault_found": bool(report.findings),
         "advice": [_advice(finding) for finding in report.advice],
         "files": [_file(setup, source) for setup in setups for source in _listed(setup)],
     }
     report.notes = [*_notes(setups, start, plugins), _PROOF]
+    if folders := dict.fromkeys(str(setup.start.relative_to(start.resolve())) for setup in below):
+        report.notes.insert(-1, f"Also examined, as if started there: {', '.join(folders)}.")
     return report
 
 
@@ -62,6 +72,18 @@ def _weighed(setup: Setup, findings: list[Finding], *, named: bool) -> Iterator[
         borrowed = not named and all(map(is_imported, sources))
         if not (borrowed and each.advice and each.reason != Reason.DUPLICATE):
             yield as_advice(each) if moot or borrowed else each
+
+
+def _further_down(setup: Setup, start: Path) -> Iterator[Finding]:
+    """A file there may be a template, so only what is wrong with it anywhere is a fault."""
+    folder = setup.start.relative_to(start)
+    for each in examine(setup, setup.knowledge, assume_trusted=True):
+        source = setup.source_of(each)
+        if each.advice or source.ignored or source.base != setup.start or is_imported(source):
+            continue
+        where = f"{source.path.relative_to(start)}:{each.extra['line']}"
+        each = replace(each, where=where, detail=f"Started in {folder}: {each.detail}")
+        yield each if each.reason.family == "config" else as_advice(each)
 
 
 def _advice(finding: Finding) -> dict[str, Any]:

@@ -10,11 +10,13 @@ from canary.core.fixes import Fix
 from canary.core.jsondata import spell_path, strings
 from canary.core.reasons import Reason
 from canary.doctor.commands import anchored, rewritten
+from canary.doctor.delivery import spoken_by
 from canary.doctor.findings import about, about_all, by_source
+from canary.doctor.fixes import spelled
 from canary.outputs.causes import advice
-from canary.outputs.reading import read_output
 from canary.registry.knowledge import Knowledge
-from canary.scripts.printing import head, static_output
+from canary.scripts.guards import GUARDING_ROLES, may_refuse
+from canary.scripts.printing import static_output
 from canary.scripts.programs import ProgramStart, sure_to_start
 from canary.scripts.state import script_of
 
@@ -34,6 +36,7 @@ def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
         yield from _paths(setup, hook, started)
         yield from _fail_open(setup, hook, started)
         yield from _text(setup, knowledge, hook)
+        yield from _ignored_keys(setup, hook)
         if not hook.source.plugin and _is_a_tools(hook, started):
             unmarked.append(hook)
     for listed in by_source(unmarked).values():
@@ -58,7 +61,12 @@ def _paths(setup: Setup, hook: ConfiguredHook, started: list[ProgramStart]) -> I
                 needs = word.raw if relative else ".your-marker-file"
                 detail = "This runs in every project, and only some have what it needs."
                 fix = rewritten(hook, command, f"[ -e {needs} ] || exit 0; {command}")
-                yield about(setup, hook, Reason.SELF_GATE, detail, fix if relative else Fix(fix))
+                fix = fix if relative else Fix(fix)
+                if hook.role in GUARDING_ROLES and may_refuse(setup, hook):
+                    # A test in front of it would let everything through where it fails.
+                    fix = "Move the hook into the settings of the projects that it is for."
+                    fix = "Give the script's full path." if relative else fix
+                yield about(setup, hook, Reason.SELF_GATE, detail, fix)
             return
         if relative and os.path.exists(path := call.state.folder / text):
             detail = f"{text} is found only while the agent is in {call.state.folder}."
@@ -76,13 +84,20 @@ def _fail_open(
         return
     if _HANDLES_FAILURE.search(command) or "#" in command or static_output(setup, hook):
         return
-    for call in started:
-        script = head(call.state.folder / (call.state.text(call.words[0]) or ""), 65536)
-        if re.search(rb"(?i)exit\W{0,3}2\b", script) and b"\0" not in script:
-            return  # it refuses on purpose
+    if may_refuse(setup, hook):
+        return
     detail = f"If this command breaks, its exit status can stop the prompt on {hook.event}."
     fix = rewritten(hook, command, f"{command} || true")
     yield about(setup, hook, Reason.FAIL_OPEN, detail, fix)
+
+
+def _ignored_keys(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
+    keys = setup.rules.keys
+    for key in (key for key in keys.ignored if hook.handler.get(key)):
+        effect = f", so {keys.without[key]}" if key in keys.without else ""
+        detail = f"{hook.harness.name} ignores {spelled(key)} in a hook{effect}."
+        fix = "Make the command itself do what the key was for."
+        yield about(setup, hook, Reason.DIALECT, detail, fix, at=(*hook.path, key))
 
 
 def _is_a_tools(hook: ConfiguredHook, started: list[ProgramStart]) -> bool:
@@ -96,7 +111,7 @@ def _text(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Iterator[
     if not (output := static_output(setup, hook)):
         return
     harness = setup.harness
-    spoken = read_output(harness, output.stdout, output.stderr, output.status)
+    spoken = spoken_by(setup, hook, output)
     length, limit = sum(map(len, spoken.messages)), _LONG[hook.role == "session-start"]
     if length > limit:
         detail = f"It prints {length:,} characters each time."

@@ -18,9 +18,11 @@ EntryFault = Literal[
     "setting-type",
     "wrong-root",
     "unknown-event",
+    "event-null",
     "not-a-list",
     "not-a-table",
     "wrong-layout",
+    "nested-group",
     "matcher-type",
     "matcher-null",
     "matcher-empty",
@@ -32,7 +34,11 @@ EntryFault = Literal[
     "command-type",
     "empty-command",
     "handler-key",
+    "missing-key",
     "flag-type",
+    "key-type",
+    "key-value",
+    "key-null",
     "timeout-null",
     "timeout-type",
     "timeout-zero",
@@ -40,6 +46,7 @@ EntryFault = Literal[
     "timeout-fraction",
     "timeout-large",
 ]
+KeyType = Literal["string", "boolean", "list", "count", "strings"]
 Loss = Literal["nothing", "entry", "group", "event", "file"]
 
 
@@ -55,10 +62,14 @@ class Entries(Struct, forbid_unknown_fields=True):
     setting_types: dict[str, Literal["string", "number", "boolean", "list", "object"]] = {}
     handler_keys: list[str] = []  # if stated, the only ones of a hook
     flags: list[str] = []  # keys of a hook that must be true or false
+    key_types: dict[str, KeyType] = {}  # of a command hook's other keys
+    key_values: dict[str, list[str]] = {}  # the only values that such a key may have
+    needed_keys: dict[str, list[str]] = {}  # by type of hook
     other_command_keys: list[str] = []  # a handler with one of these needs no command
     longest_timeout: float | None = None
     aliases_only_imported: bool = False  # in its own files, an alias is an unknown event
     filters_need_a_tool: bool = False  # with a filter, a hook on any other event never runs
+    names_outlive_regex: bool = False  # a tool's name between bars matches, though the rest is bad
     merges_duplicates: bool | None = None  # the same command in two files runs once
 
 
@@ -147,8 +158,14 @@ class Background(Struct, forbid_unknown_fields=True):
     """With this key set to true, the harness does not wait for a hook, so it stops nothing."""
 
     key: str
-    arrives: list[str] = []  # the shapes that are still sent, with a later request
-    also_arrives: list[str] = []  # and those that are sent only from the background
+    lost: list[str] = []  # the shapes that are then not sent, even later, or `*`
+
+
+class SizeLimit(Struct, forbid_unknown_fields=True):
+    """With this key, a hook sets how much of its context arrives whole. 0 lifts the limit."""
+
+    key: str
+    unit: int = 1  # in bytes
 
 
 class ShellChoice(Struct, forbid_unknown_fields=True):
@@ -166,6 +183,9 @@ class Keys(Struct, forbid_unknown_fields=True):
     fail_closed: FailClosed | None = None
     background: Background | None = None
     shell: ShellChoice | None = None
+    size_limit: SizeLimit | None = None
+    ignored: list[str] = []  # other harnesses' keys, which do nothing here
+    without: dict[str, str] = {}  # by such a key: what happens instead
 
 
 class Rulebook(Struct, forbid_unknown_fields=True):
@@ -175,6 +195,7 @@ class Rulebook(Struct, forbid_unknown_fields=True):
     retired_tools: dict[str, str] = {}  # old name: what to match now
     # Patterns for variables that are empty unless the harness's own data says that it sets them.
     supposed_variables: list[str] = []
+    payload_variables: list[str] = []  # more such, for what harnesses only send on stdin
     written_in: list[str] = []  # the harness itself replaces ${NAME} in a command, without quotes
     skips_unset_variables: bool = False  # a command that names one is not run at all
     entries: Entries = field(default_factory=Entries)

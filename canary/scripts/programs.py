@@ -10,9 +10,21 @@ from msgspec.structs import replace
 from canary.scripts.shell import SHELLS, ShellCommand, ShellScript, parse
 from canary.scripts.state import ShellState
 from canary.scripts.words import Word
+from canary.scripts.wrappers import wrapped
 
 _INTERPRETER = re.compile(r"(?:ba|da|z|k)?sh|python[\d.]*|node|ruby|perl|php|bun|deno|tsx|uv")
-_PLAIN_FLAGS = {"-u", "-B", "-I", "-S", "-eu", "-x", "run", "--script", "--quiet", "--no-warnings"}
+# By interpreter: the options that may precede its script, and those that take a value.
+_OPTIONS = {
+    "shell": (r"-[euxl]+|--(?:noprofile|norc|posix|login)", r"-[eux]*o"),
+    "python": (r"-[uBISsEOqb]+|-[WX]\S+", r"-[WX]"),
+    "node": (r"--(?:no-|experimental-|enable-)[\w-]+|--[\w-]+=.*", r"-r|--require|--import"),
+    "uv": (
+        r"run|-[qs]|--(?:script|quiet|frozen|locked|offline|isolated|no-[a-z]+)|--(?:with|python)=.*",
+        r"--with|--python|-p",
+    ),
+    "deno": (r"run|-[Aq]|--(?:allow|no)-.*|--quiet", ""),
+    "bun": (r"run|--bun|--silent", ""),
+}
 # After these, what follows `&&` is no more conditional than it would be after `;`.
 _PREPARING = {"", "cd", "export", "set", "cat", "mkdir", "echo", "printf", "true", ":", "sleep"}
 _BUILTINS = """
@@ -39,7 +51,7 @@ def sure_to_start(script: ShellScript, state: ShellState, depth: int = 0) -> Ite
     unfollowed, later = _UNFOLLOWED | script.functions, script.commands
     while later:
         command, *later = later
-        words, inner = _unwrapped(command, state.assigned(command.assignments))
+        words, inner = _unwrapped(command.words, state.assigned(command.assignments))
         name = words[0].literal if words else command.name
         if name in unfollowed | _TESTS or command.then == "&" or (command.words and not words):
             return
@@ -64,7 +76,7 @@ def sure_to_start(script: ShellScript, state: ShellState, depth: int = 0) -> Ite
             optional = worked or _is_optional(command, later, script)
             worked |= command.then == ";" and name not in _PREPARING
             yield ProgramStart(words, inner, None, optional)
-            for call in _interpreted(words, inner, depth):
+            for call in _started_by(words, inner, depth):
                 yield replace(call, optional=optional or call.optional)
         if command.then == "||" or (command.then == "&&" and name not in _PREPARING):
             if not (name == "cd" and later and later[0].name == "exit"):
@@ -106,9 +118,8 @@ def _is_optional(command: ShellCommand, later: list[ShellCommand], script: Shell
     return not script.whole
 
 
-def _unwrapped(command: ShellCommand, state: ShellState) -> tuple[list[Word], ShellState]:
+def _unwrapped(words: list[Word], state: ShellState) -> tuple[list[Word], ShellState]:
     """Without `exec` and `env`. Empty where they have options."""
-    words = command.words
     while words and words[0].literal in ("exec", "env", "/usr/bin/env"):
         words = words[1:]
         while words and re.match(r"\w+=", words[0].raw):
@@ -118,21 +129,58 @@ def _unwrapped(command: ShellCommand, state: ShellState) -> tuple[list[Word], Sh
     return words, state
 
 
-def _interpreted(words: list[Word], state: ShellState, depth: int) -> Iterator[ProgramStart]:
-    program = os.path.basename(state.text(words[0]) or "")
-    if not _INTERPRETER.fullmatch(program):
+def _started_by(words: list[Word], state: ShellState, depth: int) -> Iterator[ProgramStart]:
+    """What a program starts in its turn."""
+    if depth > 3:
         return
-    rest = words[1:]
-    if program in SHELLS and len(rest) == 2 and rest[0].literal == "-c":
-        if (inner := state.text(rest[1])) is not None and depth < 3:
+    if wrapper := wrapped(words, state):
+        if not wrapper.same_path:
+            state = replace(state, variables=state.variables | {"PATH": None})
+        yield from _behind_canary(wrapper.words, state, depth + 1)
+    elif words[0].literal == "timeout" and len(words) > 2 and words[1].raw[0].isdigit():
+        yield ProgramStart(words[2:], state)
+        yield from _started_by(words[2:], state, depth + 1)
+    else:
+        yield from _interpreted(words, state, depth)
+
+
+def _behind_canary(words: list[Word], state: ShellState, depth: int) -> Iterator[ProgramStart]:
+    """A lone word that names no file is given to a shell."""
+    text = state.text(words[0]) if len(words) == 1 else None
+    if text and re.search(r"[\s|&;<>$]", text) and not os.path.isfile(state.folder / text):
+        yield from sure_to_start(parse(text), state, depth)
+        return
+    words, state = _unwrapped(words, state)
+    if words:
+        yield ProgramStart(words, state)
+        yield from _started_by(words, state, depth)
+
+
+def _interpreted(words: list[Word], state: ShellState, depth: int) -> Iterator[ProgramStart]:
+    named = state.text(words[0]) or ""
+    if not _INTERPRETER.fullmatch(program := os.path.basename(named)):
+        return
+    kind = "shell" if program in SHELLS else program.rstrip("0123456789.")
+    rest = _after_options(words[1:], *_OPTIONS.get(kind, ("", "")))
+    if kind == "shell" and len(rest) == 2 and re.fullmatch(r"-[eux]*c", rest[0].raw):
+        if (inner := state.text(rest[1])) is not None:
             yield from sure_to_start(parse(inner), state, depth + 1)
         return
-    while rest and rest[0].literal in _PLAIN_FLAGS:
-        rest = rest[1:]
-    if not rest or rest[0].raw.startswith("-") or re.match(r"\W?\w+:", rest[0].raw):
+    if kind == "uv" and rest and re.fullmatch(r"python[\d.]*", rest[0].raw):
+        rest = _after_options(rest[1:], *_OPTIONS["python"])
+    if not rest or rest[0].raw.startswith(("-", "+")) or re.match(r"\W?\w+:", rest[0].raw):
         return
     has_suffix = any(re.search(r"\.\w{1,4}['\"]?$", word.raw) for word in rest)
-    if ("/" in rest[0].raw and (has_suffix or program in SHELLS)) or re.search(
+    takes_only_files = kind in ("shell", "python")
+    if ("/" in rest[0].raw and (has_suffix or takes_only_files)) or re.search(
         r"\.(sh|py|[cm]?js|ts|rb|pl)['\"]?$", rest[0].raw
     ):
-        yield ProgramStart(rest, state, program)
+        yield ProgramStart(rest, state, named)
+
+
+def _after_options(words: list[Word], plain: str, valued: str) -> list[Word]:
+    while words and (option := words[0].literal):
+        if not re.fullmatch(f"{plain}|{valued}", option):
+            break
+        words = words[2 if re.fullmatch(valued, option) else 1 :]
+    return words

@@ -66,11 +66,14 @@ class ShellScript(Struct):
 
     @property
     def functions(self) -> set[str]:
-        nodes = (node for node in _walk(self.root) if node.type == "function_definition")
+        nodes = self.nodes("function_definition")
         return {self.text(name) for node in nodes if (name := node.child_by_field_name("name"))}
 
     def text(self, node: Node) -> str:
         return decoded(self.source[node.start_byte : node.end_byte])
+
+    def nodes(self, *types: str) -> Iterator[Node]:
+        return (node for node in _walk(self.root) if node.type in types)
 
     def all_commands(self, within: Node | None = None) -> Iterator[ShellCommand]:
         """Every simple command in every branch, body and substitution, without its operator or

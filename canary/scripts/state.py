@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from canary.config.setup import ConfiguredHook, Setup
 from canary.scripts.invocation import invocation_of
-from canary.scripts.shell import SHELLS, ShellScript, parse, parse_word
+from canary.scripts.shell import ShellScript, parse, parse_word
 from canary.scripts.words import Part, Word
 
 
@@ -69,6 +69,6 @@ def script_of(setup: Setup, hook: ConfiguredHook) -> tuple[ShellScript, ShellSta
     invocation, repository = invocation_of(setup, hook), setup.root if setup.checkout else None
     state = ShellState(invocation.cwd, {**os.environ, **invocation.env}, repository)
     unknown = not invocation.shell and "${" in "".join(invocation.argv[:2])
-    if unknown or os.name == "nt" or hook.handler.get("shell", "bash") not in SHELLS:
+    if unknown or os.name == "nt":
         return ShellScript(), state
     return parse(invocation.command_line), state
