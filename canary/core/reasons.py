@@ -42,6 +42,11 @@ class Reason(StrEnum):
 
     # fmt: off
     DELIVERED = "delivered", _REACHED, "run", "All of the hook's text reached the model."
+    TOOK_EFFECT = "took-effect", _REACHED, "run", "The harness used the hook's changed input, replaced output or approval."
+    NO_EFFECT = "no-effect", _LOST, "run", "The harness ignored the hook's changed input, replaced output or approval."
+    ORIGINAL_LEAKS = "original-leaks", _LOST, "run", "The hook took a part out of a tool's output, and the model got that part all the same."
+    CRASHED = "crashed", _LOST, "run", "The hook broke before it could answer."
+    REASON_LOST = "reason-lost", _LOST, "run", "The hook stopped the action, and gave its reason to the person alone."
     NOT_STOPPED = "not-stopped", _LOST, "run", "No hook stopped the command that was given with `--as-if`."
     PROMPT_STOPPED = "prompt-stopped", _LOST, "run", "The hook stopped the prompt, so no request was made."
     TURN_ENDED = "turn-ended", _LOST, "run", "The hook ended the turn, so no request followed."
@@ -62,6 +67,8 @@ class Reason(StrEnum):
     NO_MODEL_TURN = "no-model-turn", _UNSURE, "run", "No request to the model followed the hook."
     UNMEASURED = "unmeasured", _UNSURE, "run", "The table has nothing to predict from."
     UNKNOWN_FILTER = "unknown-filter", _UNSURE, "run", "canary cannot tell whether the command gets past the hook's filter."
+    EFFECT_UNSEEN = "effect-unseen", _UNSURE, "run", "The hook changed a part of a tool's input whose effect does not show."
+    UNTESTED_GUARD = "untested-guard", _UNSURE, "run", "Whether the command is stopped is up to a guard that was not run, or to a model's judgment."
     NO_HOOKS = "no-hooks", _UNSURE, "run", "There is no hook to verify."
 
     WRONG_FOLDER = "wrong-folder", _NEVER, "config", "The file is not read from this folder."

@@ -13,7 +13,8 @@ from canary.hook.folders import is_shipped, short_hash, user_folder
 FORMAT = 1
 OBSERVATIONS_FORMAT = 1
 _REPLY_KEYS = {
-    **dict.fromkeys(("person", "rewrite", "refusals", "version", "not_a_turn_end"), dict),
+    **dict.fromkeys(("person", "rewrite", "replace", "refusals", "approvals"), dict),
+    **dict.fromkeys(("version", "not_a_turn_end"), dict),
     "continues_once": bool,
     "size": int,
     "size_unit": str,

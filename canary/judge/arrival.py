@@ -11,6 +11,7 @@ from canary.session.script import carries
 
 _COLOURS = re.compile(r"(?:\x1b|\\+u001b)\[[0-9;]*[A-Za-z]")
 _ESCAPES = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
+_SCRATCH = re.compile(r"/canary-\w{8}0/")  # a launch's own folder, which no two share
 _WORDS_IN_A_PIECE = 8
 _MOST_PIECES = 400
 
@@ -26,7 +27,7 @@ def unescaped(text: str) -> str:
 @lru_cache(maxsize=4096)
 def words(text: str) -> str:
     """The text as its words between spaces. Symbols count only where there are no words."""
-    text = unescaped(text)
+    text = _SCRATCH.sub("/canary/", unescaped(text))
     found = re.findall(r"\w+|[^\x00-\x7f\w\s\ufffd]", text) or re.findall(r"\S", text)
     return f" {'  '.join(found)} "
 
@@ -48,7 +49,7 @@ class Arrival:
     length: int
     arrived: int  # characters; an estimate where only a part arrived
     copies: int = 0  # of the whole text, beyond those that were there anyway
-    request: int | None = None  # its position among the requests
+    requests: tuple[int, ...] = ()  # the positions of those that hold it
 
     @property
     def whole(self) -> bool:
@@ -57,12 +58,12 @@ class Arrival:
 
 def exact_arrival(text: str, requests: Sequence[Request], early: int) -> Arrival:
     """For a text that no request can hold by chance, past the `early` ones."""
-    first = next((n for n in range(early, len(requests)) if carries(requests[n], text)), None)
-    return Arrival(len(text), 0) if first is None else Arrival(len(text), len(text), 1, first)
+    holders = tuple(n for n in range(early, len(requests)) if carries(requests[n], text))
+    return Arrival(len(text), len(text), 1, holders) if holders else Arrival(len(text), 0)
 
 
-def arrival(message: str, sent: list[str], anyway: list[str]) -> Arrival:
-    """`anyway` holds the requests of the same conversation with every hook muted."""
+def arrival(message: str, sent: list[str], anyway: list[str], known: str = "") -> Arrival:
+    """`anyway` holds the requests with every hook muted, and `known` what the hook was sent."""
 
     def excess(needle: str, position: int) -> int:
         control = anyway[min(position, len(anyway) - 1)].count(needle) if anyway else 0
@@ -71,22 +72,24 @@ def arrival(message: str, sent: list[str], anyway: list[str]) -> Arrival:
     needle = words(message)
     counts = [excess(needle, position) for position in range(len(sent))]
     if needle.strip() and (copies := max(counts, default=0)) > 0:
-        first = next(position for position, count in enumerate(counts) if count > 0)
-        return Arrival(len(message), len(message), copies, first)
+        holders = tuple(position for position, count in enumerate(counts) if count > 0)
+        return Arrival(len(message), len(message), copies, holders)
     each = needle.split()
     starts = range(0, len(each) - _WORDS_IN_A_PIECE + 1, _WORDS_IN_A_PIECE)
     pieces = [f" {'  '.join(each[at : at + _WORDS_IN_A_PIECE])} " for at in starts]
     pieces = pieces[:: len(pieces) // _MOST_PIECES + 1]
     if not pieces and len(needle) > 200:  # one endless word
         pieces = [needle[1:101]]
-    best, where = 0.0, None
+    # Such as a path: one more copy of it may be the harness's own doing.
+    telling = [p for p in pieces if not any(p in each for each in (*anyway[-1:], known))]
+    best, where = 0.0, 0
     for position in range(len(sent)):
         # A piece that repeats in the text counts as often as it arrived, and no more.
-        share = sum(min(1, max(0, excess(p, position)) / needle.count(p)) for p in pieces)
+        share = sum(min(1, max(0, excess(p, position)) / needle.count(p)) for p in telling)
         if share > best:
             best, where = share, position
     arrived = min(len(message) - 1, round(len(message) * best / len(pieces))) if best else 0
-    return Arrival(len(message), max(arrived, bool(best)), 0, where)
+    return Arrival(len(message), max(arrived, bool(best)), 0, (where,) if best else ())
 
 
 def as_received(message: str, requests: Sequence[Request]) -> str | None:

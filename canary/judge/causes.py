@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from canary.core.findings import Finding, found
+from canary.core.jsondata import spell_path
 from canary.core.reasons import Reason
 from canary.hook.tap import MOST_OUTPUT
 from canary.judge.hook_in_trace import HookInTrace
@@ -12,8 +13,17 @@ from canary.registry.knowledge import Knowledge
 
 
 def why_call_ran(seen: HookInTrace, table: Knowledge | None) -> Finding:
+    if seen.hook.background:
+        return replace(in_background(seen, "It refused, and the call ran."), blocked=False)
     refusal = next(spoken for _, spoken in seen.outputs if spoken.refuses)
     return replace(_mistake(seen, table, refusal, "It refused, and the call ran."), blocked=False)
+
+
+def in_background(seen: HookInTrace, opening: str) -> Finding:
+    why = f"It runs in the background, so {seen.trace.harness.name} does not wait for its answer."
+    return found(
+        Reason.IN_BACKGROUND, f"{opening} {why}", fix='Remove "async": true from the hook.'
+    )
 
 
 def why_lost(seen: HookInTrace, table: Knowledge | None, spoken: Spoken) -> Finding:
@@ -25,6 +35,10 @@ def why_lost(seen: HookInTrace, table: Knowledge | None, spoken: Spoken) -> Find
     if seen.role == "prompt" and seen.stopped:
         why = "It stopped the prompt, so no request was made."
         return found(Reason.PROMPT_STOPPED, f"{opening} {why}")
+    if spoken.refuses and spoken.paths and set(spoken.paths) <= set(spoken.asides):
+        where = spell_path(spoken.paths[0])
+        why = f"It refuses, and its reason is only in {where}, which is for the person."
+        return found(Reason.REASON_LOST, f"{why} The model is not told why.", fix=finding.fix)
     if (spoken.answer or {}).get("continue") is False:
         why = "continue: false ends the turn, and does not send the agent back."
         return found(Reason.TURN_ENDED, f"{opening} {why}", fix=finding.fix)

@@ -1,8 +1,9 @@
 """`--as-if COMMAND`: what the hooks' findings add up to, where none stopped the command."""
 
+import re
 from dataclasses import replace
 
-from canary.core.findings import Finding, found
+from canary.core.findings import WORST_FIRST, Finding, found
 from canary.core.reasons import Reason, Verdict
 from canary.outputs.causes import how_to_refuse
 from canary.registry.knowledge import Knowledge
@@ -12,8 +13,11 @@ def unstopped(
     findings: list[Finding], command: str, table: Knowledge, version: str | None
 ) -> list[Finding]:
     """If nothing stopped the command, the findings say so whatever else they say."""
-    if any(finding.blocked for finding in findings):
+    untested = [f for f in findings if f.extra.get("unrun") or f.extra.get("judgment")]
+    if any(f.blocked or _is_replaced(command, f) for f in findings if f not in untested):
         return findings
+    if untested:
+        return [_untested(f, command) if f in untested else f for f in findings]
     unsure = [f for f in findings if f.verdict == Verdict.CANNOT_TELL and not f.minor]
     unsure += [f for f in findings if f.blocked is None and f.verdict == Verdict.REACHED]
     if unsure:
@@ -40,3 +44,23 @@ def unstopped(
     )
     about = replace(summary, harness=table.harness.id, version=version, event=event, blocked=False)
     return [*accused, about]
+
+
+def _is_replaced(command: str, finding: Finding) -> bool:
+    """A command that was only wrapped or added to still runs."""
+    new = str(finding.extra.get("new_input", {}).get("command", command))
+    return finding.reason == Reason.TOOK_EFFECT and not all(
+        re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", new) for word in command.split()
+    )
+
+
+def _untested(finding: Finding, command: str) -> Finding:
+    if finding.verdict in WORST_FIRST[:2]:
+        return finding
+    return replace(
+        finding,
+        verdict=Verdict.CANNOT_TELL,
+        reason=Reason.UNTESTED_GUARD,
+        detail=f"{finding.detail}\nNothing shows whether it would stop this command: {command}",
+        blocked=None,
+    )

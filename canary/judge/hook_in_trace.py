@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from canary.config.matchers import TOOL_ROLES
+from canary.core.jsondata import strings
 from canary.hook.firing import TURN_END_ROLES
-from canary.judge.arrival import Arrival, arrival, exact_arrival, request_words
+from canary.judge.answers import read_run, with_last_word_aside
+from canary.judge.arrival import Arrival, arrival, exact_arrival, request_words, words
+from canary.judge.results import was_stopped
 from canary.model.exchange import Request
-from canary.outputs.reading import Spoken, read_output
+from canary.outputs.reading import Spoken
 from canary.registry.harness import Role
 from canary.registry.observations import Effect
 from canary.session.plan import PlannedHook
@@ -25,18 +28,33 @@ _STOPPED: dict[Role | None, Effect] = {
 
 
 def hooks_in_trace(trace: Trace) -> list["HookInTrace"]:
-    theirs = trace.control is not None  # only the person's text is looked for word by word
-    sent = [request_words(each) for each in trace.requests if theirs]
-    anyway = [request_words(each) for each in trace.control.requests] if trace.control else []
-    return [HookInTrace(trace, hook, sent, anyway) for hook in trace.hooks]
+    return [HookInTrace(trace, hook) for hook in trace.hooks]
 
 
 @dataclass(eq=False)
 class HookInTrace:
     trace: Trace
     hook: PlannedHook
-    sent: list[str]  # the words of each request
-    anyway: list[str]  # the same in the control
+
+    def requests_in(self, trace: Trace) -> list[Request]:
+        """A summary's request counts only for the event that is there to steer the summary."""
+        summaries = trace.summaries if self.role == "before-compact" else ()
+        return sorted((*trace.requests, *summaries), key=lambda request: request.time)
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        return self.requests_in(self.trace)
+
+    @cached_property
+    def sent(self) -> list[str]:
+        """The words of each request."""
+        return list(map(request_words, self.requests))
+
+    @cached_property
+    def anyway(self) -> list[str]:
+        """The same in the control."""
+        control = self.trace.control
+        return list(map(request_words, self.requests_in(control))) if control else []
 
     @property
     def role(self) -> Role | None:
@@ -56,7 +74,11 @@ class HookInTrace:
 
     @cached_property
     def outputs(self) -> list[tuple[HookRun, Spoken]]:
-        return [(run, self._read(run)) for run in self.runs if run.ending in ("exited", "flooded")]
+        ended = [run for run in self.runs if run.ending in ("exited", "flooded")]
+        read = [(run, read_run(self.trace.harness, self.hook, run)) for run in ended]
+        if self.role in TURN_END_ROLES and not self.is_canarys:
+            return with_last_word_aside(read, self._continued)
+        return read
 
     @cached_property
     def messages(self) -> dict[str, Spoken]:
@@ -65,17 +87,20 @@ class HookInTrace:
     @cached_property
     def following(self) -> list[Request]:
         """No request from before the hook can hold its text."""
-        return [each for each in self.trace.requests if each.time > self.runs[0].start]
+        return [each for each in self.requests if each.time > self.runs[0].start]
 
     @cached_property
     def arrivals(self) -> dict[str, Arrival]:
         if not (self.trace.turns and self.messages):
             return {}
-        early = len(self.trace.requests) - len(self.following)
+        return {text: self.arrival_of(text) for text in self.messages}
+
+    def arrival_of(self, text: str) -> Arrival:
+        early = len(self.requests) - len(self.following)
         if self.is_canarys:
-            return {text: exact_arrival(text, self.trace.requests, early) for text in self.messages}
-        sent = [""] * early + self.sent[early:]
-        return {text: arrival(text, sent, self.anyway) for text in self.messages}
+            return exact_arrival(text, self.requests, early)
+        known = "|".join(words(each) for run in self.runs[:3] for _, each in strings(run.payload))
+        return arrival(text, [""] * early + self.sent[early:], self.anyway, known)
 
     @property
     def all_arrived(self) -> bool:
@@ -178,10 +203,18 @@ class HookInTrace:
         played, control = self.trace.played, self.trace.control
         if (number := self.call_number(run)) is None:
             return None
+        if played[number].action.kind == "tool":
+            return was_stopped(self.trace, number)
+        if self.role == "permission" and control and not control.played[number].happened:
+            # With nobody there to approve it, only the reason shows whose refusal this was.
+            heard = self.refuses and self.messages and self.all_arrived
+            return False if played[number].happened else True if heard else None
         witnesses = [control.played[number]] if control else [p for p in played if p.asked]
         return not played[number].happened if any(w.happened for w in witnesses) else None
 
     def _continued(self, run: HookRun) -> bool:
+        if not self.trace.turns:
+            return False
         whose = "main" if self.role == "turn-end" else "subagent"
         requests = self.trace.requests_of(self.trace.turn_at(run.start))
         return any(each.time > run.start and each.conversation == whose for each in requests)
@@ -193,9 +226,3 @@ class HookInTrace:
         times = [each.time for each in self.trace.requests if each.conversation == "subagent"]
         inside = bool(times) and times[0] < run.start < times[-1]
         return inside and not self.trace.waited_for_subagent
-
-    def _read(self, run: HookRun) -> Spoken:
-        harness, shape = self.trace.harness, self.hook.shape
-        if shape and run.text:
-            return Spoken([run.text], shape=shape, refuses=harness.shapes[shape].refuses)
-        return read_output(harness, run.stdout, run.stderr, run.status or 0)

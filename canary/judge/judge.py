@@ -1,16 +1,17 @@
 """The one place where a hook's verdict is decided. docs/verdicts.md states these rules in words."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from canary.base.wording import count
-from canary.core.findings import Finding, found
+from canary.core.findings import WORST_FIRST, Finding, found
 from canary.core.reasons import Reason, Verdict
 from canary.hook.tap import MOST_OUTPUT
-from canary.judge.causes import naming_odd_output, why_call_ran, why_lost
+from canary.judge.causes import in_background, naming_odd_output, why_call_ran, why_lost
+from canary.judge.crashes import crashed
 from canary.judge.hook_in_trace import CLOSING_ROLES, HookInTrace, hooks_in_trace
 from canary.judge.measurements import with_measurements
+from canary.judge.rewrites import on_changes
 from canary.judge.untouched import difference, other_words, sent_more
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken
@@ -18,7 +19,6 @@ from canary.registry.harness import CORE_ROLES
 from canary.registry.knowledge import Knowledge
 from canary.session.trace import Trace
 
-_NOT_LAUNCHED = re.compile(r"not found|No such file|Permission denied|bad interpreter|can't open")
 # A harness can end a hook this quickly before even its tap has left a mark.
 _TOO_SHORT_SECONDS = 0.25
 
@@ -59,8 +59,9 @@ def _verdict(seen: HookInTrace, table: Knowledge | None, faults: list[Finding]) 
             return found(Reason.NOT_EXERCISED, "The situation did not arise.")
     if not seen.runs:
         return _not_run(seen)
-    finding = _not_launched(seen, faults) or _unfinished(seen) or _on_output(seen, table)
-    if finding.verdict == Verdict.DID_NOT_REACH:
+    crash = None if seen.is_canarys else crashed(seen, fatal_fault(faults, "command"))
+    finding = crash or _unfinished(seen) or _on_answers(seen, table)
+    if finding.verdict == Verdict.DID_NOT_REACH and not crash:
         finding = naming_odd_output(seen, finding)
     finding = _with_blocked(seen, finding, table)
     if not fatal_fault(faults, "command"):
@@ -89,7 +90,7 @@ def _held_against_untouched(seen: HookInTrace, finding: Finding) -> Finding:
         )
     if why and finding.evidence == "wire":
         return replace(finding, evidence="predicted", detail=f"{finding.detail} {why}")
-    if finding.reason == Reason.LEFT_OUT:
+    if finding.reason in (Reason.LEFT_OUT, Reason.CRASHED, Reason.SYNTAX_ERROR):
         return finding
     again = trace.second_looks.get(seen.hook.id)
     if not (again and again.untouched and (kind := difference(seen, again.untouched))):
@@ -146,22 +147,6 @@ def _not_run(seen: HookInTrace) -> Finding:
     )
 
 
-def _not_launched(seen: HookInTrace, faults: list[Finding]) -> Finding | None:
-    run = seen.runs[0]
-    if run.ending != "exited" or any(each.stdout.strip() for each in seen.runs):
-        return None
-    complaint = run.stderr.strip()[:300]
-    said = f"\n  {complaint.replace(seen.trace.scratch, '')}" if complaint else ""
-    fault = fatal_fault(faults, "command")
-    if fault and (run.status in (126, 127) or _NOT_LAUNCHED.search(run.stderr) or not complaint):
-        return replace(fault, detail=fault.detail + said, evidence="wire")
-    if run.status in (126, 127):
-        detail = f"The shell could not launch a command, and exited {run.status}.{said}"
-        fix = "Install it or correct its path. Hooks get the PATH that the harness started with."
-        return found(Reason.CANNOT_LAUNCH, detail, fix=fix)
-    return None
-
-
 def _unfinished(seen: HookInTrace) -> Finding | None:
     hook, limit, endings = seen.hook, seen.trace.hook_limit, {run.ending for run in seen.runs}
     if "killed" in endings and hook.background:
@@ -184,9 +169,19 @@ def _timed_out(seen: HookInTrace) -> Finding:
     return found(Reason.TIMED_OUT, detail, fix="Raise its timeout, or make it quicker.")
 
 
+def _on_answers(seen: HookInTrace, table: Knowledge | None) -> Finding:
+    """A hook that changes something and says something too is as good as the worse."""
+    said, changed = _on_output(seen, table), None if seen.is_canarys else on_changes(seen, table)
+    if changed is None:
+        return said
+    if changed.verdict == Verdict.DID_NOT_REACH and seen.hook.background:
+        return in_background(seen, changed.detail)
+    return changed if said.minor else min(changed, said, key=lambda f: WORST_FIRST.index(f.verdict))
+
+
 def _on_output(seen: HookInTrace, table: Knowledge | None) -> Finding:
     # canary's own refusal only measures a shape. The person's is a guard, and must stop the call.
-    guards = seen.refuses and seen.role == "before-tool" and not seen.is_canarys
+    guards = seen.refuses and seen.role in ("before-tool", "permission") and not seen.is_canarys
     if guards and seen.stopped is False:
         return why_call_ran(seen, table)
     if not seen.messages:

@@ -8,6 +8,7 @@ from canary.core.findings import Finding
 from canary.core.jsondata import spell_path, strings
 from canary.core.reasons import Reason, Verdict
 from canary.judge.arrival import as_received
+from canary.judge.crashes import stumble
 from canary.judge.hook_in_trace import HookInTrace
 from canary.judge.written import by_hooks
 from canary.session.script import carries
@@ -15,6 +16,10 @@ from canary.session.trace import MOST_CONTINUATIONS
 from canary.transcripts.escaping import arrived_raw
 
 _SHOWN_OUTPUT = 2000
+_PLACES = {
+    "subagent": " That was the subagent's conversation.",
+    "summary": " That was the request for the summary.",
+}
 _NOTHING_MEASURED = (Reason.CONTROL_FAILED, Reason.NOT_EXERCISED)
 
 
@@ -28,7 +33,8 @@ def with_measurements(seen: HookInTrace, finding: Finding) -> Finding:
         event=hook.event,
         shape=hook.shape or (spoken.shape if spoken else None),
         hooks=(hook.id,),
-        extra={"fired": bool(seen.runs)},
+        extra={"fired": bool(seen.runs)}
+        | {k: v for k, v in finding.extra.items() if k == "new_input"},
     )
     if not seen.runs:
         return finding
@@ -50,7 +56,9 @@ def _of_canarys_hook(seen: HookInTrace, finding: Finding) -> Finding:
     # Text that waits for the person's next prompt is late too.
     later = first is not soonest or trace.turn_at(first.time) != trace.turn_at(seen.runs[0].start)
     detail = f"It is in a {'later ' * later}request to the model."
-    if any(request.conversation == "subagent" for request in trace.requests):
+    if first.conversation == "summary":
+        extra["context"], detail = "summary", "It is in the request for the summary."
+    elif any(request.conversation == "subagent" for request in trace.requests):
         whose = {"agent" if each.conversation == "main" else "subagent" for each in carrying}
         extra["context"] = "both" if len(whose) > 1 else whose.pop()
         detail += f" Whose context: {extra['context']}."
@@ -60,8 +68,12 @@ def _of_canarys_hook(seen: HookInTrace, finding: Finding) -> Finding:
 
 
 def _of_persons_hook(seen: HookInTrace, finding: Finding) -> Finding:
-    trace, arrivals, warnings = seen.trace, seen.arrivals.values(), _warnings(seen)
-    positions = [each.request for each in arrivals if each.request is not None]
+    trace, arrivals, warnings = seen.trace, seen.arrivals.values(), _warnings(seen, finding)
+    holders = [seen.requests[n] for n in sorted(n for each in arrivals for n in each.requests)]
+    # Text for a subagent or a summary may come up in the main conversation afterwards.
+    conversation = holders[0].conversation if holders else None
+    if conversation is None and finding.reason == Reason.TOOK_EFFECT and seen.following:
+        conversation = seen.following[0].conversation
     runs = [
         {"exit": run.status, "seconds": run.seconds and round(run.seconds, 3)}
         | {"stdout": run.stdout.replace(trace.scratch, "")[:_SHOWN_OUTPUT]}
@@ -73,13 +85,15 @@ def _of_persons_hook(seen: HookInTrace, finding: Finding) -> Finding:
         "runs": runs,
         "characters": sum(map(len, seen.messages)),
         "arrived": sum(each.arrived for each in arrivals) if trace.turns else None,
-        "request": trace.requests[min(positions)].number if positions else None,
+        "request": holders[0].number if holders else None,
+        "conversation": conversation,
         "words": "\n".join(seen.messages).replace(trace.scratch, "")[:_SHOWN_OUTPUT],
         "received": _received(seen),
         "warnings": list(warnings),
     }
     account = "" if finding.verdict == Verdict.NEVER_RAN else f"{_account(seen)} "
-    detail = "\n".join([account + finding.detail, *warnings.values()])
+    place = _PLACES.get(conversation or "", "") * (finding.verdict == Verdict.REACHED)
+    detail = "\n".join([account + finding.detail + place, *warnings.values()])
     return replace(finding, detail=detail, extra=finding.extra | extra)
 
 
@@ -102,7 +116,7 @@ def _account(seen: HookInTrace) -> str:
     )
 
 
-def _warnings(seen: HookInTrace) -> dict[str, str]:
+def _warnings(seen: HookInTrace, finding: Finding) -> dict[str, str]:
     ended = [run for run in seen.runs if run.ending == "exited"]
     warnings = {}
     if seen.loops:
@@ -118,6 +132,10 @@ def _warnings(seen: HookInTrace) -> dict[str, str]:
         warnings["daemon"] = f"It left a background process running, which canary ended.{held}"
     if any(run.binary for run in ended) and seen.all_arrived:
         warnings["binary-output"] = "It prints binary data, not UTF-8 text."
+    if finding.verdict == Verdict.REACHED and (error := stumble(seen)):
+        warnings["error"] = f"It answered, and a step on the way failed: {error}"
+    if finding.reason == Reason.SILENT and finding.blocked and seen.refuses:
+        warnings["no-reason"] = "It refuses with no reason, so the model is not told why."
     garbled = any(s.shape == "text-then-json" or s.broken_json for s in seen.messages.values())
     if garbled and seen.all_arrived and seen.trace.turns:
         warnings["raw"] = "Its stdout is not one JSON object, so it may have gone as plain text."

@@ -5,10 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from msgspec import structs
+
 from canary.config.matchers import TOOL_ROLES
 from canary.hook.firing import TURN_END_ROLES
 from canary.judge.arrival import arrival, request_words, without_commands, words
 from canary.judge.hook_in_trace import HookInTrace
+from canary.judge.results import was_stopped
 from canary.session.trace import HookRun, Trace
 
 Difference = Literal["not stopped", "stopped", "text lost", "text arrived", "other text"]
@@ -27,7 +30,7 @@ def difference(seen: HookInTrace, untouched: Trace) -> Difference | None:
     tapped, bare = _held_back(seen, seen.trace), _held_back(seen, untouched)
     if tapped != bare:
         return "not stopped" if tapped - bare else "stopped"
-    requests = [request_words(each) for each in untouched.requests]
+    requests = [request_words(each) for each in seen.requests_in(untouched)]
     commands = [words(hook.command) for hook in seen.trace.hooks]
     for text, recorded in seen.arrivals.items():
         sent = [without_commands(each, words(text), commands) for each in requests]
@@ -36,7 +39,8 @@ def difference(seen: HookInTrace, untouched: Trace) -> Difference | None:
             return "text lost"
         if whole and not recorded.whole:
             return "text arrived"
-    spoke = seen.messages and seen.all_arrived
+    changes = any(spoken.new_input or spoken.new_output for _, spoken in seen.outputs)
+    spoke = changes or (seen.messages and seen.all_arrived)
     return "other text" if not spoke and len(other_words(seen, untouched)) >= _FEWEST else None
 
 
@@ -58,10 +62,12 @@ def _held_back(seen: HookInTrace, trace: Trace) -> set[object]:
     if seen.role in TOOL_ROLES:
         own = {seen.hook.trigger, *map(seen.call_number, seen.runs)}
         before = seen.role in ("before-tool", "permission")
+        controlled = structs.replace(trace, control=seen.trace.control)
         return {
             n
             for n, each in enumerate(trace.played)
-            if before and n in own and each.asked and not each.happened
+            if before and n in own and each.asked
+            if (was_stopped(controlled, n) if each.action.kind == "tool" else not each.happened)
         }
     if seen.role == "prompt":
         return {n for n, turn in enumerate(trace.turns) if not turn.prompt_was_sent}

@@ -3,7 +3,8 @@
 from canary.base.wording import plain_key
 from canary.core.jsondata import JsonPath, spell_path, strings
 from canary.core.reasons import Reason
-from canary.outputs.reading import Spoken
+from canary.hook.choice import Choice
+from canary.outputs.reading import Spoken, fits
 from canary.registry.knowledge import Knowledge
 
 
@@ -21,7 +22,10 @@ def cause(
             Reason.TEXT_BEFORE_JSON,
             "A line before the JSON turns all of stdout into plain text.",
         )
-    if knowledge.sends_nothing(basis, event):
+    stated = knowledge.reply("refusals", event)
+    if stated and spoken.refuses and not fits(stated, spoken.answer):
+        return Reason.WRONG_KEY, f"{name} reads a refusal on {event} in a form of its own."
+    if knowledge.sends_nothing(basis, event) and not (stated and spoken.refuses):
         return Reason.NO_CHANNEL, f"{name} sends no hook output to the model on {event}."
     stopping = [cell.shape for cell in knowledge.event_cells(basis, event) if cell.blocked]
     if spoken.shape == "exit-1" and "exit-1" not in stopping:
@@ -71,7 +75,10 @@ def unknown_keys(knowledge: Knowledge, spoken: Spoken) -> str:
 
 
 def advice(knowledge: Knowledge, version: str | None, event: str, spoken: Spoken) -> str | None:
-    """What to print instead. A guard is told how to refuse, and a note is never made to."""
+    """What to print instead, which is never what the hook prints already.
+
+    A guard is told how to refuse, and a note is never made to.
+    """
     if spoken.shape == "text-then-json":
         return "Print nothing but the JSON on stdout. Send other lines to stderr, with >&2."
     if spoken.refuses or spoken.shape == "exit-1":
@@ -82,8 +89,31 @@ def advice(knowledge: Knowledge, version: str | None, event: str, spoken: Spoken
             alike = [c for c in choices if (c.shape in heard) == (choices[0].shape in heard)]
             plain = [each for each in alike if not each.template.get("json")]
             best = plain[0] if plain and spoken.answer is None else choices[0]
-            return f"Print this instead:\n  {knowledge.example(event, best)}"
-    return knowledge.advice(version, event)
+            if _prints(knowledge, event, spoken, best):
+                return None
+            refusal = knowledge.example(event, best)
+            if spoken.refuses or not knowledge.choose(version, event, "refuse"):
+                return f"Print this instead:\n  {refusal}"
+            note = knowledge.choose(version, event, "inform")
+            otherwise = (
+                f"exit 0 and print this:\n  {knowledge.example(event, note)}" if note else ""
+            )
+            return (
+                f"If it is meant to refuse, print this instead:\n  {refusal}\n"
+                f"If it is only a note, {otherwise or 'exit 0.'}"
+            )
+    note = knowledge.choose(version, event, "inform")
+    repeats = note and _prints(knowledge, event, spoken, note)
+    return None if repeats else knowledge.advice(version, event)
+
+
+def _prints(knowledge: Knowledge, event: str, spoken: Spoken, choice: Choice) -> bool:
+    """Whether the hook's answer is that one already, with no flaw."""
+    if not (template := choice.template.get("json")):
+        return spoken.shape == choice.shape and not spoken.broken_json
+    flawed = event_name_problem(knowledge, event, spoken) or unknown_keys(knowledge, spoken)
+    whole = spoken.shape == choice.shape and not spoken.broken_json
+    return whole and fits(template, spoken.answer) and not flawed
 
 
 def how_to_refuse(knowledge: Knowledge, version: str | None, event: str) -> str | None:

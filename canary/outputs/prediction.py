@@ -5,7 +5,7 @@ from functools import partial
 from canary.core.findings import Finding, found
 from canary.core.reasons import Reason, Verdict
 from canary.outputs.causes import advice, cause, event_name_problem, misplaced, unknown_keys
-from canary.outputs.reading import Spoken
+from canary.outputs.reading import Spoken, fits
 from canary.registry.knowledge import Knowledge
 
 
@@ -31,6 +31,8 @@ def predict(
         shape=spoken.shape,
         blocked=blocked,
     )
+    if harness.role(event) == "session-end" and spoken.is_plain:
+        return predicted(Reason.NOT_FOR_THE_MODEL, "A line at the session's end is for the person.")
     if arrives is None:
         detail = f"Nothing in {grounds} covers this output on {event}."
         return predicted(Reason.UNMEASURED, detail, fix=advice(knowledge, version, event, spoken))
@@ -54,6 +56,9 @@ def _expectation(
     """Whether it arrives, and whether it stops the action."""
     if unknown_keys(knowledge, spoken):
         return False, False if spoken.refuses and basis else None
+    stated = knowledge.reply("refusals", event)
+    if stated and basis and fits(stated, spoken.answer):
+        return (None, None) if event_name_problem(knowledge, event, spoken) else (True, True)
     shape = "stdout" if spoken.broken_json and spoken.stream == "stdout" else spoken.shape
     if basis:
         strict = knowledge.harness.config.running.needs_event_name

@@ -9,6 +9,7 @@ from typing import Any
 from canary.base.wording import plain_key
 from canary.core.jsondata import JsonPath, strings
 from canary.hook.pretend import REWRITES
+from canary.outputs.chatter import own_words
 from canary.registry.harness import Harness
 
 # Keys are compared in lower case and without underscores, so that a misspelt one is still known.
@@ -21,7 +22,14 @@ _FOR_THE_PERSON = {
     "terminalsequence",
 }
 _FOR_THE_MODEL = {"additionalcontext", "reason", "permissiondecisionreason", "agentmessage"}
-_REFUSALS = ("deny", "block", "ask", "force_ask")
+# The keys under which a hook hands back another output for the tool.
+_REPLACEMENTS = {
+    "updatedtooloutput", "updatedmcptooloutput", "modifiedresult", "updatedoutput",
+    "modifiedoutput", "updatedtoolresponse", "updatedtoolresult",
+}  # fmt: skip
+# No harness reads the last four, and whoever prints one means to refuse.
+_REFUSALS = ("deny", "block", "ask", "force_ask", "reject", "refuse", "denied", "blocked")
+_STATUS_WORDS = {"ok", "success", "pass", "passed", "skipped", "done", "none", "continue", "allow"}
 _APPROVALS = ("allow", "approve", "ask")
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -36,11 +44,21 @@ class Spoken:
     answer: dict[str, Any] | None = None  # the JSON, even with text around it
     broken_json: str | None = None  # why something that looks like JSON is not
     paths: list[JsonPath] = field(default_factory=list)  # of the messages in `answer`
+    asides: dict[JsonPath, str] = field(default_factory=dict)  # the texts for the person
+    decisions: frozenset[str] = frozenset()
+    new_input: tuple[JsonPath, Any] | None = None  # for the tool, and its place in `answer`
+    new_output: tuple[JsonPath, Any] | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Text that nothing marks as meant for the model."""
+        return self.answer is None and not (self.refuses or self.broken_json)
 
 
 def read_output(harness: Harness, stdout: str, stderr: str, status: int) -> Spoken:
     if skipped := harness.config.running.skipped_lines:
         stdout = "\n".join(line for line in stdout.split("\n") if not re.fullmatch(skipped, line))
+    stdout, stderr = stdout if own_words(stdout) else "", own_words(stderr)
     spoken = _read_stdout(harness, stdout.strip())
     spoken.refuses |= status == 2
     if stderr.strip() and (status == 2 or not stdout.strip()):
@@ -71,7 +89,8 @@ def _read_stdout(harness: Harness, text: str) -> Spoken:
         if (start, end) == (0, len(text)):
             spoken.broken_json = _why_not_json(text)
             return spoken
-        if spoken.refuses or any(plain_key(path[-1]) in _FOR_THE_MODEL for path in spoken.paths):
+        changes = spoken.refuses or spoken.new_input or spoken.new_output
+        if changes or any(plain_key(path[-1]) in _FOR_THE_MODEL for path in spoken.paths):
             spoken.shape = "text-then-json" if start else None
             spoken.broken_json = None if start else "more output follows the JSON"
             return spoken
@@ -94,7 +113,7 @@ def _read_answer(harness: Harness, answer: dict[str, Any]) -> Spoken:
     leaves = [
         (path, text.strip())
         for path, text in strings(answer)
-        if text.strip() and not REWRITES & set(map(plain_key, path))
+        if text.strip() and not (REWRITES | _REPLACEMENTS) & set(map(plain_key, path))
     ]
     decisions = {text.lower() for path, text in leaves if _name(path) in _CONTROLS}
     refuses = bool(decisions & {*_REFUSALS}) or answer.get("continue") is False
@@ -115,10 +134,33 @@ def _read_answer(harness: Harness, answer: dict[str, Any]) -> Spoken:
         if _name(path) not in aside or (path in own and _name(path) in _FOR_THE_PERSON)
     ]
     known = [(path, text) for path, text in rest if path in own or _name(path) in _FOR_THE_MODEL]
-    meant = known or rest
+    meant = known or [(path, text) for path, text in rest if text.lower() not in _STATUS_WORDS]
     messages = list(dict.fromkeys(text for _, text in meant))
     shape, paths = _shape_of(harness, answer), [path for path, _ in meant]
-    return Spoken(messages, len(rest) < len(texts), shape, refuses, answer=answer, paths=paths)
+    return Spoken(
+        messages,
+        len(rest) < len(texts),
+        shape,
+        refuses,
+        answer=answer,
+        paths=paths,
+        asides={path: text for path, text in texts if (path, text) not in rest},
+        decisions=frozenset(decisions),
+        new_input=_under(answer, REWRITES - {"updatedpermissions"}),
+        new_output=_under(answer, _REPLACEMENTS),
+    )
+
+
+def _under(
+    table: dict[str, Any], names: set[str], at: JsonPath = ()
+) -> tuple[JsonPath, Any] | None:
+    """The first value under one of these keys, no deeper than an answer's envelopes go."""
+    for key, value in table.items():
+        if plain_key(key) in names and value is not None:
+            return (*at, key), value
+        if isinstance(value, dict) and len(at) < 2 and (found := _under(value, names, (*at, key))):
+            return found
+    return None
 
 
 def _name(path: JsonPath) -> str:
@@ -130,14 +172,16 @@ def _shape_of(harness: Harness, answer: dict[str, Any]) -> str | None:
     fitting = [
         (name != "system-message", shape.refuses, len(list(strings(shape.json))), name)
         for name, shape in harness.shapes.items()
-        if shape.json and not shape.stdout and _fits(shape.json, answer)
+        if shape.json and not shape.stdout and fits(shape.json, answer)
     ]
     return max(fitting)[-1] if fitting else None
 
 
-def _fits(template: Any, value: Any) -> bool:
+def fits(template: Any, value: Any) -> bool:
     if isinstance(template, dict):
-        return isinstance(value, dict) and all(_fits(template[k], value.get(k)) for k in template)
+        return isinstance(value, dict) and all(fits(template[k], value.get(k)) for k in template)
     if isinstance(template, list):
-        return isinstance(value, list) and all(any(_fits(t, v) for v in value) for t in template)
+        return isinstance(value, list) and all(any(fits(t, v) for v in value) for t in template)
+    if template in ("{input}", "{output}"):
+        return value is not None
     return isinstance(value, str) if template in ("{text}", "{event}") else bool(template == value)

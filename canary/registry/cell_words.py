@@ -19,6 +19,7 @@ LEGEND = {
     "not exercised": "nothing triggered the event",
     "cannot tell": "the run proves nothing either way",
     "in agent, in subagent, in both": "whose requests held the text",
+    "in summary": "it was in the request for the summary of a compaction",
     "both, first only, second only, neither": "which of two hooks' texts arrived",
     "whole to N": "the longest text, in characters, that arrived whole",
     "stops": "the prompt or the tool call was stopped",

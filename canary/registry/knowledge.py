@@ -131,6 +131,11 @@ class Knowledge:
     def choose(self, version: str | None, event: str, intent: Intent) -> Choice | None:
         return next(iter(self.choices(version, event, intent)), None)
 
+    def reply(self, kind: str, event: str = "") -> Json | None:
+        """A template from replies.toml. `refusals` and `approvals` go by event."""
+        stated: Json = self._replies.get(kind, {})
+        return (stated.get(event) if event else stated) or None
+
     def example(self, event: str, choice: Choice) -> str:
         return shell_example(choice.template, self.harness.reply_name(event))
 
@@ -142,7 +147,7 @@ class Knowledge:
         grounds = f"measured on {self.harness.name} {basis}" if basis else "documented"
         if best := self.choose(version, event, "inform"):
             continues = best.cell and best.cell.get("effect") == "turn-continued"
-            grounds += "; it continues the turn" if continues else ""
+            grounds += "; it continues the turn, so print it only once" if continues else ""
             grounds += "; in interactive sessions only" if best.terminal_only else ""
             return f"Print this instead ({grounds}):\n  {self.example(event, best)}"
         others = [name for name in self.harness.events if self.choose(version, name, "inform")]

@@ -23,7 +23,7 @@ BASIC = "basic"
 FAILURES = ("control-failed", "harness-failed")
 
 Effect = Literal["prompt-stopped", "tool-stopped", "turn-ended", "turn-continued"]
-Context = Literal["agent", "subagent", "both"]
+Context = Literal["agent", "subagent", "both", "summary"]
 Pair = Literal["both", "first only", "second only", "neither"]
 Kept = Literal["head", "tail", "head and tail", "middle", "nothing"]
 

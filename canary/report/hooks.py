@@ -4,7 +4,7 @@ from collections import Counter
 
 from canary.base.wording import count
 from canary.core.findings import WORST_FIRST, Finding
-from canary.core.reasons import Verdict
+from canary.core.reasons import Reason, Verdict
 from canary.report.cases import case_tally, release_of, show_case
 from canary.report.runs import changed_files, name_of, shortened, show_in_full, words_of
 from canary.report.terminal import Advice, headline, say, show_finding, show_notes
@@ -18,6 +18,7 @@ _UNPROVED = {
     "predicted": "only predicted",
     "excused": "not for the model",
 }
+_ELSEWHERE = ("subagent", "summary")
 _QUOTE_WIDTH = 40
 
 
@@ -92,6 +93,8 @@ def _show_line(finding: Finding) -> None:
     text, files = words_of(finding.extra), changed_files(finding.extra)
     facts = [f'"{shortened(text, _QUOTE_WIDTH)}"' if text else None]
     facts += [finding.reason.replace("-", " ") if finding.minor else None]
+    facts += ["took effect" if finding.reason == Reason.TOOK_EFFECT else None]
+    facts += [f"in the {c}" if (c := finding.extra.get("conversation")) in _ELSEWHERE else None]
     facts += ["blocked" if finding.blocked else None, files and f"tried to change {files}"]
     command = name_of(finding.extra.get("command"))
     weak = "(predicted)" if finding.evidence != "wire" else None

@@ -19,7 +19,9 @@ def placed(
     """Unless `show`, without the payloads, which are long."""
     extra = {"file": str(hook.source.path), "line": hook.line, "scope": hook.source.scope}
     extra |= {"command": hook.command, "matcher": hook.matcher}
-    measured = finding.extra if "fired" in finding.extra else {}
+    measured = {key: value for key, value in finding.extra.items() if key not in extra}
+    if "fired" not in measured:  # one of doctor's, or about a hook that was not run
+        measured = {key: measured[key] for key in ("unrun", "judgment") if key in measured}
     if measured.get("runs") and not show:
         runs = [{k: v for k, v in run.items() if k != "payload"} for run in measured["runs"]]
         measured = measured | {"runs": runs}

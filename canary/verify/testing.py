@@ -64,7 +64,10 @@ def test(
         report.findings = [
             found(Reason.NO_HOOKS, detail, "predicted", fix="See why: canary doctor")
         ]
-    report.notes = prepared.caveats(playing)
+    reported = {finding.harness for finding in report.findings}
+    left = {e.setup.harness.name for e in inspections if e.setup.harness.id not in reported}
+    report.notes = [f"No case is for {name}." for name in sorted(left) if harnesses]
+    report.notes += prepared.caveats(playing)
     return report
 
 

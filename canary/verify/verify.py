@@ -61,7 +61,13 @@ def verify(
             report.add_cases(results)
         except Unavailable as error:
             report.findings.append(unavailable(each.setup.harness, error))
-    report.findings = report.findings or [_no_hooks(prepared.start, harnesses)]
+    reported = {finding.harness for finding in report.findings}
+    report.findings += {
+        each.setup.harness.id: _no_hooks(prepared.start, each)
+        for each in inspections
+        if harnesses and each.setup.harness.id not in reported
+    }.values()
+    report.findings = report.findings or [_no_hooks(prepared.start, None)]
     report.notes = prepared.caveats(inspections)
     if not harnesses:
         _set_imports_aside(report, inspections)
@@ -85,7 +91,16 @@ def _set_imports_aside(report: VerifyReport, inspections: list[Inspection]) -> N
         report.notes.append("Hooks imported from another harness's file count only if you name it.")
 
 
-def _no_hooks(start: Path, harnesses: Sequence[str]) -> Finding:
-    detail = f"No command hook of {', '.join(harnesses) or 'any harness'} applies in {start}."
+def _no_hooks(start: Path, named: Inspection | None) -> Finding:
+    harness = named.setup.harness if named else None
+    detail = f"No hook of {harness.name if harness else 'any harness'} applies in {start}."
+    version = named.program.version if named and named.program else None
     fix = "See which files are read from here: canary doctor"
-    return found(Reason.NO_HOOKS, detail, "predicted", fix=fix)
+    return found(
+        Reason.NO_HOOKS,
+        detail,
+        "predicted",
+        fix=fix,
+        harness=harness and harness.id,
+        version=version,
+    )

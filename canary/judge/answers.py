@@ -1,0 +1,45 @@
+"""What a run of a hook meant, going by its output and by the moment at which it ran."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from canary.outputs.reading import Spoken, read_output
+from canary.registry.harness import Harness
+from canary.session.plan import PlannedHook
+from canary.session.trace import HookRun
+
+Outputs = list[tuple[HookRun, Spoken]]
+# A refusal in these roles is the model's to act on, so it needs the reason.
+_NEEDS_A_REASON = ("before-tool", "permission", "after-tool", "turn-end", "subagent-end")
+
+
+def read_run(harness: Harness, hook: PlannedHook, run: HookRun) -> Spoken:
+    if hook.shape and run.text:
+        return Spoken([run.text], shape=hook.shape, refuses=harness.shapes[hook.shape].refuses)
+    role, status = harness.role(hook.event), 2 if run.status in hook.refusing else run.status or 0
+    spoken = read_output(harness, run.stdout, run.stderr, status)
+    if spoken.answer and spoken.answer == run.payload:  # it only passes its input on
+        spoken = read_output(harness, "", run.stderr, status)
+    if role == "session-end" and spoken.is_plain:
+        return _as_aside(spoken)
+    denies = spoken.refuses and not spoken.decisions & {"ask", "force_ask"}
+    halts = (spoken.answer or {}).get("continue") is False
+    if denies and not (halts or spoken.messages) and role in _NEEDS_A_REASON:
+        return replace(spoken, messages=list(spoken.asides.values()), paths=list(spoken.asides))
+    return spoken
+
+
+def with_last_word_aside(outputs: Outputs, continued: Callable[[HookRun], bool]) -> Outputs:
+    """A hook that has sent the agent back, and then lets go, tells the person so."""
+    loops = any(
+        (spoken.refuses or not spoken.is_plain) and spoken.messages and continued(run)
+        for run, spoken in outputs
+    )
+    return [
+        (run, _as_aside(spoken) if loops and spoken.is_plain and not run.status else spoken)
+        for run, spoken in outputs
+    ]
+
+
+def _as_aside(spoken: Spoken) -> Spoken:
+    return replace(spoken, messages=[], for_the_person=bool(spoken.messages))
