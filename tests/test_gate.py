@@ -147,7 +147,7 @@ def test_without_proc_the_children_are_found_with_ps(monkeypatch):
     settings = {"env": os.environ | {mark: "1"}, "start_new_session": True}
     with subprocess.Popen(["sh", "-c", STRAYS], **settings) as leader:
         started = strays()
-        family.end_family(leader.pid, mark)
+        family.end_family(mark, leader.pid)
     assert eventually(lambda: all(map(gone, started)))
 
 

@@ -53,7 +53,7 @@ _LABELS = [
 ]
 _ISSUED = re.compile(
     r"\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|xai-|npm_|hf_|AIza|A[KS]IA)"
-    r"(?=[\w-]{0,80}\d)[\w-]{16,}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+    r"(?=[\w-]{0,80}\d)[\w-]{16,}|(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
 )
 _LOGIN = re.compile(r"""\bcurl\b[^\n|;]{0,500}? (?:-u|--user)[ =\\"']*[^\s:]+:([^\s"'\\]+)""")
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY-----(?:\s|\\n)*([\w+/=\s\\]+)")

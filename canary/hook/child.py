@@ -6,6 +6,7 @@ import marshal
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections import deque
@@ -53,54 +54,44 @@ class _KeptOutput:
 
 
 class _Keeper:
-    """Ends the command's processes. A fork stands by to do so if canary is killed outright."""
+    """Ends the command's processes. A shell stands by to do so if canary is killed outright."""
 
     def __init__(self) -> None:
         self.mark = f"CANARY_COMMAND_{os.urandom(8).hex().upper()}"
-        self._fork = 0
+        self._shell: subprocess.Popen[bytes] | None = None
+
+    def stand_by(self) -> None:
+        # The second read ends when canary does. Python is only started then.
+        script = 'read leader; read rest; exec "$@" $leader'
+        family = os.path.join(os.path.dirname(os.path.abspath(__file__)), "family.py")
         try:
-            reading, self._line = os.pipe()
-            self._fork = os.fork()
-            if not self._fork:
-                self._stand_by(reading)
-            os.close(reading)
-            os.setpgid(self._fork, self._fork)  # a harness may kill the hook's whole group
-        except (OSError, AttributeError):
+            self._shell = subprocess.Popen(
+                ["/bin/sh", "-c", script, "canary", sys.executable, "-I", "-S", family, self.mark],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,  # a harness may kill the hook's whole group
+            )
+        except OSError:
             pass
 
     def watch(self, child: subprocess.Popen[bytes]) -> None:
-        if self._fork:
-            write(self._line, str(child.pid))
+        if self._shell and self._shell.stdin:
+            write(self._shell.stdin.fileno(), f"{child.pid}\n")
 
     def end(self, child: subprocess.Popen[bytes]) -> None:
         if os.name != "posix":
             return child.kill()
         from canary.hook.family import end_family
 
-        return end_family(child.pid, self.mark)
+        return end_family(self.mark, child.pid)
 
     def dismiss(self) -> None:
         """What a command leaves running when it ends by itself is its own business."""
-        fork, self._fork = self._fork, 0
-        if fork:
-            try:
-                os.kill(fork, signal.SIGKILL)
-                os.close(self._line)
-                os.waitpid(fork, 0)
-            except OSError:
-                pass
-
-    def _stand_by(self, reading: int) -> None:
-        try:
-            os.close(self._line)
-            leader = b""
-            while chunk := os.read(reading, 32):  # until canary is gone
-                leader += chunk
-            from canary.hook.family import end_family
-
-            end_family(int(leader) if leader else None, self.mark)
-        finally:
-            os._exit(0)
+        shell, self._shell = self._shell, None
+        if shell:
+            with shell:
+                shell.kill()
 
 
 class CommandRun:
@@ -190,6 +181,7 @@ def _start(command: list[str], keeper: _Keeper) -> subprocess.Popen[bytes]:
     # Until Popen returns there is no group to end. Blocking the signals would pass to the child.
     _on_ending_signals(lambda number, _: early.append(number))
     try:
+        keeper.stand_by()
         child = subprocess.Popen(
             command[0] if _needs_shell(command) else command,
             shell=_needs_shell(command),

@@ -1,4 +1,7 @@
-"""Ends a command with all that it started, in whatever process group or session."""
+"""Ends a command with all that it started, in whatever process group or session.
+
+family.py MARK [LEADER]
+"""
 
 import os
 import signal
@@ -11,7 +14,7 @@ _MOST_ROUNDS = 50
 Process = tuple[int, int, bytes]  # its id, its parent's, and its environment
 
 
-def end_family(leader: int | None, mark: str) -> None:
+def end_family(mark: str, leader: int | None = None) -> None:
     """`leader` heads a session. `mark` names a variable that only its descendants have."""
     known = {leader} if leader else set()
     try:
@@ -19,7 +22,7 @@ def end_family(leader: int | None, mark: str) -> None:
         if leader:
             _send(-leader, signal.SIGSTOP)
         for _ in range(_MOST_ROUNDS):
-            if not (new := _relatives(known, mark.encode())):
+            if not (new := _relatives(known, f"{mark}=".encode())):
                 break
             known |= new
             for pid in new:
@@ -74,3 +77,7 @@ def _send(pid: int, number: int) -> None:
         os.kill(pid, number)
     except OSError:
         pass
+
+
+if __name__ == "__main__":
+    end_family(sys.argv[1], *map(int, sys.argv[2:]))
