@@ -47,7 +47,7 @@ def _input(
     what = f"It changes the tool's input to {json.dumps(changed, ensure_ascii=False)[:_SHOWN]}"
     if not (played := _call(seen, run)):
         return _predicted(table, "rewrite", said, what)
-    used = _input_was_used(seen, run, changed, played)
+    used = _input_was_used(seen, run, said, played)
     if used is None:
         return found(Reason.EFFECT_UNSEEN, f"{what}, and nothing shows if {name} used that.")
     if used:
@@ -57,10 +57,10 @@ def _input(
     return found(Reason.NO_EFFECT, f"{what}, and {name} {outcome}.", fix=fix, extra=extra)
 
 
-def _input_was_used(
-    seen: HookInTrace, run: HookRun, changed: dict[str, Any], played: Played
-) -> bool | None:
+def _input_was_used(seen: HookInTrace, run: HookRun, said: Spoken, played: Played) -> bool | None:
+    assert said.new_input
     trace, original = seen.trace, tool_input(run.payload)
+    changed, proposed = changed_input(run, said), as_table(said.new_input[1])
     usual = trace.control.played[trace.played.index(played)] if trace.control else played
     if run.witness and run.witness in trace.witnessed:
         return True
@@ -70,16 +70,19 @@ def _input_was_used(
     written = [path for path in trace.written or () if path not in (run.changed or ())]
     for text in texts:
         left = words(played.left).count(words(text)) > words(usual.left).count(words(text))
-        if left or text in written or seen.arrival_of(text).whole:
+        moved = any(path.endswith(f"/{text.removeprefix('/')}") for path in written)
+        if left or moved or seen.arrival_of(text).whole:
             return True
     if played.action.kind not in ("write", "edit", "mcp") or not usual.happened:
         return None
-    if played.happened and played.left != usual.left:
+    if not played.happened:  # with its whole input, the call may have gone elsewhere
+        return False if original.keys() - proposed.keys() else None
+    if played.left != usual.left:
         return True
     # What canary put in the call would show a change to it.
     own = filter(None, (played.action.text, played.action.content.strip()))
     shows = any(each in str(original.get(key, "")) for each in own for key in changed)
-    return False if played.happened and (shows or played.action.kind == "mcp") else None
+    return False if shows or played.action.kind == "mcp" else None
 
 
 def _output(
