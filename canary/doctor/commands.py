@@ -98,7 +98,21 @@ def _fault(setup: Setup, hook: ConfiguredHook, call: ProgramStart) -> Finding | 
     if any(part.text != "HOME" for part in loose):
         detail = "This breaks in a folder with a space in its name."
         return about(setup, hook, Reason.UNQUOTED_PATH, detail, quoted, advice=True)
+    if written := _written_in_bare(hook, word.raw):
+        detail = "This breaks for anyone whose plugin folder has a space in its name."
+        fix = rewritten(hook, written, f'"{written}"')
+        return about(setup, hook, Reason.UNQUOTED_PATH, detail, fix, advice=True)
     return None
+
+
+def _written_in_bare(hook: ConfiguredHook, word: str) -> str | None:
+    """The word as it is configured, if the harness wrote the plugin's folder into it unquoted."""
+    folder = str(hook.source.plugin)
+    if hook.arguments is not None or not word.startswith(folder) or re.search("[\"']", word):
+        return None
+    rest = re.escape(word[len(folder) :]).replace("/", r"(?:/|\$\{[/\w]+\})")
+    found = re.search(rf"(?<!\S)\$\{{\w+\}}{rest}", hook.command or "")
+    return found[0] if found else None
 
 
 def _program_fix(hook: ConfiguredHook, call: ProgramStart, name: str) -> str:

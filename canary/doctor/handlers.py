@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from canary.config.setup import ConfiguredHook, Setup
+from canary.config.statuses import in_background
 from canary.core.fixes import Fix
 from canary.core.jsondata import JsonPath
 from canary.doctor.fixes import remove, spelled, write
@@ -44,6 +45,7 @@ def handler_mistakes(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
     yield from _handler(setup, hook)
     yield from _timeout(setup, hook)
     yield from _other_keys(setup, hook)
+    yield from _failing_closed(setup, hook)
 
 
 def _handler(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
@@ -129,9 +131,6 @@ def _other_keys(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
         if key not in handler:
             what = f"A hook of type {spelled(handler['type'])} needs {spelled(key)}"
             yield Mistake("missing-key", hook.path, what, "Add it, or remove the hook.")
-    if hook.group is not None and isinstance(handler.get("hooks"), list):
-        fix = 'Put its hooks straight in the outer "hooks" list.'
-        yield Mistake("nested-group", hook.path, "A group is inside another", fix)
     for key, value in handler.items():
         if hook.command is None and key not in hook.matching.filters:
             continue
@@ -146,6 +145,20 @@ def _other_keys(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
         elif (wanted := entries.key_types.get(key)) and not _is_a(wanted, value):
             what = f"{spelled(key)} is not {_WORDS[wanted]}"
             yield Mistake("key-type", hook.path, what, _type_fix(hook, key, wanted), key)
+
+
+def _failing_closed(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
+    rule, background = setup.rules.keys.fail_closed, setup.rules.keys.background
+    if not rule or hook.handler.get(rule.key) != rule.value:
+        return
+    if hook.event in rule.rejected_on:
+        key, what = rule.key, f"{hook.event} does not take {spelled(rule.key)}"
+    elif background and in_background(setup, hook):
+        key, what = background.key, f"It has both {spelled(rule.key)} and {spelled(background.key)}"
+    else:
+        return
+    fix = remove(hook.source, (*hook.path, key), f"Remove {spelled(key)}.")
+    yield Mistake("cannot-fail-closed", hook.path, what, fix, key)
 
 
 def _is_a(wanted: KeyType, value: Any) -> bool:

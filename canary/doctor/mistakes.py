@@ -19,6 +19,7 @@ from canary.core.fixes import Fix
 from canary.core.jsondata import JsonPath
 from canary.doctor.fixes import remove, spelled, write
 from canary.doctor.handlers import JSON_TYPES, Mistake, handler_mistakes
+from canary.registry.rulebook import EntryFault
 
 
 def mistakes_in(setup: Setup, source: Source) -> Iterator[Mistake]:
@@ -27,6 +28,9 @@ def mistakes_in(setup: Setup, source: Source) -> Iterator[Mistake]:
     for root in hook_roots(setup.harness, source):
         yield from _lists(setup, source, root)
     for hook in setup.hooks_of(source):
+        if hook.group is not None and isinstance(hook.handler.get("hooks"), list):
+            fix = 'Put its hooks straight in the outer "hooks" list.'
+            yield Mistake("nested-group", hook.path, "A group is inside another", fix)
         if layout := _layout(hook):
             yield layout
             continue
@@ -96,9 +100,8 @@ def _lists(setup: Setup, source: Source, root: JsonPath) -> Iterator[Mistake]:
         if event not in known:
             continue
         if entries is None:
-            yield Mistake(
-                "event-null", (*root, event), f"{event} is null", remove(source, (*root, event))
-            )
+            kind: EntryFault = "event-null" if event in harness.events else "alias-null"
+            yield Mistake(kind, (*root, event), f"{event} is null", remove(source, (*root, event)))
             continue
         if not isinstance(entries, list):
             fix = write(

@@ -14,6 +14,7 @@ from canary.doctor.examine import examine
 from canary.doctor.findings import as_advice
 from canary.doctor.subfolders import setups_below
 from canary.registry.lookup import Registry
+from canary.registry.rulebook import load_rulebook
 
 _PROOF = "Nothing was run. Only canary verify proves that a hook's output is delivered."
 
@@ -39,8 +40,10 @@ def run_doctor(
         setups = setups_here(registry, start, plugins)
     for setup in setups:
         setup.registry = registry
-        findings = examine(setup, setup.knowledge, assume_trusted=assume_trusted)
-        for finding in _weighed(setup, findings, named=bool(harness)):
+    examined = [(s, examine(s, s.knowledge, assume_trusted=assume_trusted)) for s in setups]
+    sound = {id for setup, findings in examined for id in _sound_in_plugins(setup, findings)}
+    for setup, findings in examined:
+        for finding in _weighed(setup, findings, sound, named=bool(harness)):
             (report.advice if finding.advice else report.findings).append(finding)
     below = list(
         setups_below([s.harness for s in setups] if harness else registry.harnesses, start)
@@ -54,22 +57,41 @@ def run_doctor(
         "advice": [_advice(finding) for finding in report.advice],
         "files": [_file(setup, source) for setup in setups for source in _listed(setup)],
     }
-    report.notes = [*_notes(setups, start, plugins), _PROOF]
+    report.notes = [*_notes([*setups, *below], start, plugins), _PROOF]
     if folders := dict.fromkeys(str(setup.start.relative_to(start.resolve())) for setup in below):
         report.notes.insert(-1, f"Also examined, as if started there: {', '.join(folders)}.")
     return report
 
 
-def _weighed(setup: Setup, findings: list[Finding], *, named: bool) -> Iterator[Finding]:
+def _sound_in_plugins(setup: Setup, findings: list[Finding]) -> set[str]:
+    faulty = {id for each in findings if not each.advice for id in each.hooks}
+    return {hook.id for hook in setup.read_hooks if hook.source.plugin} - faulty
+
+
+def _is_anothers(setup: Setup, finding: Finding, sound: set[str]) -> bool:
+    """Whether it shows that a plugin's hooks are there for another of the plugin's harnesses."""
+    if finding.reason in (Reason.UNSET_VARIABLE, Reason.UNKNOWN_EVENT):
+        return not finding.advice and sound.issuperset(finding.hooks)
+    if finding.reason != Reason.OVERRIDDEN or not (plugin := setup.source_of(finding).plugin):
+        return False
+    others = (load_rulebook(h.id) for h in setup.registry.harnesses if h.id != setup.harness.id)
+    return any((plugin / name).is_file() for rules in others for name in rules.plugins.manifests)
+
+
+def _weighed(
+    setup: Setup, findings: list[Finding], sound: set[str], *, named: bool
+) -> Iterator[Finding]:
     """What a hook would print is moot while it cannot fire.
 
     A file that was written for another harness gives advice at most, unless this one was named.
     """
     stopped = {id for each in findings if each.verdict == Verdict.NEVER_RAN for id in each.hooks}
+    foreign = {id for each in findings if _is_anothers(setup, each, sound) for id in each.hooks}
     for each in findings:
         moot = each.verdict == Verdict.DID_NOT_REACH and stopped.issuperset(each.hooks)
         sources = [hook.source for hook in setup.affected_by(each)] or [setup.source_of(each)]
         borrowed = not named and all(map(is_imported, sources))
+        borrowed |= bool(each.hooks) and foreign.issuperset(each.hooks)
         if not (borrowed and each.advice and each.reason != Reason.DUPLICATE):
             yield as_advice(each) if moot or borrowed else each
 

@@ -19,6 +19,7 @@ EntryFault = Literal[
     "wrong-root",
     "unknown-event",
     "event-null",
+    "alias-null",
     "not-a-list",
     "not-a-table",
     "wrong-layout",
@@ -39,6 +40,7 @@ EntryFault = Literal[
     "key-type",
     "key-value",
     "key-null",
+    "cannot-fail-closed",
     "timeout-null",
     "timeout-type",
     "timeout-zero",
@@ -152,6 +154,7 @@ class FailClosed(Struct, forbid_unknown_fields=True):
     value: Any = True
     sends_stderr: bool = False  # as the reason
     ignored_on: list[str] = []
+    rejected_on: list[str] = []  # there, as in the background, it is `cannot-fail-closed`
 
 
 class Background(Struct, forbid_unknown_fields=True):

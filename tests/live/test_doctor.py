@@ -157,7 +157,12 @@ def test_the_pasted_approval_is_accepted_until_the_hook_is_edited(trial):
         events = {
             "SessionStart": [trial.group("plain"), trial.group("edited", timeout=edited)],
             PROMPT: [trial.group("ignored-matcher", "x", statusMessage="Prüfung", timeout=0)],
-            BEFORE: [trial.group("limit", "Bash", additionalContextLimit=99)],
+            BEFORE: [
+                trial.group("limit", "Bash", additionalContextLimit=99),
+                trial.group("closed", onFailure="block"),
+                trial.group("open", onFailure="continue"),
+                trial.group("background", **{"async": True}),
+            ],
             "PostToolUse": [trial.group("usual-limit", "*", additionalContextLimit=2500)],
             "Stop": [trial.group("no-limit", "x", additionalContextLimit=99)],
             "SessionEnd": [trial.group("clamped", timeout=30)],
@@ -182,7 +187,7 @@ def test_the_pasted_approval_is_accepted_until_the_hook_is_edited(trial):
 
     trial.launch.prepare = with_the_records
     approved = {"plain", "ignored-matcher", "limit", "usual-limit", "no-limit", "clamped", "toml"}
-    assert trial.compare(trusted=False) == approved
+    assert trial.compare(trusted=False) == approved | {"closed", "open", "background"}
 
 
 @on(*(h.id for h in REGISTRY.harnesses if h.config.matching.engine))

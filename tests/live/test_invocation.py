@@ -54,7 +54,7 @@ def test_a_harness_that_writes_quoted_values_into_the_command(launch, folder):
 @on("codex")
 def test_the_accounts_shell_and_a_plugins_folder(launch, monkeypatch):
     monkeypatch.setenv("SHELL", "/bin/dash")
-    launch.box.env["SHELL"] = "/bin/dash"
+    launch.inherited["SHELL"] = "/bin/dash"
     plugin = launch.box.home / ".codex/plugins/cache/canary/p/local"
     write(plugin / ".codex-plugin/plugin.json", {"name": "p"})
     launch.use("plugin", {"plugin": str(plugin), "name": "p"})
@@ -73,9 +73,9 @@ def test_arguments_get_only_the_harnesss_own_variables(launch):
 
 
 @on("grok-cli")
-def test_a_bare_name_is_beside_the_config_file_and_never_on_path(launch):
+def test_a_bare_name_is_beside_the_config_file_and_never_on_path(launch, monkeypatch):
     on_path, body = launch.box.root / "bin", '#!/bin/sh\ntouch "$0.ran"\n'
-    launch.box.env["PATH"] += f"{os.pathsep}{on_path}"
+    monkeypatch.setenv("PATH", str(on_path), prepend=os.pathsep)
     executable(on_path / "far", body)
     executable(launch.box.project / ".grok/hooks/near=1", body)
     group = {"hooks": [handler("near=1"), handler("far")]}
