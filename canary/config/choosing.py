@@ -9,7 +9,9 @@ from canary.registry.lookup import Registry, on_path
 from canary.registry.rulebook import load_rulebook
 
 
-def setups_here(registry: Registry, start: Path, plugins: Sequence[Path] = ()) -> list[Setup]:
+def setups_here(
+    registry: Registry, start: Path, plugins: Sequence[Path] = (), *, with_modules: bool = False
+) -> list[Setup]:
     """Each harness with hooks of its own here, and each installed one that imports another's.
 
     A fault in an imported file (`is_imported`) must not fail the run: the file was not written
@@ -18,7 +20,12 @@ def setups_here(registry: Registry, start: Path, plugins: Sequence[Path] = ()) -
     owners = {folder: _owners(registry, folder) for folder in plugins}
     chosen = []
     for harness in registry.harnesses:
-        setup = discover(harness, start, [f for f in plugins if harness.id in owners[f]])
+        setup = discover(
+            harness,
+            start,
+            [f for f in plugins if harness.id in owners[f]],
+            with_modules=with_modules,
+        )
         sources = [source for source in setup.sources if _concerns_hooks(setup, source)]
         if any(not is_imported(source) for source in sources) or (
             any(not source.ignored for source in sources) and on_path(harness)

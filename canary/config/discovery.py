@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from canary.config.front_matter import front_matter_sources, renamed
+from canary.config.manifests import hook_files
+from canary.config.modules import module_sources
 from canary.config.places import matching_files, system_root, user_place
-from canary.config.plugins import plugin_sources
+from canary.config.plugins import plugin_folders
 from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook, Setup, Source, hooks_in
 from canary.core.git import locate
@@ -14,22 +17,41 @@ from canary.registry.configuring import ConfigFile
 from canary.registry.harness import Harness
 
 
-def discover(harness: Harness, start: Path, plugins: Sequence[Path] = ()) -> Setup:
-    """`plugins` are folders under development, beside those that are installed."""
+def discover(
+    harness: Harness, start: Path, plugins: Sequence[Path] = (), *, with_modules: bool = False
+) -> Setup:
+    """`plugins` are folders under development, beside those that are installed.
+
+    Only a run shows what hooks a module has, so modules are left out unless they are asked for.
+    """
     setup = Setup(harness, start.resolve(), locate(start))
-    if harness.config.layout == "plugin":
-        return setup
     found: dict[Path, Source] = {}
-    for file in harness.config.files:
+    for file in harness.config.files if harness.config.layout != "plugin" else ():
         for base, pattern, ignored in _places(setup, file):
             for path in matching_files(base, pattern):
                 if path not in found or (found[path].ignored and not ignored):
                     found[path] = Source(path, file, read_document(path), base, ignored)
     setup.sources = list(found.values())
-    for source in [*plugin_sources(setup, plugins), *_misplaced(setup, plugins)]:
-        found.setdefault(source.path, source)
-    setup.sources = list(found.values())
-    hooks = [hook for source in setup.sources for hook in hooks_in(harness, source)]
+    folders = plugin_folders(setup, plugins)
+
+    def read_places(file: ConfigFile) -> list[tuple[Path, str]]:
+        if file.scope == "plugin":
+            return [(folder, file.path) for folder in folders]
+        return [(base, rest) for base, rest, ignored in _places(setup, file) if not ignored]
+
+    for source in [
+        *(each for folder, name in folders.items() for each in hook_files(setup, folder, name)),
+        *front_matter_sources(setup, read_places),
+        *(module_sources(setup, read_places) if with_modules else ()),
+        *_misplaced(setup, plugins),
+    ]:
+        # A manifest can hold several tables of events, and each is a source.
+        first = found.setdefault(source.path, source)
+        if first is source or (
+            source.file.path == first.file.path and source.file.root != first.file.root
+        ):
+            setup.sources.append(source)
+    hooks = [renamed(hook) for source in setup.sources for hook in hooks_in(harness, source)]
     # A hook that is also in a file that is read has nothing wrong with it.
     read = {_identity(hook) for hook in hooks if not hook.source.ignored}
     setup.hooks = [hook for hook in hooks if not (hook.source.ignored and _identity(hook) in read)]

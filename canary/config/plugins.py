@@ -1,4 +1,4 @@
-"""The hook files of plugins: those under development, and those installed and enabled."""
+"""The folders of plugins: those under development, and those installed and enabled."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -7,57 +7,58 @@ from pathlib import Path
 from typing import Any
 
 from canary.base.versions import version_key
-from canary.config.places import matching_files, user_path
+from canary.config.manifests import manifest_of, named_hook_files, plugin_name
+from canary.config.places import matching_files, user_path, user_place
 from canary.config.reading import read_document
-from canary.config.setup import Setup, Source
-from canary.core.reasons import Reason
-from canary.registry.configuring import ConfigFile
+from canary.config.setup import Setup
+from canary.registry.expressions import evaluate
+from canary.registry.kinds import InstalledPlugins, load_kinds
+
+__all__ = ["manifest_of", "named_hook_files", "plugin_folders"]
 
 
-def plugin_sources(setup: Setup, under_development: Sequence[Path]) -> Iterator[Source]:
-    """`setup` must already hold the settings files, which say what is enabled."""
-    folders = [folder.resolve() for folder in under_development]
-    for folder in folders:
-        yield from _sources(setup, folder, None)
+def plugin_folders(setup: Setup, under_development: Sequence[Path]) -> dict[Path, str | None]:
+    """Each with its id, if it is installed. `setup` must already hold the settings files."""
+    folders: dict[Path, str | None] = {folder.resolve(): None for folder in under_development}
     # A plugin under development takes the place of its installed copy.
-    replaced = {_name(setup, folder) for folder in folders}
-    for plugin_id, folder in _installed(setup):
+    replaced = {plugin_name(setup, folder) for folder in folders}
+    found = dict(_installed(setup)) | dict(_recorded(setup))
+    for plugin_id, folder in found.items():
         if plugin_id.partition("@")[0] not in replaced:
-            yield from _sources(setup, folder, plugin_id)
+            folders.setdefault(folder, plugin_id)
+    return folders
 
 
-def manifest_of(setup: Setup, folder: Path) -> Path | None:
-    rules = setup.rules.plugins
-    paths = (folder / name for name in (*rules.manifests, *rules.borrowed_manifests))
-    return next((path for path in paths if os.path.isfile(path)), None)
+def _recorded(setup: Setup) -> Iterator[tuple[str, Path]]:
+    rule, stated = load_kinds(setup.harness.id).installed, dict[str, Any]()
+    for source in reversed(setup.settings() if rule.enabled_key else []):
+        table = source.document.get(tuple(rule.enabled_key))
+        table = dict.fromkeys(map(str, table), True) if isinstance(table, list) else table
+        stated |= table if isinstance(table, dict) else {}
+    for records in rule.records:
+        for path in matching_files(*user_place(setup.harness, records.files)):
+            for record in evaluate(records.select, read_document(path).data) or ():
+                name, folder = str(record.get("id")).removesuffix("@"), str(record.get("path"))
+                if stated.get(name, record.get("enabled")) and os.path.isdir(folder):
+                    yield name, Path(folder)
+    for name in (name for name, enabled in stated.items() if enabled):
+        if live := _in_marketplace(setup, rule, name):
+            yield name, live
 
 
-def named_hook_files(manifest_data: Any) -> list[str]:
-    stated = manifest_data.get("hooks") if isinstance(manifest_data, dict) else None
-    listed = stated if isinstance(stated, list) else [stated]
-    return [name for name in listed if isinstance(name, str) and "\0" not in name]
-
-
-def _name(setup: Setup, folder: Path) -> str:
-    manifest = manifest_of(setup, folder)
-    return str((manifest and read_document(manifest).get(("name",))) or folder.name)
-
-
-def _sources(setup: Setup, folder: Path, plugin_id: str | None) -> Iterator[Source]:
-    files = [file for file in setup.harness.config.files if file.scope == "plugin"]
-    manifest = manifest_of(setup, folder)
-    named = named_hook_files(read_document(manifest).data) if manifest else []
-    hidden = Reason.OVERRIDDEN if named and setup.rules.plugins.named_file_replaces else None
-    if setup.rules.plugins.needs_manifest and not manifest:
-        hidden = Reason.NO_MANIFEST
-    for name in named:
-        if os.path.isfile(path := Path(os.path.normpath(folder / name))):
-            file = ConfigFile("plugin", os.path.relpath(path, folder))
-            yield Source(path, file, read_document(path), folder, None, plugin_id)
-    for file in files:
-        for path in matching_files(folder, file.path):
-            ignored = None if path == manifest else hidden
-            yield Source(path, file, read_document(path), folder, ignored, plugin_id)
+def _in_marketplace(setup: Setup, rule: InstalledPlugins, plugin_id: str) -> Path | None:
+    name, _, marketplace = plugin_id.partition("@")
+    for source in setup.settings() if rule.marketplaces_key else ():
+        stated = source.document.get((str(rule.marketplaces_key), marketplace, "source", "path"))
+        if not isinstance(stated, str) or not os.path.isdir(top := source.base / stated):
+            continue
+        for catalogue in rule.catalogues:
+            listed = read_document(top / catalogue).get(("plugins",))
+            for entry in listed if isinstance(listed, list) else ():
+                named = isinstance(entry, dict) and entry.get("name") == name
+                if named and os.path.isdir(folder := top / str(entry.get("source"))):
+                    return folder.resolve()
+    return None
 
 
 def _installed(setup: Setup) -> Iterator[tuple[str, Path]]:
@@ -121,7 +122,7 @@ def _enabled_folders(setup: Setup, parent: Path) -> Iterator[tuple[str, Path]]:
             folder = Path(link.get(("source",)))
         if not manifest_of(setup, folder):
             continue
-        name, enabled = _name(setup, folder), True
+        name, enabled = plugin_name(setup, folder), True
         patterns = enablement.get((name, "overrides"))
         for pattern in map(str, patterns if isinstance(patterns, list) else ()):
             if fnmatchcase(f"{setup.start}/", pattern.removeprefix("!")):

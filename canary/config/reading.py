@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from canary.config import jsonc, toml
+from canary.config import jsonc, toml, yaml_header
 from canary.config.document import LARGEST_CONFIG, Document, Malformed, decode
 
 
@@ -24,7 +24,7 @@ def parse_document(content: bytes, path: Path) -> Document:
     document = decode(content)
     try:
         if document.error is None:
-            (toml if is_toml(path) else jsonc).parse(document)
+            {".toml": toml, ".md": yaml_header}.get(path.suffix, jsonc).parse(document)
             _refuse_wrapped_hooks(document)
     except Malformed as error:
         document.error = error

@@ -18,7 +18,7 @@ class ConfigFile(Struct, forbid_unknown_fields=True):
     # For project files: the checkout's top, the start folder, every folder between the two,
     # every such folder as it stands in the main checkout, or the main checkout's top.
     looks_in: Literal["root", "start", "ancestors", "main-checkout", "main-root"] = "root"
-    root: list[str] | None = None  # these three replace the harness's own for this file
+    root: list[str | int] | None = None  # these three replace the harness's own for this file
     layout: Layout | None = None
     accepts: list[SyntaxExtension] | None = None
     imported_from: str | None = None  # the id of the harness whose file this is

@@ -38,6 +38,12 @@ class BubblewrapView(View):
     def mounts(self) -> list[str]:
         raise NotImplementedError
 
+    def lay(self, path: Path, content: bytes) -> None:
+        copy = self.box.root / "laid" / Path(os.path.realpath(path)).relative_to("/")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(content)
+        copy.chmod(0o644)
+
     def sockets_need_a_mount(self, path: Path) -> bool:
         return False
 
@@ -60,6 +66,7 @@ class BubblewrapView(View):
         words += ["--die-with-parent", "--cap-drop", "ALL"]
         words += [w for power in _ROOTS_POWERS if os.getuid() == 0 for w in ("--cap-add", power)]
         words += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", *self.mounts()]
+        words += _laid_over(self.box.root / "laid", Path("/"))
         words += [*self._network(), "--chdir", str(cwd), "--"]
         if not (self.offline and service):
             return process.run([*words, *command], self.box.root, env, seconds, until)
@@ -86,6 +93,21 @@ class BubblewrapView(View):
     def places_of(self, real: Path) -> list[str]:
         """Where the launch can find a real file that no mount covers."""
         return [str(real)]
+
+
+def _laid_over(copy: Path, real: Path) -> list[str]:
+    """Mounts each file below `copy` in its real place. A folder that lacks one is made anew."""
+    names = os.listdir(copy) if copy.is_dir() else []
+    if copy.is_file() or not real.exists():
+        return ["--ro-bind", str(copy), str(real)]
+    words: list[str] = []
+    if not all((real / name).exists() for name in names):
+        words += ["--tmpfs", str(real)]
+        for each in real.iterdir():
+            how = ["--symlink", os.readlink(each)] if each.is_symlink() else None
+            words += [*(how or ["--ro-bind-try", str(each)]), str(each)]
+    inner = [word for name in names for word in _laid_over(copy / name, real / name)]
+    return words + inner + ["--remount-ro", str(real)] * bool(words)
 
 
 def lacked_network(complaint: str) -> str | None:

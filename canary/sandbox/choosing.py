@@ -37,6 +37,10 @@ class Sandbox:
     offline: bool = False
     why_none: str = ""  # with what to install
 
+    @property
+    def mounts(self) -> bool:
+        return self.kind in ("overlay", "bound-copy")
+
     def view(self, box: Scratch, folders: Sequence[Path]) -> View:
         """`folders` are those of the person's in which a hook may expect to write."""
         if self.kind == "none":

@@ -33,6 +33,15 @@ class View:
     def inside(self, real: Path) -> Path:
         return real
 
+    def in_home(self, real: Path) -> Path:
+        """For a file of the person's home, which is another folder in some views."""
+        home = Path.home()
+        return self.home / real.relative_to(home) if home in real.parents else self.inside(real)
+
+    def lay(self, path: Path, content: bytes) -> None:
+        """Shows a file among the machine's own, such as in /etc. Only a mount can."""
+        raise NotImplementedError
+
     def moved(self, text: str) -> str:
         """`text` with the project's paths as the launch sees them."""
         return text

@@ -11,8 +11,8 @@ from canary.session.programs import Program
 from canary.session.project import Project
 
 ActionKind = Literal[
-    "start", "prompt", "shell", "read", "write", "edit", "mcp", "subagent", "tool", "stop",
-    "pause",
+    "start", "prompt", "shell", "read", "write", "edit", "mcp", "subagent", "tool", "skill",
+    "stop", "pause",
 ]  # fmt: skip
 # What stands between the harness and the person's hooks: a tap that runs the hook in the person's
 # environment, one that runs it in the harness's, one that only notes the call, or nothing.
@@ -26,8 +26,8 @@ class Action(Struct, frozen=True, omit_defaults=True):
     """One thing that the person or the agent does.
 
     `text` is what it is done with: "new", "resume" or "compact" for a start, then a prompt, a
-    command, a path, SERVER/TOOL, or another tool's kind. Without a prompt or a command, canary
-    takes a harmless one.
+    command, a path, SERVER/TOOL, another tool's kind, or the name of a skill or a subagent.
+    Without a prompt or a command, canary takes a harmless one.
     """
 
     kind: ActionKind

@@ -9,10 +9,12 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 from canary.config.places import matching_files, user_place
 from canary.config.setup import Setup
 from canary.core.git import git_output, git_path, is_git_location, locate
+from canary.registry.kinds import load_kinds
 from canary.sandbox.choosing import Sandbox
 
 PUSH_REFUSED = "canary-refuses-to-push"
@@ -22,7 +24,7 @@ _SECRETS = re.compile(r"(?i)KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL")
 
 def folders_of(setup: Setup) -> list[Path]:
     """Those in which a hook may expect to write, beside the home and the temporary folders."""
-    folders = [setup.root, *(source.plugin for source in setup.sources if source.plugin)]
+    folders = [setup.root, *(s.base for s in setup.sources if s.scope == "plugin")]
     if checkout := setup.checkout:
         if (checkout.main / ".git").exists():  # a bare repository has no main checkout
             folders.append(checkout.main)
@@ -38,6 +40,8 @@ class Project:
         self.hooks = {hook.id: hook for hook in setup.hooks}
         self._indexes: dict[frozenset[Path], dict[Path, bytes]] = {}
         self._lock = Lock()
+        # For each module that a launch loaded: the `names` of its hooks, and any `error`.
+        self.modules: dict[Path, dict[str, Any]] = {}
         self.stub_controls: dict[str, bool] = {}  # by what else the launch is given
 
     @cached_property
@@ -85,7 +89,9 @@ class Project:
     def harness_env(self) -> dict[str, str]:
         """What a hook with no tap inherits through the harness. None of it can steer that."""
         steering = [n for n in self.hooks_env if self.steers_harness(n) or _SECRETS.search(n)]
-        return {n: v for n, v in self.hooks_env.items() if n not in steering} | self.no_push
+        rule = load_kinds(self.setup.harness.id).http
+        kept = {*self.hooks_env} - {*steering} | {*(rule.variables if rule else ())}
+        return {n: v for n, v in self.hooks_env.items() if n in kept} | self.no_push
 
     @cached_property
     def no_push(self) -> dict[str, str]:

@@ -81,6 +81,7 @@ class _Session:
     def _tap(self, project: Project) -> Taps:
         plan, launch = self._plan, self._launch
         taps = Taps(project, launch.view, plan.env)
+        launch.script.verdict = taps.judgments.answer
         stage(plan, project, launch, taps)
         pairs = zip(plan.actions, self._steps, strict=True)
         swaps = [

@@ -54,18 +54,24 @@ class Script:
         self.last_turn: int | None = None  # one whose end is not waited for
         self._waits = self._answered_before = 0
         self._compacting = False
+        # For the request of a hook that asks a model.
+        self.verdict: Callable[[Request], Reply | None] = lambda request: None
 
     def begin_turn(self, steps: list[Step], prompt: str) -> None:
         self.steps, self._answered_before = steps, len(self.answered)
         self.prompts.append(prompt)
 
     def answer(self, request: Request) -> Reply:
-        if self._is_side_request(request):
+        if verdict := self.verdict(request):
+            return verdict
+        parent = self._parent_of(request)
+        # A subagent of the person's may have no shell tool.
+        if not (parent and request.tools) and self._is_side_request(request):
             request.conversation = "summary" if self._compacting else "side"
             # A harness may reject a summary of under 500 characters.
             full = any(s.served and s.input_tokens > Reply.input_tokens for s in self.steps)
             return Reply(". ".join([SIDE_REPLY] * (30 if full else 1)))
-        if parent := self._parent_of(request):
+        if parent:
             request.conversation = "subagent"
             return self._next(parent.inner or [], request, self.subagent_answered)
         request.conversation, self._compacting = "main", False

@@ -10,57 +10,95 @@ from typing import Any
 
 import tomlkit
 
+from canary.config import yaml_header
+from canary.config.front_matter import FrontMatterSource
 from canary.config.jsonc import replace_spans
+from canary.config.kinds import kind_of
+from canary.config.manifests import manifest_of
 from canary.config.matchers import filters
-from canary.config.plugins import manifest_of
+from canary.config.modules import ModuleSource
+from canary.config.places import user_place
 from canary.config.reading import is_toml, read_document
 from canary.config.setup import ConfiguredHook, Setup, Source, hook_roots
 from canary.core.git import git_path
 from canary.core.jsondata import JsonPath
 from canary.registry.configuring import ConfigFile
+from canary.registry.kinds import load_kinds
+from canary.sandbox.choosing import Sandbox
 from canary.sandbox.copy import ConfinedCopy
 from canary.sandbox.scratch import SCRATCH_FOLDERS
 from canary.session.launch import Launch
 from canary.session.plan import Plan
 from canary.session.programs import Program
 from canary.session.project import Project
+from canary.session.steps import STAND_IN_BODY
 from canary.session.taps import Taps
 
 _WITHHELD = object()
 Edits = dict[JsonPath, Any]
 
 
-def can_stage(program: Program, source: Source) -> bool:
-    """Machine-wide files are read where they are, with no tap."""
+def can_stage(program: Program, source: Source, sandbox: Sandbox) -> bool:
+    """Only a mount can show a copy of a machine-wide file. Otherwise it is read with no tap."""
     if source.scope == "plugin":
         return bool(program.option("plugin") or program.harness.config.copying.plugin_home)
-    return source.scope != "managed"
+    if source.scope == "managed":
+        return sandbox.mounts and source.file.path.startswith("/etc/")
+    return True
 
 
 def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> None:
     setup, view = project.setup, launch.view
-    plugins = _plugins(setup, launch.program)
+    sources = [each for each in setup.sources if can_stage(launch.program, each, project.sandbox)]
+    plugins = list(dict.fromkeys(s.base for s in sources if s.scope == "plugin" and not s.ignored))
     _prepare_home(project, launch)
     between = [setup.start, *(f for f in setup.start.parents if f.is_relative_to(setup.root))]
     withheld = (
         f / n for f in (*between, *plugins) for n in setup.harness.config.copying.withheld_files
     )
     files = dict(_without_steering(project, filter(Path.exists, withheld)))
-    for source in [*setup.sources, *_bare_manifests(setup, plugins)]:
-        if not can_stage(launch.program, source) or not isinstance(source.document.data, dict):
+    by_path: dict[Path, Edits] = {}  # a manifest can be several sources
+    for source in [*sources, *_bare_manifests(setup, plugins)]:
+        if isinstance(source, ModuleSource):
+            files |= _stage_module(plan, source, launch, taps)
+        # Nothing else in such a harness's settings is a hook, so the launch gets none of them.
+        if setup.harness.config.layout == "plugin" or not isinstance(source.document.data, dict):
             continue
-        edits = dict.fromkeys(withheld_keys(project, source, plan.own_settings), _WITHHELD)
+        edits = by_path.setdefault(source.path, {})
+        edits |= dict.fromkeys(withheld_keys(project, source, plan.own_settings), _WITHHELD)
         for hook in setup.hooks_of(source):
             edits |= _for_hook(plan, hook, launch, taps)
-        if source.scope == "user":
+        if source.scope == "managed":
+            view.lay(Path("/", source.path.relative_to(source.base)), _edited(source, edits))
+        elif source.scope == "user":
             _stage_in_home(setup, source, edits, launch)
-        elif edits or (view.prefix and not view.read(view.inside(source.path))):
+        elif (
+            edits
+            or isinstance(source, FrontMatterSource)
+            or (view.prefix and not view.read(view.inside(source.path)))
+        ):
             files[source.path] = _edited(source, edits)
     for path, content in files.items():
         view.put(view.inside(path), content)
     _keep_trees_clean(project, launch, [*files, *project.hidden, *map(Path, view.left_out)])
     for number, plugin in enumerate(plugins):
         _load_plugin(launch, plugin, f"plugin-{number}")
+
+
+def _stage_module(
+    plan: Plan, source: ModuleSource, launch: Launch, taps: Taps
+) -> dict[Path, bytes]:
+    """Gives the files that belong in the project."""
+    assert plan.project
+    own = {hook.id for hook in plan.project.setup.hooks_of(source)}
+    untouched = plan.watching == "untouched" and own <= {hook.id for hook in plan.hooks}
+    files = taps.modules.stand_ins(source, untouched=untouched)
+    if source.scope != "user" and not source.listed:
+        launch.own_files += [path.name for path in files if path != source.path]
+        return files
+    for path, content in files.items():
+        launch.view.put(launch.view.in_home(path), content)
+    return {}
 
 
 def _without_steering(
@@ -85,6 +123,8 @@ def _without_steering(
 def withheld_keys(project: Project, source: Source, own_settings: bool) -> list[JsonPath]:
     """Without `own_settings`, also those that may keep the scripted calls from running."""
     config, data = project.setup.harness.config, source.document.data
+    if isinstance(source, FrontMatterSource):
+        return []
     variables = data.get(config.running.env_key)
     steering = filter(project.steers_harness, variables if isinstance(variables, dict) else ())
     paths: list[JsonPath] = [(str(config.running.env_key), name) for name in steering]
@@ -93,6 +133,10 @@ def withheld_keys(project: Project, source: Source, own_settings: bool) -> list[
         names = config.copying.withheld_keys + (
             [] if own_settings else config.copying.set_aside_keys
         )
+        if (http := load_kinds(project.setup.harness.id).http) and source.scope != "plugin":
+            names += (
+                http.url_lists
+            )  # canary holds each address against them, and the relay is in none
         paths += [
             path
             for name in names
@@ -128,14 +172,7 @@ def _prepare_home(project: Project, launch: Launch) -> None:
         for name in {Path(path).parts[0] for path in own}:
             view.open_up(home / name, project.hidden)
     for path in project.hidden:
-        view.put(
-            view.home / path.relative_to(home) if home in path.parents else view.inside(path), None
-        )
-
-
-def _plugins(setup: Setup, program: Program) -> list[Path]:
-    staged = (s for s in setup.sources if not s.ignored and can_stage(program, s))
-    return list(dict.fromkeys(source.plugin for source in staged if source.plugin))
+        view.put(view.in_home(path), None)
 
 
 def _load_plugin(launch: Launch, plugin: Path, name: str) -> None:
@@ -154,8 +191,8 @@ def _bare_manifests(setup: Setup, plugins: list[Path]) -> Iterator[Source]:
 
 
 def _stage_in_home(setup: Setup, source: Source, edits: Edits, launch: Launch) -> None:
-    depth = len(source.path.relative_to(source.base).parts)
-    moved_from = Path(*Path(source.file.path).parts[:-depth])  # where a variable moved the folder
+    # Where a variable moved the folder.
+    moved_from = source.file.path.removesuffix(user_place(setup.harness, source.file.path)[1])
     path = launch.view.home / moved_from / source.path.relative_to(source.base)
     if str(path) not in launch.recipe("headless").files:
         launch.view.put(path, _edited(source, edits))
@@ -166,6 +203,10 @@ def _stage_in_home(setup: Setup, source: Source, edits: Edits, launch: Launch) -
 
 def _for_hook(plan: Plan, hook: ConfiguredHook, launch: Launch, taps: Taps) -> Edits:
     config, planned = hook.harness.config, next((h for h in plan.hooks if h.id == hook.id), None)
+    if planned and (kind := kind_of(hook)) == "http":
+        return {(*hook.path, "url"): taps.relay.address_for(hook)}
+    if planned and kind == "judged":
+        return {(*hook.path, "prompt"): taps.judgments.prompt_for(hook)}
     if hook.command is None:
         # It would call a model or a server. One of a kind that is not known stays, to be refused.
         known = hook.handler.get("type") in ("http", "prompt", "agent", "mcp_tool")
@@ -190,6 +231,8 @@ def _edited(source: Source, edits: Edits) -> bytes:
     document = source.document
     if is_toml(source.path) and edits:
         return document.encode(tomlkit.dumps(_edited_data(source, edits)))
+    if isinstance(source, FrontMatterSource):
+        return document.encode(_edited_front_matter(source, edits))
     spans = [(document.spans[path], value) for path, value in edits.items()]
     changes = [
         (span.key_start, span.end, f'"withheld{span.start}": ""')
@@ -198,6 +241,17 @@ def _edited(source: Source, edits: Edits) -> bytes:
         for span, value in spans
     ]
     return document.encode(replace_spans(document.text, changes))
+
+
+def _edited_front_matter(source: FrontMatterSource, edits: Edits) -> str:
+    """Key by key, since the whole need not be valid YAML."""
+    spans = yaml_header.entries(text := source.document.text)
+    changes = [(*spans[key], "") for key in source.rule.withheld_keys if key in spans]
+    if edits:
+        hooks = _edited_data(source, edits)["hooks"]
+        changes.append((*spans["hooks"], yaml_header.entry("hooks", hooks)))
+    end = max(end for _, end in spans.values())
+    return f"{replace_spans(text[:end], changes)}---\n{STAND_IN_BODY}\n"
 
 
 def _edited_data(source: Source, edits: Edits) -> Any:

@@ -15,6 +15,8 @@ from canary.session.script import SIDE_REPLY, Step, carries
 
 # More than any context window, so that the harness compacts before its next request.
 _FULL_CONTEXT = 3_000_000
+# What a skill or a subagent says in the place of its own text, which can run commands.
+STAND_IN_BODY = "These instructions stand in for the real ones during a hook test."
 _MOST_LEFT = 20_000  # bytes of a file
 _LONGEST_LINE = 80  # of a file, to know it by
 
@@ -39,7 +41,16 @@ def step_for(launch: Launch, action: Action) -> Step | None:
         launch.use("subagent")
         task = {"prompt": f"Do the subagent's part {os.urandom(4).hex()}."}
         inner = [step for each in action.inner if (step := step_for(launch, each))]
-        return Step("subagent", task, lambda: bool(launch.script.subagent_answered), inner)
+        step = Step("subagent", task, lambda: bool(launch.script.subagent_answered), inner)
+        if action.text:
+            launch.use("own-subagent")
+            step.tool, task["name"] = "own-subagent", action.text
+        return step
+    if action.kind == "skill":
+        launch.use("own-skill")
+        step = Step("own-skill", {"name": action.text})
+        step.proof = lambda: any(carries(request, STAND_IN_BODY) for request in launch.requests)
+        return step
     if (action.kind, action.text) == ("start", "compact"):
         launch.use("compaction")
         step = touch(launch)

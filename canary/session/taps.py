@@ -12,14 +12,21 @@ from typing import Any
 
 import psutil
 
+from canary.config.front_matter import owner_of
+from canary.config.kinds import Kind, kind_of
 from canary.config.matchers import TOOL_ROLES, matches
 from canary.config.setup import ConfiguredHook
 from canary.hook import standalone
 from canary.hook.firing import TURN_END_ROLES
 from canary.hook.payload import parse_payload
+from canary.registry.kinds import load_kinds
 from canary.sandbox.view import View
 from canary.scripts.invocation import invocation_of
+from canary.session.judgments import Judgments
+from canary.session.module_taps import ModuleTaps
 from canary.session.project import PUSH_REFUSED, Project
+from canary.session.recorder import Recorder
+from canary.session.relay import Relay
 from canary.session.trace import MOST_CONTINUATIONS, HookRun
 
 _CLOCK_LAG = 0.004  # of a file's time behind the clock, in seconds
@@ -27,7 +34,9 @@ _CLOCK_LAG = 0.004  # of a file's time behind the clock, in seconds
 
 def identity(hook: ConfiguredHook) -> tuple[object, ...]:
     """Hooks that a harness may take for one and the same must still look alike when tapped."""
-    return hook.event, hook.command, hook.source.plugin, str(hook.arguments)
+    if hook.command is None:
+        return (hook.id,)
+    return hook.event, hook.command, owner_of(hook) or hook.source.plugin, str(hook.arguments)
 
 
 class Taps:
@@ -38,6 +47,13 @@ class Taps:
         self._setup = setup = project.setup
         self._numbers = {key: n for n, key in enumerate(dict.fromkeys(map(identity, setup.hooks)))}
         folder.mkdir()
+        self.relay, self.modules = Relay(str(view.box.tmp)), ModuleTaps(project, view, folder)
+        self.judgments = Judgments(load_kinds(setup.harness.id).judged)
+        self._recorders: dict[Kind | None, Recorder] = {
+            "http": self.relay,
+            "judged": self.judgments,
+            "function": self.modules,
+        }
         for hook in setup.hooks:
             self._write(hook, 'cat > "$0.muted.$$"')
 
@@ -70,8 +86,7 @@ class Taps:
         the one to show the hook instead.
         """
         hook = self._hooks[hook_id]
-        order = {
-            "command": list(map(self._view.moved, invocation_of(self._setup, hook).argv)),
+        order: dict[str, Any] = {
             "env": self._environment(),
             "launch_env": launch_env,
             "watched": self._view.watched(),
@@ -80,6 +95,10 @@ class Taps:
             "call_prefix": f"{self.path(hook).name}.call.",
             "most_calls": MOST_CONTINUATIONS if hook.role in TURN_END_ROLES else 100,
         }
+        if recorder := self._recorders.get(kind_of(hook)):
+            recorder.connect(hook, order)
+            return
+        order["command"] = list(map(self._view.moved, invocation_of(self._setup, hook).argv))
         self.path(hook).with_suffix(".order").write_bytes(marshal.dumps(order))
         python = shlex.join([sys.executable, "-I", "-S", standalone.__file__, "tap"])
         self._write(hook, f': > "$0.started.$$"\nexec {python} "$0"')
@@ -98,6 +117,7 @@ class Taps:
 
     def end_strays(self) -> None:
         """Ends what the hooks left running. A process that began later only reuses an id."""
+        self.relay.close()
         if self._view.has_own_pids:
             return  # they ended with the sandbox, and their ids mean other processes here
         for record in (each for hook in self._setup.hooks for each in self._records(hook)):
@@ -109,6 +129,9 @@ class Taps:
                             member.kill()
 
     def _records(self, hook: ConfiguredHook) -> Iterator[dict[str, Any]]:
+        if recorder := self._recorders.get(kind_of(hook)):
+            yield from recorder.records(hook)
+            return
         tap = self.path(hook)
         for mark in self._folder.glob(f"{tap.name}.started.*"):
             record = tap.with_suffix(f".call{mark.suffix}")
@@ -136,7 +159,7 @@ class Taps:
         record["left_running"] = bool(record.pop("strays", ()))
         complaint = f"{stderr[-4000:]}\n{stdout[-4000:] if record.get('status') else ''}"
         pushed = "a remote to push to, which canary refuses" if PUSH_REFUSED in complaint else None
-        record["lacked"] = pushed or self._view.lacked(complaint)
+        record["lacked"] = record.get("lacked") or pushed or self._view.lacked(complaint)
         if inner := record.pop("wrapped", None):
             said = {name: inner[name].decode(errors="replace") for name in ("stdout", "stderr")}
             record["wrapped"] = HookRun(start=record["start"], status=inner["status"], **said)

@@ -10,6 +10,8 @@ from canary.base.errors import Unavailable
 from canary.cases.case import Case
 from canary.cases.findings import CaseJudge
 from canary.cases.playing import CasePlayer
+from canary.config.front_matter import owner_of
+from canary.config.kinds import kind_of, why_not_run
 from canary.config.matchers import filters, matches, passes_filters
 from canary.config.project_settings import project_settings
 from canary.config.setup import ConfiguredHook, Setup
@@ -25,12 +27,17 @@ from canary.session.parallel import Progress
 from canary.session.plan import Plan
 from canary.session.programs import Program
 from canary.session.project import Project
+from canary.session.relay import is_listening
 from canary.session.staging import can_stage
 from canary.session.taps import identity
+from canary.session.trace import Trace
 from canary.trials.confirming import confirmed
 from canary.trials.fallbacks import playable
 from canary.trials.reruns import traces_for
+from canary.verify.activating import activating, can_activate, was_activated
 from canary.verify.findings import explained, placed, weightiest, with_proof
+from canary.verify.kinds import in_its_words, unless_left_out, unrun
+from canary.verify.modules import as_loaded
 from canary.verify.planning import plan_for
 
 
@@ -61,7 +68,9 @@ class Inspection:
         setup, options = self.setup, self.options
         self.notes: list[str] = []
         self._version = self.program.version if self.program else None
-        self._faults = examine(setup, self.table, assume_trusted=options.assume_trusted)
+        is_code = setup.harness.config.layout == "plugin"  # which doctor does not read
+        trusted = options.assume_trusted
+        self._faults = [] if is_code else examine(setup, self.table, assume_trusted=trusted)
         self._hooks = [
             hook
             for hook in setup.hooks
@@ -69,8 +78,7 @@ class Inspection:
         ]
         self._settled = {h.id: f for h in self._hooks if (f := self._without_running(h))}
         self.to_run = [hook for hook in self._hooks if hook.id not in self._settled]
-        self._inside = [hook for hook in self.to_run if self._in_harness(hook)]
-        filtered = {hook.id for hook in self._inside if filters(hook)}
+        filtered = {hook.id for hook in self.to_run if filters(hook) and self._in_harness(hook)}
         self._case_judge = CaseJudge(
             self.table, self._version, self._faults, self._explained, filtered
         )
@@ -80,13 +88,21 @@ class Inspection:
         return bool(self.cases and self.program)
 
     @cached_property
+    def _inside(self) -> list[ConfiguredHook]:
+        """Those that run in the harness. The sandbox must be chosen, and leave given, by now."""
+        hooks = [hook for hook in self.to_run if self._in_harness(hook)]
+        return [h for h in hooks if kind_of(h) != "http" or is_listening(h.handler["url"])]
+
+    @cached_property
     def _project(self) -> Project:
         return Project(self.setup, self.sandbox)
 
     def play_cases(self, progress: Progress, *, recorded: bool) -> list[Finding]:
         if not self.plays_cases:
             return [self._case_judge.skipped(case, str(self.missing)) for case in self.cases]
-        plan = self._plan(self._inside)
+        # A scripted refusal says nothing of a case.
+        playing = [hook for hook in self._inside if kind_of(hook) != "judged"]
+        plan = self._plan(playing)
         # A hook that stays away from a case is never accused of that.
         hooks = (
             structs.replace(h, trigger=None, expected=False, must_fire=False) for h in plan.hooks
@@ -94,13 +110,16 @@ class Inspection:
         player = CasePlayer(
             replace(plan, actions=(), hooks=tuple(hooks)), self._case_judge, progress
         )
-        return player.play(self.cases, recorded=recorded)
+        results = player.play(self.cases, recorded=recorded)
+        absent = [h for h in self._hooks if h.command is None and h not in playing]
+        absent = [h for h in absent if h.id not in self._settled or self._settled[h.id].minor]
+        return [unless_left_out(result, self.cases, absent) for result in results]
 
     def carry_out(self, progress: Progress) -> list[Finding]:
         """What the hooks did in the cases that were played before counts too."""
         by_hook = self._run(progress) if self.to_run else {}
         findings = self._about_files()
-        for hook in self._hooks:
+        for hook in (h for h in self._hooks if h.id in by_hook or h.id in self._settled):
             own = by_hook.get(hook.id) or self._placed(hook, self._settled[hook.id])
             findings.append(
                 weightiest([own, *(f for f in self._case_judge.spoken if hook.id in f.hooks)])
@@ -131,7 +150,8 @@ class Inspection:
         return [each for each in self._faults if hook.id in each.hooks]
 
     def _in_harness(self, hook: ConfiguredHook) -> bool:
-        return self.program is not None and can_stage(self.program, hook.source)
+        staged = self.program is not None and can_stage(self.program, hook.source, self.sandbox)
+        return staged and can_activate(hook, self.as_if)
 
     def _without_running(self, hook: ConfiguredHook) -> Finding | None:
         faults = self._faults_of(hook)
@@ -146,14 +166,17 @@ class Inspection:
         shadowed = any(not fatal_fault(self._faults_of(twin), "config") for twin in twins)
         # The copy lacks some settings, and with them the mistake that voids the real file.
         hidden = fault and fault.reason == Reason.VOIDED_FILE
-        if fault and (shadowed or hidden or hook.command is None or not self._in_harness(hook)):
+        apart = hook.command is None or owner_of(hook) or not self._in_harness(hook)
+        if fault and (shadowed or hidden or apart):
             return replace(fault, evidence="predicted")
+        if self.as_if and not fault and (passed := _passed_over(hook, self.as_if)):
+            return passed
         if hook.command is None:
-            return found(Reason.NOT_EXERCISED, "It is not a command hook.")
+            why = why_not_run(self.setup, hook, offline=self.options.offline)
+            return unrun(why) if why else None
         if fault or not (command := self.as_if):
             return None
-        filtered = None if self._in_harness(hook) else _unmeasured_filter(hook, command)
-        return _passed_over(hook, command) or filtered
+        return None if self._in_harness(hook) else _unmeasured_filter(hook, command)
 
     def _plan(self, hooks: list[ConfiguredHook], *, alone: bool = False) -> Plan:
         actions, planned = plan_for(self._project, hooks, self.table, self._version, self.as_if)
@@ -165,32 +188,71 @@ class Inspection:
             self.notes.append(
                 f"{self.missing} Each hook is run by itself, and its verdict is predicted."
             )
-        apart = [self._plan([hook], alone=True) for hook in self.to_run if hook not in self._inside]
-        traces = [trace for _, trace in traces_for(apart, progress)]
-        settled = playable(self._plan(self._inside), progress) if self._inside else []
         by_hook: dict[str, Finding] = {}
-        for trace in traces + confirmed(settled, progress):
-            if trace.left_out:
-                names = ", ".join(self.setup.spell(Path(each)) for each in trace.left_out)
-                self.notes.append(f"The copy leaves out: {names}.")
-            by_hook |= {
-                f.hooks[0]: self._explained(f) for f in judge(trace, self.table, self._faults)
-            }
-        for hook in self._inside if self.as_if and settled and not settled[0][0].stub_shell else ():
-            if unmeasured := _unmeasured_filter(hook, str(self.as_if)):
-                by_hook[hook.id] = self._placed(hook, unmeasured)
+        for owner in dict.fromkeys(map(owner_of, self._inside)):
+            hooks = [hook for hook in self._inside if owner_of(hook) is owner]
+            by_hook |= self._run_together(hooks, progress)
+        rest = [hook for hook in self.to_run if hook.id not in by_hook]
+        apart = [self._plan([hook], alone=True) for hook in rest if hook.command is not None]
+        for _, trace in traces_for(apart, progress):
+            by_hook |= self._judged(trace)
+        for hook in (hook for hook in rest if hook.command is None):
+            why = "Only a session can run it, and canary could not give it one."
+            if kind_of(hook) == "http" and self._in_harness(hook) and hook not in self._inside:
+                why = "Nothing listens at its address. Start the server, and run canary again."
+            by_hook[hook.id] = unrun(why)
+        findings = {}
+        for hook in self.to_run:
+            finding: Finding | None = by_hook[hook.id]
+            if finding and kind_of(hook) == "function" and self.program:
+                finding = as_loaded(self._project, hook, finding)
+            if finding:
+                findings[hook.id] = self._explained(replace(finding, hooks=(hook.id,)))
+        return findings
+
+    def _run_together(self, hooks: list[ConfiguredHook], progress: Progress) -> dict[str, Finding]:
+        """Leaves out a hook that the launch may have kept away, and that is then run by itself."""
+        owner, by_hook = owner_of(hooks[0]), dict[str, Finding]()
+        settled = playable(activating(self._plan(hooks), owner), progress)
+        for trace in confirmed(settled, progress):
+            if not owner or was_activated(trace):
+                by_hook |= self._judged(trace)
+        # One hook that stops the prompt leaves nothing to judge a hook by that never fired.
+        unseen = {name for name, f in by_hook.items() if f.reason == Reason.CONTROL_FAILED}
+        if 0 < len(unseen) < len(by_hook):
+            by_hook |= self._run_together([h for h in hooks if h.id in unseen], progress)
+        for hook in (hook for hook in hooks if hook.id in by_hook):
+            if by_hook[hook.id].reason == Reason.NOT_FIRED and _may_be_kept_away(hook):
+                del by_hook[hook.id]
+            elif self.as_if and not settled[0][0].stub_shell:
+                by_hook[hook.id] = _unmeasured_filter(hook, self.as_if) or by_hook[hook.id]
         return by_hook
+
+    def _judged(self, trace: Trace) -> dict[str, Finding]:
+        if trace.left_out:
+            names = ", ".join(self.setup.spell(Path(each)) for each in trace.left_out)
+            self.notes.append(f"The copy leaves out: {names}.")
+        return {finding.hooks[0]: finding for finding in judge(trace, self.table, self._faults)}
 
     def _explained(self, finding: Finding) -> Finding:
         hook = self._project.hooks[finding.hooks[0]]
         return self._placed(hook, explained(self.setup, hook, finding, self._faults_of(hook)))
 
     def _placed(self, hook: ConfiguredHook, finding: Finding) -> Finding:
-        return placed(self.setup, self._version, hook, finding, show=self.options.show)
+        finding = placed(self.setup, self._version, hook, finding, show=self.options.show)
+        return in_its_words(hook, finding)
 
 
 def _is_guard(hook: ConfiguredHook) -> bool:
-    return hook.role == "before-tool" or hook.event in hook.matching.command_events
+    if hook.command is None and not hook.event:
+        return True  # a plugin whose hooks are not known
+    return hook.role in ("before-tool", "permission") or hook.event in hook.matching.command_events
+
+
+def _may_be_kept_away(hook: ConfiguredHook) -> bool:
+    """A harness may want machine-wide files to be root's, and an address to be encrypted."""
+    encrypted = kind_of(hook) == "http" and hook.handler["url"].lower().startswith("https:")
+    return hook.source.scope == "managed" or encrypted
 
 
 def _passed_over(hook: ConfiguredHook, command: str) -> Finding | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from canary.config.matchers import TOOL_ROLES, filters, matched_tools, matches, mcp_example
+from canary.config.modules import is_on_the_bus
 from canary.config.project_settings import project_settings
 from canary.config.setup import ConfiguredHook
 from canary.config.statuses import in_background, refusing_statuses
@@ -81,7 +82,7 @@ def plan_for(
             trigger=actions.index(trigger) if trigger else None,
             expected=_is_expected(hook, trigger, table, version),
             timeout=hook.timeout,
-            background=in_background(project.setup, hook),
+            background=in_background(project.setup, hook) or is_on_the_bus(hook),
             refusing=refusing_statuses(project.setup, hook),
             for_the_person=settings.speaks_to_the_person(hook),
         )
@@ -122,7 +123,7 @@ def _trigger(
 def _is_expected(
     hook: ConfiguredHook, trigger: Action | None, table: Knowledge, version: str | None
 ) -> bool:
-    if hook.role not in CORE_ROLES or filters(hook):
+    if hook.role not in CORE_ROLES or filters(hook) or is_on_the_bus(hook):
         return False
     cells = table.cells(table.rests_on(version, hook.event))
     if any(cell.event == hook.event and cell.verdict == Verdict.NEVER_RAN for cell in cells):

@@ -16,6 +16,7 @@ from canary.core.findings import Finding
 from canary.core.reasons import Reason
 from canary.hook.folders import project_root
 from canary.registry.configuring import Scope
+from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry, on_path
 from canary.sandbox.choosing import Sandbox, choose_sandbox
@@ -77,7 +78,7 @@ class Preparation:
                 by_folder.setdefault(case.folder or setup.start, []).append(case)
         inspection.cases = by_folder.pop(setup.start, [])
         return [
-            replace(inspection, setup=discover(setup.harness, folder, self._plugins), cases=listed)
+            replace(inspection, setup=self._discover(setup.harness, folder), cases=listed)
             for folder, listed in by_folder.items()
         ]
 
@@ -108,11 +109,14 @@ class Preparation:
             notes.append("Trust was assumed. Your own harness may still want hooks approved.")
         return list(dict.fromkeys(notes))
 
+    def _discover(self, harness: Harness, start: Path) -> Setup:
+        return discover(harness, start, self._plugins, with_modules=True)
+
     def _subjects(self) -> list[tuple[Target, Setup]]:
         if self.names:
             named = targets(self.names, self.registry)
-            return [(each, discover(each.harness, self.start, self._plugins)) for each in named]
-        setups = setups_here(self.registry, self.start, self._plugins)
+            return [(each, self._discover(each.harness, self.start)) for each in named]
+        setups = setups_here(self.registry, self.start, self._plugins, with_modules=True)
         return [(Target(setup.harness), setup) for setup in setups]
 
 

@@ -37,7 +37,7 @@ def test_every_layer_is_found_and_scope_narrows_them(settings, home, tmp_path):
     )
     status, findings = verify("--plugin", tmp_path / "plug in")
     assert (status, reasons(findings)) == (0, ["delivered"] * 5)
-    assert [each["evidence"] for each in findings] == ["predicted"] + ["wire"] * 4
+    assert [each["evidence"] for each in findings] == ["wire"] * 5
     assert findings[1]["runs"][0]["stdout"] == "The user layer says from-settings\n"
     verify("--no-sandbox")
     assert not (home / "leaked").exists()

@@ -1,0 +1,103 @@
+"""Plugins that are JavaScript or TypeScript modules, and the hooks that their text names."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from canary.config.document import Document, Span
+from canary.config.front_matter import Places
+from canary.config.places import matching_files
+from canary.config.reading import read_document
+from canary.config.setup import ConfiguredHook, Setup, Source
+from canary.registry.configuring import ConfigFile
+from canary.registry.kinds import Modules, load_kinds
+
+FUNCTION, PACKAGE = "function", "package"  # the types of their handlers
+_IMPORT = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["'](\.\.?/[^"'\0\n]+)["']""")
+_ENDINGS = ("", ".ts", ".js", "/index.ts", "/index.js")
+_MOST_FILES = 200
+
+
+@dataclass(eq=False)
+class ModuleSource(Source):
+    """Its document is made up. It has a hook for each name in the text, and one for the module."""
+
+    listed: bool = False  # by a settings file, with these options
+    options: Any = None
+
+
+def module_sources(setup: Setup, places: Places) -> Iterator[Source]:
+    if not (rule := load_kinds(setup.harness.id).modules):
+        return
+    for file in rule.files:
+        for base, path in ((b, p) for b, rest in places(file) for p in matching_files(b, rest)):
+            yield _module(setup, rule, path, file, base)
+    for file in rule.settings:
+        for base, path in ((b, p) for b, rest in places(file) for p in matching_files(b, rest)):
+            yield from _listed(setup, rule, path, file, base)
+
+
+def is_on_the_bus(hook: ConfiguredHook) -> bool:
+    """The harness waits for no such hook."""
+    rule = load_kinds(hook.harness.id).modules
+    return bool(rule and (hook.event == rule.bus or re.match(rule.on_the_bus, hook.event)))
+
+
+def _listed(
+    setup: Setup, rule: Modules, path: Path, file: ConfigFile, base: Path
+) -> Iterator[Source]:
+    settings, packages = read_document(path), {}
+    listed = settings.get((rule.key,))
+    for number, entry in enumerate(listed if isinstance(listed, list) else ()):
+        name = str(entry[0] if isinstance(entry, list) and entry else entry)
+        module = Path(os.path.normpath(path.parent / name.removeprefix("file://")))
+        if name.startswith((".", "/", "file://")) and os.path.isfile(module):
+            options = settings.get((rule.key, number, 1))
+            yield replace(_module(setup, rule, module, file, base), listed=True, options=options)
+        else:
+            packages[name] = settings.spans[rule.key, number].start
+    if packages:
+        hooks = [({"type": PACKAGE, "package": name}, at) for name, at in packages.items()]
+        yield Source(path, _as_list(file), _made_up(settings.text, hooks), base)
+
+
+def _module(setup: Setup, rule: Modules, path: Path, file: ConfigFile, base: Path) -> ModuleSource:
+    text = read_document(path).text
+    texts = [text, *_imported(path, text, {path})]
+    hooks = []
+    for name in (*setup.harness.events, *rule.other_hooks, rule.bus):
+        written = re.escape(name)
+        pattern = re.compile(rf"""["'`]{written}["'`]""" if "." in name else rf"\b{written}\b")
+        if any(map(pattern.search, texts)):
+            at = found.start() if (found := pattern.search(text)) else 0
+            hooks.append(({"type": FUNCTION, "event": name}, at))
+    # It speaks for the module itself, should that not load or have hooks that its text hides.
+    hooks.append(({"type": FUNCTION}, 0))
+    return ModuleSource(path, _as_list(file), _made_up(text, hooks), base)
+
+
+def _imported(path: Path, text: str, seen: set[Path]) -> Iterator[str]:
+    for name in _IMPORT.findall(text):
+        stems = (
+            os.path.normpath(path.resolve().parent / n) for n in (name, name.removesuffix(".js"))
+        )
+        files = (Path(stem + ending) for stem in stems for ending in _ENDINGS)
+        file = next(filter(os.path.isfile, files), None)
+        if file and file not in seen and len(seen) < _MOST_FILES:
+            seen.add(file)
+            yield (inner := read_document(file).text)
+            yield from _imported(file, inner, seen)
+
+
+def _as_list(file: ConfigFile) -> ConfigFile:
+    return ConfigFile(file.scope, file.path, root=["hooks"], layout="list")
+
+
+def _made_up(text: str, hooks: list[tuple[dict[str, str], int]]) -> Document:
+    document = Document(text, {"hooks": [handler for handler, _ in hooks]})
+    for number, (_, at) in enumerate(hooks):
+        document.spans["hooks", number] = Span(at, at, at)
+    return document

@@ -1,0 +1,95 @@
+"""The form of kinds.toml: hooks that are not a command in a settings file."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct, field
+
+from canary.hook.folders import registries
+from canary.registry.configuring import ConfigFile
+from canary.registry.expressions import validate
+from canary.registry.lookup import layered
+
+# What "hooks" can be in a manifest. A `table` holds events, and a `file` holds such a table under
+# a "hooks" of its own. A plural is a list of them.
+ManifestForm = Literal[
+    "path", "bare-path", "missing-path", "paths", "table", "tables", "file", "files",
+    "empty-table", "empty-list", "empty-text", "null",
+]  # fmt: skip
+
+
+class Manifest(Struct, forbid_unknown_fields=True):
+    """What each form of "hooks" does to the plugin's usual file. Any other is passed over."""
+
+    order: list[str] = []  # of the manifests, where it is not that of rules.toml
+    adds: list[ManifestForm] = []
+    replaces: list[ManifestForm] = []
+    silences: list[ManifestForm] = []  # neither it nor the usual file is read
+
+
+class InstallRecords(Struct, forbid_unknown_fields=True):
+    files: str  # a glob from the home
+    # JMESPath for a list of {id, path, enabled}. The settings have the last word on `enabled`.
+    select: str
+
+    def __post_init__(self) -> None:
+        validate([self.select])
+
+
+class InstalledPlugins(Struct, forbid_unknown_fields=True):
+    records: list[InstallRecords] = []
+    enabled_key: list[str] = []  # in the settings: a table by plugin id, or a list of ids
+    # A table in the settings. The plugins of a marketplace that is a folder are loaded from there.
+    marketplaces_key: str | None = None
+    catalogues: list[str] = []  # where such a folder lists its plugins
+
+
+class FrontMatter(Struct, forbid_unknown_fields=True):
+    """Markdown files whose hooks count only while the skill or the subagent is active."""
+
+    of: Literal["skill", "subagent"]
+    files: list[ConfigFile]
+    unread: list[ConfigFile] = []  # the harness loads these, and drops their hooks
+    named_by: Literal["name", "folder", "file"] = "name"
+    is_plugin_root: bool = False  # its hooks get a plugin's variables, for the file's own folder
+    renames: dict[str, str] = {}  # an event, and the one that it stands for here
+    withheld_keys: list[str] = []  # these would keep the scripted model from activating it
+
+
+class Http(Struct, forbid_unknown_fields=True):
+    url_lists: list[str] = []  # settings that list the only addresses which a hook may call
+    # The person's variables that decide whether the harness calls loopback.
+    variables: list[str] = []
+
+
+class Judged(Struct, forbid_unknown_fields=True):
+    """Hooks that the harness puts to a model."""
+
+    types: list[str] = []
+    verdict_tool: str | None = None  # where a request offers it, the answer goes through it
+    keeps_going: str | None = None  # a handler's flag, without which a refusal ends the turn
+
+
+class Modules(Struct, forbid_unknown_fields=True):
+    """Plugins whose hooks are functions in JavaScript or TypeScript."""
+
+    files: list[ConfigFile]
+    settings: list[ConfigFile]  # these name further plugins under `key`
+    key: str
+    other_hooks: list[str]  # beside the harness's events
+    bus: str  # the hook through which the events that match `on_the_bus` come
+    on_the_bus: str
+    recorder: str  # a file beside this one, which stands in for a plugin and runs it
+
+
+class HookKinds(Struct, forbid_unknown_fields=True):
+    manifest: Manifest | None = None
+    installed: InstalledPlugins = field(default_factory=InstalledPlugins)
+    front_matter: list[FrontMatter] = []
+    http: Http | None = None
+    judged: Judged = field(default_factory=Judged)
+    modules: Modules | None = None
+
+
+def load_kinds(harness_id: str) -> HookKinds:
+    return layered((Path(each, harness_id, "kinds.toml") for each in registries()), HookKinds)
