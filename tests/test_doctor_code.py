@@ -60,6 +60,7 @@ def test_bash_syntax_is_a_fault_only_where_sh_lacks_it(command, shell, sh_is):
         ("a.sh", "#!/bin/sh\nexit 0\n) data\n", False),
         ("a.sh", '#!/bin/sh\n"exec" "python3" "$0"\nlen([])\n', False),
         ("a.sh", "#!/bin/sh\ngrep -q '[[:space:]]' </dev/null; : $((1 + (2))) ${a:-b}\n", False),
+        ("a.sh", "#!/bin/sh\n((date; date) | cat)\n", False),
         ("a.sh", "#!/bin/sh\nsource ./optional\ndate\n", False),
     ],
 )

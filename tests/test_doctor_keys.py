@@ -104,6 +104,11 @@ def test_a_note_that_arrives_only_when_it_is_waited_for():
     assert reasons("codex", *note, **ASYNC) == []
 
 
+def test_a_turn_end_hook_that_is_meant_to_wake_the_agent():
+    assert reasons("claude-code", REFUSES, "turn-end", **ASYNC) == [("in-background", False)]
+    assert reasons("claude-code", REFUSES, "turn-end", **ASYNC, asyncRewake=True) == []
+
+
 def test_a_script_that_guards_under_another_hook_may_log_in_the_background(project):
     executable(project / "both.sh", "#!/bin/sh\ngrep -q push || exit 0\nexit 2\n")
     events = hooks("./both.sh", "PreToolUse")["hooks"]

@@ -38,6 +38,10 @@ def test_a_plugins_hooks_for_one_harness_are_no_fault_on_its_others(project):
     write(".cursor-plugin/plugin.json", {"name": "p", "hooks": "./cursor.json"})
     write("cursor.json", {"version": 1, "hooks": {"sessionStart": [{"command": "./start.sh"}]}})
     write("hooks/hooks.json", hooks('"${CLAUDE_PLUGIN_ROOT}"/start.sh'))
-    assert run_doctor(project, None, [project], assume_trusted=True).findings == []
+    report = run_doctor(project, None, [project], assume_trusted=True)
+    assert report.findings == []
+    assert [(each.harness, "extensionPath" in each.fix) for each in report.advice] == [
+        ("gemini-cli", False)
+    ]
     named = run_doctor(project, "gemini", [project], assume_trusted=True)
     assert said(named.findings) == [("gemini-cli", "unset-variable", "hooks/hooks.json")]

@@ -22,6 +22,8 @@ def unheard(
     assert rule
     cause = f"With {spelled(rule.key)}, {name} does not wait for the hook"
     guards = hook.role in GUARDING_ROLES and hook.harness.events[hook.event].can_deny
+    if hook.handler.get(rule.wakes_key or "") and hook.role in ("turn-end", "subagent-end"):
+        return None
     if guards and (spoken.refuses if spoken else shows_a_refusal(setup, hook)):
         detail = f"{cause}, so its refusal stops nothing."
         if spoken:

@@ -91,8 +91,12 @@ def _weighed(
         moot = each.verdict == Verdict.DID_NOT_REACH and stopped.issuperset(each.hooks)
         sources = [hook.source for hook in setup.affected_by(each)] or [setup.source_of(each)]
         borrowed = not named and all(map(is_imported, sources))
-        borrowed |= bool(each.hooks) and foreign.issuperset(each.hooks)
-        if not (borrowed and each.advice and each.reason != Reason.DUPLICATE):
+        if each.hooks and foreign.issuperset(each.hooks):
+            if not each.advice and each.reason != Reason.OVERRIDDEN:
+                # The usual fix would break the hook where it works.
+                fix = f"If the hook is meant for {setup.harness.name} too, give it one of its own."
+                yield as_advice(replace(each, fix=fix))
+        elif not (borrowed and each.advice and each.reason != Reason.DUPLICATE):
             yield as_advice(each) if moot or borrowed else each
 
 

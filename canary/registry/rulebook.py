@@ -162,6 +162,7 @@ class Background(Struct, forbid_unknown_fields=True):
 
     key: str
     lost: list[str] = []  # the shapes that are then not sent, even later, or `*`
+    wakes_key: str | None = None  # with this too, a refusal is meant to start another turn
 
 
 class SizeLimit(Struct, forbid_unknown_fields=True):

@@ -19,6 +19,8 @@ import ast, sys
 try: ast.parse(sys.stdin.buffer.read())
 except SyntaxError as error: sys.exit(f"line {error.lineno}: {error.msg}")
 """
+# In plain sh, (( may also open two subshells.
+_ARITHMETIC = re.compile(rb"(?<!\$)\(\([^()]*\)\)")
 _ONLY_IN_BASH = ("source", "declare", "typeset", "shopt", "mapfile", "readarray", "pushd", "let")
 
 
@@ -80,7 +82,7 @@ def bashisms(script: ShellScript) -> Iterator[Bashism]:
         text, at = script.text(node), node.start_byte
         if node.type == "[[":
             found.append(Bashism("[[", "[[ a ]]", at))
-        elif node.type == "((" and script.source[at - 1 : at] != b"$":
+        elif node.type == "((" and _ARITHMETIC.match(script.source, at):
             found.append(Bashism("((", "((1))", at))
         elif node.type == "<<<":
             found.append(Bashism("<<<", ": <<<a", at, True))
