@@ -177,7 +177,7 @@ def test_a_harness_with_no_project_variable_is_given_git(project):
         ("echo no >&2; exit 1", "PreToolUse", "wrong-exit-status"),
         ("""echo '{"additionalContext": "x"}'""", "SessionStart", "wrong-key"),
         ('echo {"additionalContext":"x"}', "PostToolUse", "invalid-json"),
-        ("echo bye", "SessionEnd", "no-channel"),
+        ("echo bye >&2; exit 2", "SessionEnd", "no-channel"),
         ("cat long.md", "SessionStart", "truncated"),
     ],
 )

@@ -21,9 +21,11 @@ def unheard(
     rule, name = setup.rules.keys.background, hook.harness.name
     assert rule
     cause = f"With {spelled(rule.key)}, {name} does not wait for the hook"
-    guards = hook.role in GUARDING_ROLES and hook.harness.events[hook.event].can_deny
-    if hook.handler.get(rule.wakes_key or "") and hook.role in ("turn-end", "subagent-end"):
+    ends_a_turn = hook.role in ("turn-end", "subagent-end")
+    if ends_a_turn and hook.handler.get(rule.wakes_key or ""):
         return None
+    can_deny = hook.role in GUARDING_ROLES and hook.harness.events[hook.event].can_deny
+    guards = can_deny or ends_a_turn
     if guards and (spoken.refuses if spoken else shows_a_refusal(setup, hook)):
         detail = f"{cause}, so its refusal stops nothing."
         if spoken:
