@@ -26,32 +26,50 @@ def entries(text: str) -> dict[str, tuple[int, int]]:
 def parse(document: Document) -> None:
     """Fills in the name and the hooks. Raises Malformed.
 
-    Harnesses forgive a description that is no YAML, so nothing else is read.
+    Harnesses forgive tabs, and a name or a description that is no YAML.
     """
+    places, text = entries(document.text), document.text
+    lines = [0, *(found.end() for found in re.finditer("\n", text))]
+    document.data = {}
+    for key in (key for key in ("name", "hooks") if key in places):
+        start, end = places[key]
+        own = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text[start:end])
+        try:
+            document.data |= _read("\n" * text.count("\n", 0, start) + own, lines, document)
+        except Malformed:
+            if key == "hooks":
+                document.data = None
+                raise
+            document.data[key] = own.partition(":")[2].strip()
+
+
+def _read(text: str, lines: list[int], document: Document) -> dict[str, Any]:
     import yaml  # slow to load, and most projects have no such file
 
-    kept = sorted(span for key, span in entries(document.text).items() if key in ("name", "hooks"))
-    text = ""
-    for start, end in kept:
-        text += re.sub(r"[^\n]", " ", document.text[len(text) : start]) + document.text[start:end]
     try:
         loader = yaml.SafeLoader(text)
-        document.data = _value(loader, loader.get_single_node(), (), 0, document) if kept else {}
+        read = _value(loader, loader.get_single_node(), (), lines, document)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = (mark.line + 1, mark.column + 1) if mark else ()
         raise Malformed(f"its front matter is not YAML: {error.problem}", *place) from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise Malformed("its front matter is not YAML") from error
+    if not isinstance(read, dict):
+        raise Malformed("a colon in its front matter has no space after it", text.count("\n"))
+    return read
 
 
-def _value(loader: Any, node: Any, path: JsonPath, key_start: int, document: Document) -> Any:
-    start, end = node.start_mark.index, node.end_mark.index
-    document.spans[path] = Span(start, end, key_start or start)
+def _value(loader: Any, node: Any, path: JsonPath, lines: list[int], document: Document) -> Any:
+    """A span is only the start of the value's line."""
+    at = lines[min(node.start_mark.line, len(lines) - 1)]
+    document.spans[path] = Span(at, at, at)
     if len(document.spans) > _MOST_VALUES:
         raise Malformed("its front matter holds too many values")
     if node.id == "sequence":
-        return [_value(loader, each, (*path, n), 0, document) for n, each in enumerate(node.value)]
+        return [
+            _value(loader, each, (*path, n), lines, document) for n, each in enumerate(node.value)
+        ]
     if node.id == "scalar":
         # Harnesses read YAML 1.2, where yes, no and dates are text.
         typed = node.tag.endswith((":int", ":float", ":null")) or (
@@ -59,8 +77,8 @@ def _value(loader: Any, node: Any, path: JsonPath, key_start: int, document: Doc
         )
         return loader.construct_object(node) if typed else node.value
     loader.flatten_mapping(node)
-    keys = ((str(key.value), key.start_mark.index, each) for key, each in node.value)
-    return {key: _value(loader, each, (*path, key), at, document) for key, at, each in keys}
+    pairs = ((str(key.value), each) for key, each in node.value)
+    return {key: _value(loader, each, (*path, key), lines, document) for key, each in pairs}
 
 
 def entry(key: str, value: Any, indent: str = "") -> str:

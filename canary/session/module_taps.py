@@ -31,6 +31,8 @@ class ModuleTaps(Recorder):
         if source.listed:  # by settings that the launch does not get
             own = next(file.path for file in rule.files if file.scope == "user")
             path = (Path.home() / own).with_name(f"{self._log(source).stem}.js")
+        elif source.scope == "user" and view.home == view.box.home:
+            pass  # the launch has another home, so the module can stay beside what it imports
         elif untouched:
             return {path: path.read_bytes()}
         elif path.is_symlink():
@@ -40,7 +42,7 @@ class ModuleTaps(Recorder):
             files[real] = path.read_bytes()
         in_home = source.scope == "user" and real in files
         stated = {
-            "module": str(view.in_home(real) if in_home else view.inside(real)),
+            "module": str(view.in_home(real) if in_home else view.moved(str(real))),
             "options": source.options,
             "log": str(self._log(source)),
             "marks": str(view.box.tmp),
