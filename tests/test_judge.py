@@ -47,6 +47,12 @@ def test_a_persons_hook_gets_the_right_reason(name):
     assert got == [hook[3:] for hook in HOOKS[name]]
 
 
+def test_a_hook_that_is_ended_with_the_session_has_not_timed_out():
+    trace = recorded("killed.0")
+    altered = replace(trace, hooks=tuple(replace(hook, timeout=60) for hook in trace.hooks))
+    assert only(altered).reason == "no-model-turn"
+
+
 def test_a_loop_is_a_warning():
     assert only(recorded("loop.0")).extra["warnings"] == ["loops"]
 

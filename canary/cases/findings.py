@@ -17,7 +17,7 @@ from canary.session.trace import Trace
 
 _SHOWN = 2000
 _HOOK_FIELDS = ("command", "words", "runs", "characters", "arrived", "received")
-_SPOILS_A_PASS = (Reason.STILL_RUNNING, Reason.FLOODED, Reason.LEFT_OUT)
+_SPOILS_A_PASS = (Reason.STILL_RUNNING, Reason.FLOODED, Reason.LEFT_OUT, Reason.NO_NETWORK)
 _BROKEN_FILE = (Reason.INVALID_SYNTAX, Reason.REJECTED_SYNTAX)
 _LOOK = "See what each hook was sent: canary test --show"
 

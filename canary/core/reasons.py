@@ -64,6 +64,7 @@ class Reason(StrEnum):
     NOT_FOR_THE_MODEL = "not-for-the-model", _UNSURE, "run", "The hook speaks to the person on purpose."
     STILL_RUNNING = "still-running", _UNSURE, "run", "canary ended the hook after `--hook-timeout`, before the harness would have."
     LEFT_OUT = "left-out", _UNSURE, "run", "The hook failed for want of something that the sandbox or the copy kept from it."
+    NO_NETWORK = "no-network", _UNSURE, "run", "The hook, or its runner, failed for want of a network."
     NO_MODEL_TURN = "no-model-turn", _UNSURE, "run", "No request to the model followed the hook."
     UNMEASURED = "unmeasured", _UNSURE, "run", "The table has nothing to predict from."
     UNKNOWN_FILTER = "unknown-filter", _UNSURE, "run", "canary cannot tell whether the command gets past the hook's filter."

@@ -1,5 +1,6 @@
 """What a run of a hook meant, going by its output and by the moment at which it ran."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,13 +12,19 @@ from canary.session.trace import HookRun
 Outputs = list[tuple[HookRun, Spoken]]
 # A refusal in these roles is the model's to act on, so it needs the reason.
 _NEEDS_A_REASON = ("before-tool", "permission", "after-tool", "turn-end", "subagent-end")
+_GOES_ON = re.compile(r'\A\s*\{\s*"async"\s*:\s*true\b.*\}\s*')
+
+
+def asks_for_background(run: HookRun) -> bool:
+    """A first line can do what the key `async` does."""
+    return bool(_GOES_ON.match(run.stdout))
 
 
 def read_run(harness: Harness, hook: PlannedHook, run: HookRun) -> Spoken:
     if hook.shape and run.text:
         return Spoken([run.text], shape=hook.shape, refuses=harness.shapes[hook.shape].refuses)
     role, status = harness.role(hook.event), 2 if run.status in hook.refusing else run.status or 0
-    spoken = read_output(harness, run.stdout, run.stderr, status)
+    spoken = read_output(harness, _GOES_ON.sub("", run.stdout), run.stderr, status)
     if spoken.answer and spoken.answer == run.payload:  # it only passes its input on
         spoken = read_output(harness, "", run.stderr, status)
     if role == "session-end" and spoken.is_plain:

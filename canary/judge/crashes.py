@@ -4,7 +4,7 @@ import json
 
 from canary.config.matchers import TOOL_ROLES
 from canary.core.findings import Finding, found
-from canary.core.reasons import Reason
+from canary.core.reasons import Reason, Verdict
 from canary.judge.answers import read_run
 from canary.judge.hook_in_trace import HookInTrace
 from canary.outputs.crashes import Crash, crash_in
@@ -16,6 +16,7 @@ _OPENINGS = {
     Reason.SYNTAX_ERROR: "It has a syntax error",
     Reason.MISSING_SCRIPT: "Its script cannot be found",
     Reason.CANNOT_LAUNCH: "A command could not be launched",
+    Reason.NO_NETWORK: "It needs the network, and could not reach it",
     Reason.CRASHED: "It crashed",
 }
 _FIXES = {
@@ -24,6 +25,7 @@ _FIXES = {
     Reason.MISSING_SCRIPT: "Correct the path, or restore the file.",
     Reason.CANNOT_LAUNCH: "Install it or correct its path. Hooks get the PATH that the harness "
     "started with.",
+    Reason.NO_NETWORK: "Try it again with a network.",
     Reason.CRASHED: "Mend the error. To see what the hook was sent: canary verify --show",
 }
 _EFFECTS = {
@@ -43,7 +45,7 @@ def crashed(seen: HookInTrace, command_fault: Finding | None) -> Finding | None:
     behind = "The command behind canary failed. " * bool(run.wrapped)
     words = crash.words.replace(seen.trace.scratch, "")[:_LONGEST]
     effect = _to_the_session(seen, run)
-    if command_fault and crash.reason != Reason.CRASHED:
+    if command_fault and crash.reason.verdict == Verdict.NEVER_RAN:
         detail = f"{behind}{command_fault.detail}\n  {words}\n{effect}"
         return found(command_fault.reason, detail.strip(), fix=command_fault.fix)
     detail = f"{behind}{_OPENINGS[crash.reason]}:\n  {words}\n{effect}"

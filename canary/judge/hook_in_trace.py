@@ -163,6 +163,13 @@ class HookInTrace:
         return self.hook.expected and moments.get(self.role, called or self.role not in TOOL_ROLES)
 
     @property
+    def was_left_behind(self) -> bool:
+        """Whether each run that was killed saw the session go on, and end before its timeout."""
+        last = max((request.time for request in self.trace.requests), default=0)
+        killed = (run for run in self.runs if run.ending == "killed")
+        return all(0 < last - run.start < self.hook.timeout / 2 for run in killed)
+
+    @property
     def loops(self) -> bool:
         if self.role not in TURN_END_ROLES or not self.trace.turns:
             return False

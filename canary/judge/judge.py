@@ -7,6 +7,7 @@ from canary.base.wording import count
 from canary.core.findings import WORST_FIRST, Finding, found
 from canary.core.reasons import Reason, Verdict
 from canary.hook.tap import MOST_OUTPUT
+from canary.judge.answers import asks_for_background
 from canary.judge.causes import in_background, naming_odd_output, why_call_ran, why_lost
 from canary.judge.crashes import crashed
 from canary.judge.hook_in_trace import CLOSING_ROLES, HookInTrace, hooks_in_trace
@@ -90,7 +91,7 @@ def _held_against_untouched(seen: HookInTrace, finding: Finding) -> Finding:
         )
     if why and finding.evidence == "wire":
         return replace(finding, evidence="predicted", detail=f"{finding.detail} {why}")
-    if finding.reason in (Reason.LEFT_OUT, Reason.CRASHED, Reason.SYNTAX_ERROR):
+    if finding.reason in (Reason.LEFT_OUT, Reason.NO_NETWORK, Reason.CRASHED, Reason.SYNTAX_ERROR):
         return finding
     again = trace.second_looks.get(seen.hook.id)
     if not (again and again.untouched and (kind := difference(seen, again.untouched))):
@@ -152,6 +153,11 @@ def _unfinished(seen: HookInTrace) -> Finding | None:
     if "killed" in endings and hook.background:
         detail = "It runs in the background, and the session ended first."
         return None if seen.outputs else found(Reason.NOT_EXERCISED, detail)
+    if "killed" in endings and seen.was_left_behind:
+        detail = f"{seen.trace.harness.name} did not wait for it, and the session ended first."
+        return None if seen.outputs else found(Reason.NO_MODEL_TURN, detail)
+    if not seen.outputs and all(map(asks_for_background, seen.runs)):
+        return found(Reason.NOT_EXERCISED, "It went on in the background, until canary ended it.")
     if "killed" in endings or ("still-running" in endings and hook.timeout <= limit):
         return _timed_out(seen)
     if "still-running" in endings:

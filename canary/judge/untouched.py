@@ -15,6 +15,7 @@ from canary.judge.results import was_stopped
 from canary.session.trace import HookRun, Trace
 
 Difference = Literal["not stopped", "stopped", "text lost", "text arrived", "other text"]
+_PATHS = re.compile(r"(?<![\w/])/[\w./-]+")
 _MOST_OF_A_TEXT = 0.7
 _FEWEST = 3  # words: one or two can come from the harness looking at a tree that a hook changes
 
@@ -48,7 +49,9 @@ def other_words(seen: HookInTrace, untouched: Trace) -> list[str]:
     """What only the untouched launch sent. A harness may quote a hook's command."""
     commands = (words(hook.command) for hook in seen.trace.hooks)
     known = set(_steady([*seen.sent, *seen.anyway, *commands]))
-    return [w for w in _steady(map(request_words, untouched.requests)) if w not in known]
+    # A harness may name a file of its own with random words.
+    texts = {_PATHS.sub("", text) for request in untouched.requests for text in request.texts}
+    return [word for word in _steady(map(words, sorted(texts))) if word not in known]
 
 
 def sent_more(seen: HookInTrace, untouched: Trace) -> bool:

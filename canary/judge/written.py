@@ -16,7 +16,8 @@ def by_hooks(paths: Sequence[str] | None, control: Trace | None) -> list[str] | 
     usual = {_kind(path) for path in (control and control.written) or ()}
     folders = set(map(os.path.dirname, usual))
     drafts = {p for p in paths if _DRAFT.search(p) and os.path.dirname(_kind(p)) in folders}
-    return [path for path in paths if _kind(path) not in usual and path not in drafts]
+    own = (path for path in paths if not path.endswith(".pyc"))  # Python's doing, not the hook's
+    return [path for path in own if _kind(path) not in usual and path not in drafts]
 
 
 def _kind(path: str) -> str:

@@ -23,16 +23,21 @@ _NO_SCRIPT = re.compile(
 )
 _FAILED_RUNNER = re.compile(
     r"(?m)^(?:npm (?:error|ERR!) (?:code E(?!LIFECYCLE)\w+|could not determine|Missing script).*"
-    r"|error: (?:Failed to (?:fetch|download|prepare|parse)|Request failed|No interpreter found).*"
+    r"|error: (?:Failed to (?:fetch|download|prepare|parse)|Request failed|No (?:interpre|solu)).*"
     r"|  \u00d7 (?:Failed to|No solution found).*"
-    r"|jq: (?:error|parse error|\d+ compile error).*)"
+    r"|jq: (?:error|parse error|invalid JSON|Unknown |\d+ compile error).*)"
+)
+_NO_NETWORK = re.compile(
+    r"(?im)^.*(?:failure in name resolution|could not resolve host|name or service not known"
+    r"|network is unreachable|network was disabled|dns error"
+    r"|\b(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b).*"
 )
 # How each interpreter ends an uncaught error, and where it names the script.
 _UNCAUGHT = [
     (re.compile(ending), re.compile(place))
     for ending, place in (
         (r"(?m)^ +\S.*\n(?P<what>[\w.]+(?:Error|Exception|Expired|Interrupt)\b.*)(?:\n\S.*){0,3}\Z",
-         r'(?m)^  File "([^"]+)", line \d+'),
+         r'(?m)^ *File "([^"]+)", line \d+'),
         (r"(?m)^(?P<what>\w*Error\b.*)[\s\S]*^(?:Node\.js|Bun) v\d.*\Z",
          r"(?m)(?:^|[ (])(\[eval\]|(?:file://)?/[^:()\n]+):\d+"),
         (r"(?m)^(?P<what>\S+:\d+:in .* \([\w:]+\))$", r"(?m)^(\S+):\d+:in "),
@@ -65,6 +70,8 @@ def crash_in(
             return True
         return not chosen and name not in subject
 
+    if status and (found := _NO_NETWORK.search(text)):
+        return Crash(Reason.NO_NETWORK, found[0].strip())
     if status in _SIGNALS:
         return Crash(Reason.CRASHED, f"it was ended by {_SIGNALS[status]}")
     if (found := _NO_SCRIPT.search(text)) and not (chosen and text[: found.start()].strip()):
