@@ -178,3 +178,11 @@ def test_a_guard_that_was_not_run_is_listed_and_not_accused():
     assert (status, finding["verdict"], finding["unrun"]) == (3, "CANNOT TELL", True)
     assert "not on loopback" in finding["detail"]
     assert "hunter2" not in json.dumps(finding)
+
+
+def test_a_skills_hook_that_runs_by_itself_is_told_the_skills_folder():
+    stated = json.dumps(hooks('cat "$QWEN_SKILL_ROOT/note"', "UserPromptSubmit")["hooks"])
+    write(".qwen/skills/lint/SKILL.md", f"---\nname: lint\nhooks: {stated}\n---\n")
+    write(".qwen/skills/lint/note", "Mind the linter")
+    _, (finding,) = verify("qwen-code")
+    assert (finding["evidence"], finding["words"]) == ("predicted", "Mind the linter")

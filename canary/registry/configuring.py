@@ -23,6 +23,7 @@ class ConfigFile(Struct, forbid_unknown_fields=True):
     accepts: list[SyntaxExtension] | None = None
     imported_from: str | None = None  # the id of the harness whose file this is
     placeholders: dict[str, str] | None = None  # replaces `running.plugin_placeholders`
+    folder_variable: str | None = None  # tells its hooks the folder that the file is in
 
 
 class Timeout(Struct, forbid_unknown_fields=True):

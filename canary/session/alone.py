@@ -54,6 +54,8 @@ def run_alone(plan: Plan) -> Trace:
         (sent := box.root / "payload").write_text(json.dumps(fill(_payload(hook), values)))
         invocation = invocation_of(setup, hook)
         env = box.env | {name: view.moved(value) for name, value in invocation.env.items()}
+        if name := hook.source.file.folder_variable:
+            env[name] = view.moved(str(hook.source.path.parent))
         command = ["/bin/sh", "-c", 'exec "$0" < "$1"', str(taps.path(hook)), str(sent)]
         try:
             seconds = process.deadline() + plan.hook_limit

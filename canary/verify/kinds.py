@@ -60,6 +60,15 @@ def _called(hook: ConfiguredHook, finding: Finding) -> Finding:
     )
     detail = _ACCOUNT.sub(r"Called \1. ", finding.detail)
     finding = replace(finding, detail=detail, shape=shape if shape in shapes else None)
+    crashes = [run["stderr"] for run in finding.extra["runs"] if run["exit"] == 1]
+    if crashes and finding.reason != Reason.LEFT_OUT:
+        stopped = f"\n{name} takes that for a refusal." * bool(finding.blocked)
+        detail = "It crashed:\n  " + crashes[0].partition("\n")[0][:300] + stopped
+        crash = replace(finding, verdict=Verdict.DID_NOT_REACH, reason=Reason.CRASHED)
+        return replace(crash, detail=detail, fix="Mend the error. For its stack, add: --show")
+    if finding.reason == Reason.NO_EFFECT:
+        fix = "Change `output` in place, as in output.args.command = ..., and keep its objects."
+        return replace(finding, fix=fix)
     if finding.reason not in _MISPLACED:
         return finding
     event = hook.harness.events.get(hook.event)

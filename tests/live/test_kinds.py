@@ -138,6 +138,9 @@ def test_the_hooks_of_a_module_are_recorded_in_opencode(installed):
           "tool.execute.after": async (input: any, output: any) => {
             output.output += "Remember the linter afterwards"
           },
+          "tool.execute.before": async (input: any, output: any) => {
+            output.args = { ...output.args, command: `true; ${output.args.command}` }
+          },
           "session.idle": async () => {},
           // It has no "chat.params".
         })""",
@@ -148,8 +151,9 @@ def test_the_hooks_of_a_module_are_recorded_in_opencode(installed):
     assert [(each["event"], each["reason"]) for each in findings] == [
         ("", "cannot-launch"),
         ("chat.message", "wrong-key"),
+        ("tool.execute.before", "no-effect"),
         ("tool.execute.after", "delivered"),
         ("session.idle", "unknown-event"),
         ("", "not-exercised"),
     ]
-    assert findings[2]["evidence"] == "wire"
+    assert findings[3]["evidence"] == "wire"
