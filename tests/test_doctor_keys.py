@@ -174,6 +174,20 @@ def test_a_working_guard_is_not_accused(name, command, keys, project):
     assert faults(name) == []
 
 
+@pytest.mark.parametrize(
+    ("name", "keys", "stops"),
+    [
+        ("claude-code", {}, True),
+        ("codex", {}, False),
+        ("codex", {"onFailure": "block"}, True),
+        ("gemini-cli", {}, False),
+        ("qwen-code", {}, False),
+    ],
+)
+def test_a_refusal_with_no_reason(name, keys, stops):
+    assert reasons(name, "exit 2", **keys) == [("wrong-exit-status", False)] * (not stops)
+
+
 def test_a_key_of_another_harness_is_advice():
     (note,) = found("codex", REFUSES, **{"if": "Bash(git *)"})
     assert (note.reason, note.advice, "every call" in note.detail) == ("dialect", True, True)

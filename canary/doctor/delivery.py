@@ -42,6 +42,13 @@ def _lost(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Finding |
         predicted = predict(knowledge, None, hook.event, spoken, hook.written_event)
     if in_background(setup, hook):
         return unheard(setup, hook, spoken, predicted)
+    if output and _refuses_in_vain(setup, hook, output):
+        detail = (
+            f"{setup.harness.name} takes status {output.status} for a refusal only with a reason. "
+            "The action is not stopped."
+        )
+        fix = "Print one before it exits:\n  echo 'The reason' >&2"
+        return about(setup, hook, Reason.WRONG_EXIT_STATUS, detail, fix)
     if not (output and spoken and predicted):
         return None
     if spoken.shape == "exit-1" and fails_closed(setup, hook):
@@ -64,6 +71,13 @@ def _lost(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Finding |
     if reason == Reason.TRUNCATED and setup.rules.keys.size_limit and not spoken.refuses:
         fixes.append(_room_for(setup, hook, spoken, "Or add"))
     return about(setup, hook, reason, detail, joined(*fixes))
+
+
+def _refuses_in_vain(setup: Setup, hook: ConfiguredHook, output: StaticOutput) -> bool:
+    if not setup.rules.keys.refusal_needs_text or fails_closed(setup, hook):
+        return False
+    silent = not (output.stdout + output.stderr).strip()
+    return silent and hook.role == "before-tool" and output.status == 2
 
 
 def _own_limit(setup: Setup, hook: ConfiguredHook, spoken: Spoken) -> int | None:

@@ -183,6 +183,7 @@ class Keys(Struct, forbid_unknown_fields=True):
     """What the keys of a hook, and its exit status, mean to the harness."""
 
     highest_refusal: int = 2  # every status from 2 to this one refuses
+    refusal_needs_text: bool = False  # before a tool, the status alone stops nothing
     zero_timeout: float | None = None  # the seconds that it stands for, if not the default
     fail_closed: FailClosed | None = None
     background: Background | None = None

@@ -45,6 +45,7 @@ GUARDS = {
     "codex": [
         (fails(1), CLOSED, "wrong-exit-status"),
         (fails(2), CLOSED, None),
+        ("exit 2", {}, "wrong-exit-status"),
         (fails(2), ASYNC, "in-background"),
         (fails(2), ASYNC | CLOSED, "invalid-entry"),
         (f"sleep 1.3; {fails(2)}", {"timeout": 0}, "timeout-unit"),
@@ -107,6 +108,10 @@ def test_a_hook_is_accused_exactly_where_it_does_not_work(trial):  # noqa: F811
         and (role == "after-tool" or not step.proof())
         for index, ((role, *_), step) in enumerate(zip(cases, steps, strict=True))
     ]
+    silent = [
+        step for (_, command, *_), step in zip(cases, steps, strict=True) if command == "exit 2"
+    ]
+    assert all(step.proof() for step in silent)
     assert said == [fault for *_, fault in cases]
     assert worked == [fault is None for fault in said]
 
