@@ -55,7 +55,8 @@ def _is_replaced(command: str, finding: Finding) -> bool:
 
 
 def _untested(finding: Finding, command: str) -> Finding:
-    if finding.verdict in WORST_FIRST[:2]:
+    """One that could not stop the command even by refusing keeps its fault."""
+    if finding.verdict in WORST_FIRST[:2] and not finding.blocked:
         return finding
     return replace(
         finding,

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from canary.base.wording import count
+from canary.config.kinds import described
 from canary.core.findings import WORST_FIRST, Finding
 from canary.core.reasons import Reason, Verdict
 from canary.report.cases import case_tally, release_of, show_case
@@ -27,7 +28,7 @@ def show_commands(inspections: list[Inspection]) -> None:
     for each in inspections:
         listed = lines.setdefault(f"{each.setup.harness.name} hooks:", [])
         listed += [
-            f"{h.event}  {each.setup.spell(h.source.path)}  {h.command}" for h in each.to_run
+            f"{h.event}  {each.setup.spell(h.source.path)}  {described(h)}" for h in each.to_run
         ]
         actions = (step.action for case in each.cases for step in case.steps)
         lines.setdefault("Cases with run = true:", []).extend(a.text for a in actions if a.run)

@@ -16,7 +16,7 @@ from canary.sandbox.view import Service, View
 
 _NETWORK_ERRORS = re.compile(
     r"(?i)network is unreachable|could(n't| not) (resolve|connect)|name resolution|dns error"
-    r"|connection refused|cannot connect|failed to connect|ENOTFOUND|EAI_AGAIN|ECONNREFUSED"
+    r"|connection refused|cannot connect|failed to connect|\b(ENOTFOUND|EAI_AGAIN|ECONNREFUSED)"
 )
 _DENIALS = {
     "Read-only file system|EROFS": "a place to write that the sandbox keeps read-only",

@@ -122,6 +122,7 @@ def test_the_scripted_model_answers_for_prompt_and_agent_hooks(settings):
     assert (status, outcomes(findings)) == (0, [("delivered", "wire", True)] * 2)
     assert all("judgment is not tested" in each["detail"] for each in findings)
 
+    write(settings, handlers(PreToolUse=[asking]))
     status, (guard,) = verify("--as-if", "git push")
     assert (status, guard["verdict"], guard["judgment"]) == (3, "CANNOT TELL", "scripted")
     write(".canary.toml", {"case": [{"shell": "git push", "blocked": True}]})
