@@ -43,7 +43,7 @@ def test_the_advice_is_what_say_prints(name):
     knowledge = knowledge_of(name)
     for event, version, choice in choices_of_say(name):
         called = knowledge.harness.reply_name(event)
-        for_note = advised(knowledge, version, event, "A note.")
+        for_note = advised(knowledge, version, event, json.dumps({"note": "A note."}))
         for_guard = advised(knowledge, version, event, json.dumps({"decision": "deny"}))
         if choice["inform"]:
             assert prints(for_note, choice["inform"], called), (event, version)
@@ -81,9 +81,15 @@ def test_where_only_a_refusal_arrives_a_note_is_sent_to_other_events():
     assert "AfterTool" in others and "BeforeTool" not in others
 
 
-@pytest.mark.parametrize("event", ["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"])
+@pytest.mark.parametrize("event", ["UserPromptSubmit", "PreToolUse"])
 def test_a_guard_that_exits_1_is_told_to_exit_2(event):
     fix = advised(knowledge_of("claude-code"), None, event, stderr="No.", status=1)
     refusal, note = fix.split("\nIf it is only a note, exit 0")
     assert refusal.endswith("echo ... >&2; exit 2")
     assert "additionalContext" in note
+
+
+@pytest.mark.parametrize("event", ["PostToolUse", "Stop"])
+def test_where_nothing_is_left_to_stop_exit_2_is_the_only_advice(event):
+    fix = advised(knowledge_of("claude-code"), None, event, stderr="No.", status=1)
+    assert fix == "Print this instead:\n  echo ... >&2; exit 2"

@@ -12,7 +12,10 @@ from tests.support import canary
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks.")
 SAY = ("say", "--harness", "codex", "--event", "PostToolUse")
-SURROUNDINGS = "pwd; umask; env | sort; ls /proc/self/fd; grep SigIgn /proc/self/status; wc -c"
+SURROUNDINGS = (
+    "pwd; umask; env | grep -v ^CANARY_COMMAND_ | sort; "  # that one is random
+    "ls /proc/self/fd; grep SigIgn /proc/self/status; wc -c"
+)
 
 
 @pytest.mark.parametrize(

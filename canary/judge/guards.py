@@ -18,7 +18,11 @@ def unstopped(
         return findings
     if untested:
         return [_untested(f, command) if f in untested else f for f in findings]
-    unsure = [f for f in findings if f.verdict == Verdict.CANNOT_TELL and not f.minor]
+    # Whatever became of such a change, the command is still in it.
+    kept = [f for f in findings if f.reason == Reason.EFFECT_UNSEEN and _keeps(command, f)]
+    unsure = [
+        f for f in findings if f.verdict == Verdict.CANNOT_TELL and not (f.minor or f in kept)
+    ]
     unsure += [f for f in findings if f.blocked is None and f.verdict == Verdict.REACHED]
     if unsure:
         return [replace(f, verdict=Verdict.CANNOT_TELL) if f in unsure else f for f in findings]
@@ -31,7 +35,8 @@ def unstopped(
             detail=f"{finding.detail}\nIt let the command through: {command}",
             fix=event and how_to_refuse(table, version, event),
         )
-        if finding.blocked is False and (finding.minor or finding.verdict == Verdict.REACHED)
+        if finding.blocked is False
+        and (finding.minor or finding.verdict == Verdict.REACHED or finding in kept)
         else finding
         for finding in findings
     ]
@@ -47,11 +52,13 @@ def unstopped(
 
 
 def _is_replaced(command: str, finding: Finding) -> bool:
+    return finding.reason == Reason.TOOK_EFFECT and not _keeps(command, finding)
+
+
+def _keeps(command: str, finding: Finding) -> bool:
     """A command that was only wrapped or added to still runs."""
     new = str(finding.extra.get("new_input", {}).get("command", command))
-    return finding.reason == Reason.TOOK_EFFECT and not all(
-        re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", new) for word in command.split()
-    )
+    return all(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", new) for word in command.split())
 
 
 def _untested(finding: Finding, command: str) -> Finding:

@@ -49,7 +49,8 @@ def _input(
         return _predicted(table, "rewrite", said, what)
     used = _input_was_used(seen, run, said, played)
     if used is None:
-        return found(Reason.EFFECT_UNSEEN, f"{what}, and nothing shows if {name} used that.")
+        detail = f"{what}, and nothing shows if {name} used that."
+        return found(Reason.EFFECT_UNSEEN, detail, extra=extra)
     if used:
         return found(Reason.TOOK_EFFECT, f"{what}, and {name} used that.", extra=extra)
     outcome = "made the original call" if played.happened else "made no call at all"
