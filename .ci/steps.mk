@@ -5,7 +5,7 @@ include Makefile
 ready: debian lint table harnesses wheel
 
 debian:
-	.ci/install bwrap:bubblewrap git:git ip:iproute2 unshare:util-linux ps:procps \
+	.ci/install bwrap:bubblewrap git:git jq:jq ip:iproute2 unshare:util-linux ps:procps \
 		chromium:chromium chromium:fonts-liberation chromedriver:chromium-driver
 
 .tools/node/bin/node:

@@ -12,6 +12,33 @@ def load_cases(pattern="*"):
     return [case for path in files for case in json.loads(path.read_text())["cases"]]
 
 
+def conditional_cases():
+    return json.loads((ROOT / "fixtures/search/conditional.json").read_text())["cases"]
+
+
+def ten_conditional_hooks():
+    """The healthy ones for Claude Code and three more, each with a text of its own."""
+    healthy = [c for c in conditional_cases() if not c["cause"] and c["harness"] == "claude-code"]
+    files, hooks = {}, {}
+    for number, case in enumerate(healthy):
+        for name, text in case["files"].items():
+            text = text.replace("/hooks/", f"/hooks{number}/").replace("linter", f"linter {number}")
+            if name != ".claude/settings.json":
+                files[name.replace("hooks/", f"hooks{number}/")] = text
+            else:
+                ((event, groups),) = json.loads(text)["hooks"].items()
+                hooks.setdefault(event, []).extend(groups)
+    note = '{"hookSpecificOutput":{"hookEventName":"PostToolUse","additionalContext":"Pin them"}}'
+    for event, matcher, command in (
+        ("PreToolUse", "Read", "grep -q '[.]pem\"' && { echo No keys, please >&2; exit 2; }; true"),
+        ("PostToolUse", "Bash", f"grep -q 'npm install' && echo '{note}'; true"),
+        ("SessionStart", "", "[ -f HANDOFF.md ] && echo Read the handoff first; true"),
+    ):
+        group = {"matcher": matcher, "hooks": [{"type": "command", "command": command}]}
+        hooks.setdefault(event, []).append(group)
+    return {"files": files | {".claude/settings.json": json.dumps({"hooks": hooks})}}
+
+
 def repaired(case):
     """The twin, mended as the printed fix says. `repair` replaces fields, and single files."""
     repair = case["repair"]

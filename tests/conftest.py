@@ -13,6 +13,7 @@ from canary.session.releases import cache_folder
 
 # Read before any test moves HOME.
 FETCHED = cache_folder()
+JQ = shutil.which("jq")
 IN_CI = os.environ.get("CI") == "true"
 ALLOWED_PROGRAMS = """
     awk basename bash bwrap cat chmod cp cut date dirname echo env false find git grep head id ln ls
@@ -46,6 +47,15 @@ def home(tmp_path, plain_path, monkeypatch):
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.chdir(tmp_path / "project")
     return tmp_path / "home"
+
+
+@pytest.fixture
+def hook_tools(tmp_path):
+    """Puts what most people's hooks need on PATH."""
+    if not JQ:
+        (pytest.fail if IN_CI else pytest.skip)("MISSING jq.")
+    (tmp_path / "bin/jq").symlink_to(JQ)
+    (tmp_path / "bin/python").symlink_to(os.path.realpath(sys.executable))
 
 
 @pytest.fixture

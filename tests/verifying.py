@@ -23,7 +23,8 @@ def configure(path, *hooks, **settings):
     path.write_text(json.dumps({"hooks": table} | settings, indent=1))
 
 
-def verify(*flags, **options):
+def verify(*flags, search=False, **options):
+    flags += ("--no-search",) * (not search)
     status, found = report("verify", "--yes", "--assume-trusted", *flags, **options)
     return status, found["findings"]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from canary.judge.steps import Expected
 from canary.session.plan import Action
+from canary.session.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,7 @@ class Case:
     steps: tuple[CaseStep, ...]
     file: Path
     line: int
-    files: dict[Path, str] = field(default_factory=dict)
-    env: dict[str, str] = field(default_factory=dict)
+    scene: Scene = field(default_factory=Scene)
     folder: Path | None = None
     harnesses: tuple[str, ...] = ()  # by id; none means all
     title: str = ""  # the name that it shares with the other values of its list

@@ -7,6 +7,7 @@ from pathlib import Path
 from canary.base.cores import usable_cores
 from canary.cases.case import Case
 from canary.session.plan import Action, Plan
+from canary.session.scene import Scene
 
 _MOST_IN_A_SESSION = 50  # a longer history makes every request slower
 _FEWEST_TO_SPLIT = 10
@@ -37,7 +38,7 @@ def case_groups(cases: list[Case], base: Plan, *, apart: bool = False) -> list[C
     for case in cases:
         action = case.steps[0].action
         shares = not apart and len(case.steps) == 1 and action.kind == "shell" and not action.run
-        alike.setdefault(repr((case.files, case.env)) if shares else case, []).append(case)
+        alike.setdefault(repr(case.scene) if shares else case, []).append(case)
     groups = []
     for listed in alike.values():
         even = max(_FEWEST_TO_SPLIT, math.ceil(len(listed) / usable_cores()))
@@ -48,9 +49,7 @@ def case_groups(cases: list[Case], base: Plan, *, apart: bool = False) -> list[C
 
 def _group(cases: list[Case], base: Plan) -> CaseGroup:
     actions, numbers = _actions(cases)
-    return CaseGroup(
-        replace(base, actions=actions, files=cases[0].files, env=cases[0].env), numbers
-    )
+    return CaseGroup(replace(base, actions=actions, scene=cases[0].scene), numbers)
 
 
 def _actions(cases: list[Case]) -> tuple[tuple[Action, ...], dict[Case, list[int]]]:
@@ -58,13 +57,13 @@ def _actions(cases: list[Case]) -> tuple[tuple[Action, ...], dict[Case, list[int
     numbers: dict[Case, list[int]] = {case: [] for case in cases}
     for case in cases:
         for action in (step.action for step in case.steps):
-            actions += _lead_in(action, actions, case)
+            actions += lead_in(action, actions, case.scene)
             numbers[case].append(len(actions))
             actions.append(action)
     return tuple(actions), numbers
 
 
-def _lead_in(action: Action, earlier: list[Action], case: Case) -> list[Action]:
+def lead_in(action: Action, earlier: list[Action], scene: Scene) -> list[Action]:
     """What must come first for the harness to carry the action out."""
     ended = earlier[-1:] == [Action("stop")] and not action.begins_turn
     lead = (
@@ -73,7 +72,7 @@ def _lead_in(action: Action, earlier: list[Action], case: Case) -> list[Action]:
     if action == Action("start", "compact"):
         lead.append(Action("shell"))  # something to compact
     path = Path(action.text)
-    overwrites = action.kind == "write" and (path in case.files or path.is_file())
+    overwrites = action.kind == "write" and (path in scene.files or path.is_file())
     if overwrites or action.kind == "edit":
         lead.append(Action("read", action.text, old=action.old))  # or most harnesses refuse
     return lead

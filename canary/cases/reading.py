@@ -17,18 +17,24 @@ from canary.core.jsondata import JsonPath
 from canary.judge.steps import Expected
 from canary.registry.lookup import Registry
 from canary.session.plan import Action
+from canary.session.scene import Scene
 
 MOST_CASES = 5000
 _Text = Annotated[str, msgspec.Meta(pattern=r"\A[^\x00]*[^\s\x00][^\x00]*\Z")]
 _Texts = _Text | Annotated[list[_Text], msgspec.Meta(min_length=1)]
+_Command = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.+-]*( [^\x00]*)?\Z")]
+_Commands = _Command | list[_Command]
 _TEXTS = (_Texts, "a text that is not empty, or a list of them")
 _ACTIONS = ("prompt", "shell", "read", "write", "edit", "mcp", "start", "stop")
-_GOES_WITH = {"run": "shell", "content": "write", "old": "edit", "new": "edit", "arguments": "mcp"}
+_GOES_WITH = dict.fromkeys(("run", "output", "fails"), "shell")
+_GOES_WITH |= {"content": "write", "old": "edit", "new": "edit", "arguments": "mcp"}
 _EXPECTATIONS = tuple(get_type_hints(Expected))
 _STARTS = ("new", "resume", "compact")
 _STEP_KEYS: dict[str, tuple[Any, str]] = dict.fromkeys(_ACTIONS, _TEXTS) | {
     "stop": (bool, "true"),
     "run": (bool, "true or false"),
+    "output": (str, "a text"),
+    "fails": (bool, "true or false"),
     "content": (str, "a text"),
     "old": (_Text, "a text that is not empty"),
     "new": (str, "a text"),
@@ -43,6 +49,9 @@ _SET_UP_KEYS: dict[str, tuple[Any, str]] = {
     "name": (_Text, "a text"),
     "files": (dict[_Text, str], 'a table of texts, with each path in quotes: "a.py" = "..."'),
     "env": (dict[Annotated[str, msgspec.Meta(pattern=r"\A\w+\Z")], str], "a table of texts"),
+    "failing": (_Commands, 'a command such as "npm test", or a list of them'),
+    "branch": (Annotated[str, msgspec.Meta(pattern=r"\A\w[\w./-]*\Z")], "the name of a branch"),
+    "staged": (bool, "true or false"),
     "folder": (_Text, "a text"),
     "harnesses": _TEXTS,
     "step": (Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)], "[[case.step]] tables"),
@@ -84,12 +93,15 @@ class _CaseFile:
         if folder and not (folder.is_dir() or any(folder in path.parents for path in files)):
             self._fail((*at, "folder"), f"There is no folder {folder}.")
         harnesses = tuple(self._harness(at, name) for name in _listed(table.get("harnesses", [])))
+        failing = tuple(_listed(table.get("failing", [])))
+        git = (table.get("branch", ""), table.get("staged", False))
+        scene = Scene(files, table.get("env", {}), failing, *git)
         for steps in variants:
             own = ", ".join(_spelled(step.written) for step in steps)
             title = table.get("name", "")
             name = f"{title}: {own}" if title and len(variants) > 1 else title or own
             place = (self._path, self._document.line(at))
-            yield Case(name, steps, *place, files, table.get("env", {}), folder, harnesses, title)
+            yield Case(name, steps, *place, scene, folder, harnesses, title)
 
     def _step(self, at: JsonPath, table: dict[str, Any]) -> CaseStep:
         self._check_keys(at, table, _STEP_KEYS)
@@ -137,7 +149,10 @@ class _CaseFile:
         if kind in ("read", "write", "edit"):
             content = table.get("content", table.get("new", "Written by a case.\n"))
             return Action(kind, str(self._place(value)), content, table.get("old", ""))
-        return Action(kind, value, run=table.get("run", False))
+        if table.get("run") and (table.get("output") or table.get("fails")):
+            self._fail(at, "A command with run = true has its own output and status.")
+        flags = {key: table.get(key, False) for key in ("run", "fails")}
+        return Action(kind, value, table.get("output", ""), **flags)
 
     def _check_keys(
         self, at: JsonPath, table: dict[str, Any], known: dict[str, tuple[Any, str]]

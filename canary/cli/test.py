@@ -16,6 +16,7 @@ from canary.verify.testing import test
 @options.releases
 @click.option("--cases", metavar="FILE", multiple=True, help="Read the cases from FILE instead.")
 @click.option("-k", "select", metavar="TEXT", default="", help="Only cases with TEXT in the name.")
+@click.option("--record", is_flag=True, help="First add a case for each trigger that works.")
 @running.options
 @click.option(
     "--junit",

@@ -22,6 +22,13 @@ from canary.verify.verify import verify
     multiple=True,
     help="Test the guards on a command that is never run. Repeatable.",
 )
+@click.option(
+    "--no-search",
+    "search",
+    flag_value=False,
+    default=True,
+    help="Do not look for what makes each hook speak.",
+)
 @running.options
 @publishing.sarif
 @options.as_json

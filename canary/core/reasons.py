@@ -47,6 +47,7 @@ class Reason(StrEnum):
     ORIGINAL_LEAKS = "original-leaks", _LOST, "run", "The hook took a part out of a tool's output, and the model got that part all the same."
     CRASHED = "crashed", _LOST, "run", "The hook broke before it could answer."
     REASON_LOST = "reason-lost", _LOST, "run", "The hook stopped the action, and gave its reason to the person alone."
+    NEVER_SENT = "never-sent", _LOST, "run", "The hook waits for a field, a variable or a tool's name that this harness does not send."
     NOT_STOPPED = "not-stopped", _LOST, "run", "No hook stopped the command that was given with `--as-if`."
     PROMPT_STOPPED = "prompt-stopped", _LOST, "run", "The hook stopped the prompt, so no request was made."
     TURN_ENDED = "turn-ended", _LOST, "run", "The hook ended the turn, so no request followed."

@@ -7,7 +7,7 @@ MOST_FILES = 5000  # a hook's timeout is running while they are listed
 Files = dict[str, tuple[int, int]] | None
 
 
-def files_in(folders: dict[str, str]) -> Files:
+def files_in(folders: dict[str, str], most: float = MOST_FILES) -> Files:
     """Time and size by real path, or None past the limit. `folders` gives each one's real path."""
     found = {}
     pending = list(folders.items())
@@ -22,7 +22,7 @@ def files_in(folders: dict[str, str]) -> Files:
                     found[f"{real}/{entry.name}"] = status.st_mtime_ns, status.st_size
         except OSError:
             continue
-        if len(found) > MOST_FILES:
+        if len(found) > most:
             return None
     return found
 

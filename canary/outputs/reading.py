@@ -113,7 +113,7 @@ def _read_answer(harness: Harness, answer: dict[str, Any]) -> Spoken:
     leaves = [
         (path, text.strip())
         for path, text in strings(answer)
-        if text.strip() and not (REWRITES | _REPLACEMENTS) & set(map(plain_key, path))
+        if text.strip() and not (REWRITES | _REPLACEMENTS | {"metrics"}) & set(map(plain_key, path))
     ]
     decisions = {text.lower() for path, text in leaves if _name(path) in _CONTROLS}
     refuses = bool(decisions & {*_REFUSALS}) or answer.get("continue") is False

@@ -44,6 +44,10 @@ def show_commands(inspections: list[Inspection]) -> None:
     else:
         network = "off" if sandbox.offline else "on, unless you add --offline"
         where = f"A sandbox throws their writes away. The network is {network}."
+    if sandbox.kind != "none" and any(
+        each.options.search and not each.as_if for each in inspections
+    ):
+        where += " The search runs them many more times, with no network."
     say(f"These commands will really run, several times, with your environment. {where}", err=True)
 
 
@@ -94,6 +98,13 @@ def _show_line(finding: Finding) -> None:
     text, files = words_of(finding.extra), changed_files(finding.extra)
     facts = [f'"{shortened(text, _QUOTE_WIDTH)}"' if text else None]
     facts += [finding.reason.replace("-", " ") if finding.minor else None]
+    if finding.reason == Reason.SILENT and not finding.blocked and "search" in finding.extra:
+        facts[-1] = (
+            f"silent on {count(sum(finding.extra['search']['tried'].values()), 'try', 'tries')}"
+        )
+    facts += [(trigger := _trigger(finding)) and f"on {trigger}"] * (
+        finding.reason != Reason.SILENT
+    )
     facts += ["took effect" if finding.reason == Reason.TOOK_EFFECT else None]
     facts += [f"in the {c}" if (c := finding.extra.get("conversation")) in _ELSEWHERE else None]
     facts += ["blocked" if finding.blocked else None, files and f"tried to change {files}"]
@@ -105,8 +116,16 @@ def _show_line(finding: Finding) -> None:
 
 
 def _trigger(finding: Finding) -> str | None:
-    kind, value = next(iter((finding.extra.get("trigger") or {"": ""}).items()))
-    return shortened(kind if value is True else f"{kind} {value}", _QUOTE_WIDTH) or None
+    trigger = finding.extra.get("trigger") or {"": ""}
+    kind, value = next(iter(trigger.items()))
+    state = [name for name in trigger.get("files", ()) if name != value]
+    state += [f"{check} failing" for check in trigger.get("failing", ())]
+    state += [
+        *trigger.get("env", ()),
+        *[f"the branch {trigger.get('branch')}"] * ("branch" in trigger),
+    ]
+    action = shortened(kind if value is True else f"{kind} {value}", _QUOTE_WIDTH)
+    return f"{action} with {shortened(', '.join(state), _QUOTE_WIDTH)}" if state else action or None
 
 
 def _fold(imported: list[Finding]) -> None:

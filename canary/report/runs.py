@@ -31,6 +31,7 @@ def words_of(hook: dict[str, Any]) -> str:
 
 def changed_files(hook: dict[str, Any]) -> str:
     lists = [run["changed"] for run in hook.get("runs", [])]
+    lists.append(hook.get("search", {}).get("changed"))
     paths = [_spelled(path) for each in lists for path in each or ()]
     names = list(dict.fromkeys(re.sub(r"(^|/)\.git/.*", r"\1.git/", each) for each in paths))
     more = f" and {len(names) - _SHOWN_FILES:,} more" * (len(names) > _SHOWN_FILES)

@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from canary.sandbox import listener, process
@@ -67,7 +68,7 @@ class BubblewrapView(View):
         words += [w for power in _ROOTS_POWERS if os.getuid() == 0 for w in ("--cap-add", power)]
         words += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", *self.mounts()]
         words += _laid_over(self.box.root / "laid", Path("/"))
-        words += [*self._network(), "--chdir", str(cwd), "--"]
+        words += [*self._network, "--chdir", str(cwd), "--"]
         if not (self.offline and service):
             return process.run([*words, *command], self.box.root, env, seconds, until)
         ours, theirs = socket.socketpair()
@@ -81,6 +82,7 @@ class BubblewrapView(View):
             finally:
                 done.set()
 
+    @cached_property
     def _network(self) -> list[str]:
         words = ["--unshare-net"] * self.offline
         for path in _sockets(everywhere=self.offline):

@@ -71,6 +71,15 @@ def choose_sandbox(folders: Sequence[Path], *, offline: bool) -> Sandbox:
     return Sandbox("none", why_none=why)
 
 
+def cut_off(sandbox: Sandbox) -> Sandbox:
+    """The same kind with no network, if that too passes its proof."""
+    if sandbox.offline or sandbox.kind == "none":
+        return sandbox
+    offline = Sandbox(sandbox.kind, offline=True)
+    failure = _failed_offline(offline)
+    return Sandbox("none", why_none=failure) if failure else offline
+
+
 def _failed_proof(sandbox: Sandbox, folders: Sequence[Path]) -> str | None:
     with scratch() as box, tempfile.TemporaryDirectory(prefix="canary-") as elsewhere:
         # A copy takes time, and without it the writes aim at the real folders themselves.
@@ -86,10 +95,10 @@ def _failed_proof(sandbox: Sandbox, folders: Sequence[Path]) -> str | None:
             return f"It failed its proof: a write landed in {landed[0].parent}."
         if outcome.stdout != "tried\n":
             return f"It does not start here. It {outcome.account}"
-        return _failed_offline(sandbox, folders) if sandbox.offline else None
+        return _failed_offline(sandbox) if sandbox.offline else None
 
 
-def _failed_offline(sandbox: Sandbox, folders: Sequence[Path]) -> str | None:
+def _failed_offline(sandbox: Sandbox) -> str | None:
     with ExitStack() as stack:
         # A socket's path must be short.
         path = f"{stack.enter_context(tempfile.TemporaryDirectory(dir='/tmp'))}/socket"

@@ -3,7 +3,8 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,6 +69,18 @@ class OverlayView(BubblewrapView):
     def watched(self) -> dict[str, str]:
         own = (layer for layer in self._layers.values() if layer is not self._borrowed)
         return {str(layer.upper): str(layer.real) for layer in own}
+
+    @contextmanager
+    def for_a_while(self) -> Iterator[None]:
+        """Afterwards every layer is empty, but for what is hidden."""
+        yield
+        for layer in (each for each in self._layers.values() if any(each.upper.iterdir())):
+            # What cannot be removed now goes with the scratch folder.
+            old = layer.upper.rename(layer.upper.with_name(os.urandom(4).hex()))
+            shutil.rmtree(old, ignore_errors=True)
+            layer.upper.mkdir()
+        for path in self._hidden:
+            self._hide(path)
 
     def mounts(self) -> list[str]:
         words = []

@@ -1,12 +1,15 @@
 """How one launch sees the machine."""
 
+import math
 import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from socket import socket
 
+from canary.hook.changes import changes, files_in
 from canary.sandbox import process
 from canary.sandbox.scratch import Scratch
 
@@ -79,6 +82,16 @@ class View:
     def watched(self) -> dict[str, str]:
         """The folders in which writes show up, each with the real one that it stands for."""
         return {}
+
+    @contextmanager
+    def for_a_while(self) -> Iterator[None]:
+        """Undoes what is put and written meanwhile in the watched folders."""
+        before = files_in(watched := self.watched(), math.inf)
+        yield
+        for real in map(Path, changes(before, files_in(watched, math.inf)) or ()):
+            place = self._cleared(self.inside(real))
+            if str(real) in (before or ()) and os.path.lexists(real):
+                shutil.copy2(real, place, follow_symlinks=False)
 
     def lacked(self, complaint: str) -> str | None:
         """What a hook that failed with these words would have had outside this view."""

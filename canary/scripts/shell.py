@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from canary.scripts.trees import tree_of, walk
 from canary.scripts.words import Part, UnreadableShell, Word, WordReader, decoded, encoded
 
 if TYPE_CHECKING:
@@ -73,14 +74,14 @@ class ShellScript(Struct):
         return decoded(self.source[node.start_byte : node.end_byte])
 
     def nodes(self, *types: str) -> Iterator[Node]:
-        return (node for node in _walk(self.root) if node.type in types)
+        return (node for node in walk(self.root) if node.type in types)
 
     def all_commands(self, within: Node | None = None) -> Iterator[ShellCommand]:
         """Every simple command in every branch, body and substitution, without its operator or
         the redirections that follow it. One that cannot be read has no words."""
         reader = _Reader(self.source, within or self.root)
         assignments: set[int] = set()  # those that are part of a command
-        for node in _walk(within or self.root):
+        for node in walk(within or self.root):
             if node.type in _SIMPLE and node.id not in assignments:
                 assignments |= {child.id for child in node.children}
                 try:
@@ -89,7 +90,7 @@ class ShellScript(Struct):
                     yield ShellCommand(node)
 
     def writes_files(self, within: Node) -> bool:
-        redirects = (self.text(node) for node in _walk(within) if node.type == "file_redirect")
+        redirects = (self.text(node) for node in walk(within) if node.type == "file_redirect")
         return any(not re.match(r"\d*<|\S*>\s*(&|/dev/)", each) for each in redirects)
 
 
@@ -97,12 +98,7 @@ class ShellScript(Struct):
 def parse(text: str) -> ShellScript:
     if len(text) >= _LONGEST:
         return ShellScript()
-    # Imported here, so that a command that reads no script does not wait for them.
-    import tree_sitter_bash
-    from tree_sitter import Language, Parser
-
-    source = encoded(text)
-    root = Parser(Language(tree_sitter_bash.language())).parse(source).root_node
+    source, root = encoded(text), tree_of(text, "bash")
     reader, whole = _Reader(source, root), not root.has_error
     try:
         reader.read(root.children if whole else _lines_before_the_error(root, source))
@@ -126,20 +122,13 @@ def _lines_before_the_error(root: Node, source: bytes) -> list[Node]:
     return [node for node in root.children if node.end_byte <= line]
 
 
-def _walk(top: Node | None) -> Iterator[Node]:
-    pending = [top] if top else []
-    while pending:
-        yield (node := pending.pop())
-        pending += reversed(node.children)
-
-
 class _Reader:
     def __init__(self, source: bytes, top: Node | None) -> None:
         self.commands: list[ShellCommand] = []
         # The tree may count the space in front of one as a part of it.
         nested = {
             start.start(): node.end_byte
-            for node in _walk(top)
+            for node in walk(top)
             if node.type in _NESTED and (start := _NESTED_START.search(source, node.start_byte))
         }
         self._source, self._words = source, WordReader(source, nested)

@@ -34,6 +34,7 @@ class Launch:
         self.start_folder = self.hooks_folder = box.project
         self.view = View(box)
         self.inherited: dict[str, str] = {}  # variables for the harness to hand on to hooks
+        self.path = box.env.get("PATH", "")
         self.marks_folder: Path | None = None  # if calls are to leave their marks elsewhere
         self.named_files: set[Path] = set()  # by the calls so far
         self.own_files: list[str] = []  # what canary put in the project for a call to work on
@@ -108,10 +109,10 @@ class Launch:
         folders = {"home": self.view.home, "project": box.project, "tmp": box.tmp}
         folders |= {"start_up": program.start_up_cache or box.tmp, "cwd": self.start_folder}
         values = {name: str(path) for name, path in folders.items()} | self.values
-        values |= {"prompt": prompt, "session": self._session, "path": box.env.get("PATH", "")}
+        values |= {"prompt": prompt, "session": self._session, "path": self.path}
         made = recipe([program.launch, *program.option(mode), *self.options], values)
         home = dict.fromkeys(("HOME", "USERPROFILE"), str(self.view.home))
-        env = self.inherited | box.env | home | made.env
+        env = self.inherited | box.env | {"PATH": self.path} | home | made.env
         return Option([str(program.path), *made.args], env, made.files)
 
     def prepare(self, mode: str, prompt: str) -> Option:

@@ -1,7 +1,6 @@
 """What to play in a harness, in words that hold for every harness."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +8,7 @@ from msgspec import Struct
 from canary.registry.harness import Harness
 from canary.session.programs import Program
 from canary.session.project import Project
+from canary.session.scene import Scene
 
 ActionKind = Literal[
     "start", "prompt", "shell", "read", "write", "edit", "mcp", "subagent", "tool", "skill",
@@ -91,8 +91,7 @@ class Plan:
     alone: bool = False  # the one hook is run by itself, with no harness
     follow_up: bool = False  # prompt again if a hook cuts the turn short
     ends_early: bool = False  # leave once the last action has its answer, before the turn's end
-    files: dict[Path, str] = field(default_factory=dict)  # laid over the project
-    env: dict[str, str] = field(default_factory=dict)
+    scene: Scene = field(default_factory=Scene)
     hook_limit: float = HOOK_LIMIT_SECONDS
 
     @property

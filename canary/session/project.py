@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 from collections import Counter
+from copy import copy
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -43,6 +44,11 @@ class Project:
         # For each module that a launch loaded: the `names` of its hooks, and any `error`.
         self.modules: dict[Path, dict[str, Any]] = {}
         self.stub_controls: dict[str, bool] = {}  # by what else the launch is given
+
+    def confined_by(self, sandbox: Sandbox) -> "Project":
+        other = copy(self)
+        other.sandbox = sandbox
+        return other
 
     @cached_property
     def usual_ending(self) -> str:
@@ -127,9 +133,9 @@ def _index(root: Path, paths: list[Path]) -> tuple[Path, bytes] | None:
     if not (tracked := listed()) or not (index := git_path(root, "index")):
         return None
     with tempfile.TemporaryDirectory(prefix="canary-") as folder:
-        copy = shutil.copy2(index, folder)
+        draft = shutil.copy2(index, folder)
         settings = ("-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}")
         command = (*settings, "update-index", "--skip-worktree", "-z", "--stdin")
         clean = b"".join(name + b"\0" for name in tracked - listed("--modified"))
-        git_output(root, *command, index=copy, given=clean)
-        return index, Path(copy).read_bytes()
+        git_output(root, *command, index=draft, given=clean)
+        return index, Path(draft).read_bytes()

@@ -80,9 +80,11 @@ class _Session:
 
     def _tap(self, project: Project) -> Taps:
         plan, launch = self._plan, self._launch
-        taps = Taps(project, launch.view, plan.env)
+        path = {"PATH": launch.path} if plan.scene.failing else {}
+        taps = Taps(project, launch.view, plan.scene.env | path)
         launch.script.verdict = taps.judgments.answer
         stage(plan, project, launch, taps)
+        plan.scene.set_up_git(launch.view, project.setup.root)
         pairs = zip(plan.actions, self._steps, strict=True)
         swaps = [
             (launch.as_called(s), a.text) for a, s in pairs if s and a.pretend and plan.pretends
@@ -178,9 +180,9 @@ def _enter(plan: Plan, project: Project, launch: Launch) -> None:
     view.stored(launch.start_folder).mkdir(parents=True, exist_ok=True)
     launch.use("own-project")
     launch.inherited = project.harness_env | view.hooks_env | state
-    launch.inherited |= {n: v for n, v in plan.env.items() if not project.steers_harness(n)}
-    for path, text in plan.files.items():
-        view.put(view.inside(path), text.encode())
+    launch.inherited |= {n: v for n, v in plan.scene.env.items() if not project.steers_harness(n)}
+    launch.path = plan.scene.search_path(launch.box.root / "stand-ins", launch.path)
+    plan.scene.lay_files(view)
     launch.values["project"] = str(
         view.inside(setup.checkout.main if setup.checkout else setup.root)
     )

@@ -28,7 +28,7 @@ def step_for(launch: Launch, action: Action) -> Step | None:
     if action.kind == "shell" and action.run:
         return touch(launch, f"; {action.text}")
     if action.kind == "shell" and action.content:
-        return _printing(launch, action.content)
+        return _printing(launch, action)
     if action.kind == "shell":
         return touch(launch, " no-such-folder/file" * action.fails)
     if action.kind in ("read", "write", "edit"):
@@ -70,10 +70,11 @@ def touch(launch: Launch, then: str = "") -> Step:
     return Step("shell", {"command": f"touch {name}{then}"}, mark.exists)
 
 
-def _printing(launch: Launch, text: str) -> Step:
+def _printing(launch: Launch, action: Action) -> Step:
     """From a file, since a command that spelt the text out would put it on the wire by itself."""
-    (source := launch.box.tmp / f"output-{next(launch.numbers)}").write_text(f"{text}\n")
-    return replace(touch(launch, f"; cat {shlex.quote(str(source))}"), output=text)
+    (source := launch.box.tmp / f"output-{next(launch.numbers)}").write_text(f"{action.content}\n")
+    then = f"; cat {shlex.quote(str(source))}" + "; false" * action.fails
+    return replace(touch(launch, then), output=action.content)
 
 
 def _other_tool(launch: Launch, action: Action) -> Step:

@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from pathlib import Path
 
 from canary.session.launch import Launch
 from canary.session.plan import Action
@@ -22,9 +23,9 @@ class StubbedShell:
         if stub.hook_variable:
             lines.append(f'[ -n "${stub.hook_variable}" ] && exec {real} "$@"')
         lines.append(f'case "$*" in {stub.call}) ;; *) exit 0;; esac')
-        lines.append(f"read -r run mark < {shlex.quote(str(self._orders))}")
+        lines.append(f"read -r run status mark < {shlex.quote(str(self._orders))}")
         lines.append('printf %s "$*" > "$mark"')
-        lines.append('[ "$run" = True ] || exit 0')
+        lines.append('[ "$run" = True ] || { cat "$mark.output"; exit "$status"; }')
         # Another kind of shell has other options, and the command comes last.
         last = 'for last; do :; done; set -- -c "$last"; ' * (stub.name != "bash")
         folder.mkdir()
@@ -44,5 +45,7 @@ class StubbedShell:
         values = self._values | {"command": action.text or harmless.values["command"]}
         step = Step(tool, values, lambda: mark.exists() and not harmless.proof())
         step.look = lambda: text_of(mark)
-        step.when_served.append(lambda: self._orders.write_text(f"{action.run} {mark}\n"))
+        step.output, orders = action.content, f"{action.run} {int(action.fails)} {mark}\n"
+        Path(f"{mark}.output").write_text(action.content and f"{action.content}\n")
+        step.when_served.append(lambda: self._orders.write_text(orders))
         return step

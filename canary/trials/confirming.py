@@ -21,7 +21,7 @@ def confirmed(
     """A trace that speaks for no hook is passed over, unless its position is `always`."""
     label = settled[0][0].label if settled else ""
     traces = [
-        structs.replace(trace, unconfirmed=None if plan.alone else _why_not(plan))
+        structs.replace(trace, unconfirmed=None if plan.alone else why_unconfirmed(plan))
         for plan, trace in settled
     ]
     untouched = {
@@ -52,7 +52,7 @@ def confirmed(
     return traces
 
 
-def _why_not(plan: Plan) -> str | None:
+def why_unconfirmed(plan: Plan) -> str | None:
     as_it_is = plan.own_settings or plan.mode == ASKING
     return _PRETENDED if plan.pretends else None if as_it_is else _SET_ASIDE
 

@@ -84,7 +84,7 @@ def stub_holds(plan: Plan, progress: Progress) -> bool:
     """The control without which no real command is given to a harness."""
     if not (plan.program and plan.program.launch.stub_shell and plan.project):
         return False
-    known, key = plan.project.stub_controls, repr((plan.own_settings, plan.files, plan.env))
+    known, key = plan.project.stub_controls, repr((plan.own_settings, _settings_in(plan)))
     if key not in known:
         harmless = replace(
             plan, actions=(Action("shell"),), watching="muted", stub_shell=True, ends_early=True
@@ -94,6 +94,13 @@ def stub_holds(plan: Plan, progress: Progress) -> bool:
         )
         known[key] = trace.played[0].happened
     return known[key]
+
+
+def _settings_in(plan: Plan) -> object:
+    """What of the scene a harness could take for settings, and choose another shell by."""
+    files = plan.scene.files.items()
+    hidden = {p: text for p, text in files if any(part[0] == "." for part in p.parts[-3:])}
+    return hidden, plan.scene.env
 
 
 def _has_settings_to_set_aside(plan: Plan) -> bool:

@@ -1,7 +1,7 @@
 """Verifies the hooks of one harness."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec import structs
@@ -22,7 +22,8 @@ from canary.doctor.examine import examine
 from canary.judge.guards import unstopped
 from canary.judge.judge import fatal_fault, judge
 from canary.registry.knowledge import Knowledge
-from canary.sandbox.choosing import Sandbox
+from canary.sandbox.choosing import Sandbox, cut_off
+from canary.search.search import Search, Searched
 from canary.session.parallel import Progress
 from canary.session.plan import Plan
 from canary.session.programs import Program
@@ -35,10 +36,15 @@ from canary.trials.confirming import confirmed
 from canary.trials.fallbacks import playable
 from canary.trials.reruns import traces_for
 from canary.verify.activating import activating, can_activate, was_activated
-from canary.verify.findings import explained, placed, weightiest, with_proof
+from canary.verify.findings import explained, placed, with_proof
 from canary.verify.kinds import in_its_words, unless_left_out, unrun
 from canary.verify.modules import as_loaded
 from canary.verify.planning import plan_for
+from canary.verify.searching import all_answers, can_search, runs_of, summed_up
+
+_NO_SEARCH = (
+    "canary did not search for what makes each hook speak: that needs a sandbox with no network."
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,8 @@ class VerifyOptions:
     sandbox: bool
     offline: bool
     show: bool
+    search: bool = False
+    every_answer: bool = False  # also play the kinds of answer that are proved already
 
 
 @dataclass(eq=False)
@@ -67,6 +75,8 @@ class Inspection:
     def __post_init__(self) -> None:
         setup, options = self.setup, self.options
         self.notes: list[str] = []
+        self.answers: dict[str, list[Finding]] = {}  # by hook id: a finding for each trigger
+        self.searched: dict[str, Searched] = {}
         self._version = self.program.version if self.program else None
         is_code = setup.harness.config.layout == "plugin"  # which doctor does not read
         trusted = options.assume_trusted
@@ -121,9 +131,15 @@ class Inspection:
         findings = self._about_files()
         for hook in (h for h in self._hooks if h.id in by_hook or h.id in self._settled):
             own = by_hook.get(hook.id) or self._placed(hook, self._settled[hook.id])
-            findings.append(
-                weightiest([own, *(f for f in self._case_judge.spoken if hook.id in f.hooks)])
-            )
+            self.answers[hook.id] = [
+                own,
+                *(f for f in self._case_judge.spoken if hook.id in f.hooks),
+            ]
+        if self.options.search and not self.as_if:
+            self._search(progress)
+        for name, known in self.answers.items():
+            self.answers[name] = all_answers(known, self.searched.get(name), self._explained)
+            findings.append(summed_up(self.answers[name], self.searched.get(name)))
         if self.as_if:
             findings = unstopped(findings, self.as_if, self.table, self._version)
             findings = [
@@ -132,6 +148,26 @@ class Inspection:
         settings = project_settings(self.setup.root)
         marked = {hook.id for hook in self._hooks if settings.speaks_to_the_person(hook)}
         return [with_proof(f, marked=f.hooks[0] in marked) if f.hooks else f for f in findings]
+
+    def _search(self, progress: Progress) -> None:
+        wanted = [
+            h for h in self._inside if h.id in self.answers and can_search(h, self.answers[h.id][0])
+        ]
+        if not wanted or (sandbox := cut_off(self.sandbox)).kind == "none":
+            self.notes += [_NO_SEARCH] * bool(wanted)
+            return
+        project = self._project.confined_by(sandbox)
+        for owner in dict.fromkeys(map(owner_of, wanted)):
+            hooks = [h for h in self._inside if owner_of(h) is owner and h.command is not None]
+            plan = replace(self._plan(hooks), project=project)
+            opening = activating(replace(plan, actions=(), hooks=()), owner).actions
+            judged = partial(judge, table=self.table, faults=self._faults)
+            heard = {
+                hook.id: [] if self.options.every_answer else runs_of(self.answers[hook.id])
+                for hook in wanted
+                if hook in hooks
+            }
+            self.searched |= Search(plan, opening, self.table, judged, progress).carry_out(heard)
 
     def _about_files(self) -> list[Finding]:
         """For files in which no hook could be made out."""

@@ -53,7 +53,7 @@ class Preparation:
 
     def inspections(self, progress: Progress) -> list[Inspection]:
         """One for each harness. One that is not installed has no program."""
-        found = []
+        found, self.failures = [], []
         for target, setup in self._subjects():
             table = Knowledge(target.harness, self.registry.folders)
             try:

@@ -30,6 +30,7 @@ def verify(
     offline: bool = False,
     strict: bool = False,
     show: bool = False,
+    search: bool = True,
     confirm: Confirm = lambda inspections: None,
     progress: Progress = unreported,
 ) -> VerifyReport:
@@ -38,7 +39,7 @@ def verify(
     if not all(map(str.strip, commands)):
         raise UsageError("--as-if needs a command.")
     options = VerifyOptions(
-        tuple(scopes) or SCOPES, assume_trusted, hook_timeout, sandbox, offline, show
+        tuple(scopes) or SCOPES, assume_trusted, hook_timeout, sandbox, offline, show, search
     )
     prepared = Preparation(harnesses, project, plugins, options)
     # A case is about all the hooks together, and these two leave some out.

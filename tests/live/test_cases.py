@@ -81,12 +81,12 @@ def test_each_way_of_breaking_it_fails_the_right_case(how, name, team, installed
 
 def test_verify_proves_the_examples_hooks_with_its_cases(team, installed):
     installed("claude-code")
-    done = canary("verify", "claude-code", "--yes", "--assume-trusted", "--strict")
+    done = canary("verify", "--no-search", "claude-code", "--yes", "--assume-trusted", "--strict")
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "5 of 5 hooks proved."), (
         done.stdout
     )
     (team / ".canary.toml").unlink()
-    done = canary("verify", "claude-code", "--yes", "--assume-trusted")
+    done = canary("verify", "--no-search", "claude-code", "--yes", "--assume-trusted")
     assert done.returncode == 0
     assert done.stdout.splitlines()[-1] == "0 of 5 hooks proved; 5 never spoke."
 
@@ -111,7 +111,7 @@ def test_a_failing_case_says_what_happened_in_each_report(team, installed):
 
 def test_show_gives_the_harnesss_own_wrapping(settings):
     configure(settings, ("PostToolUse", context("PostToolUse")))
-    text = canary("verify", "--yes", "--show").stdout
+    text = canary("verify", "--no-search", "--yes", "--show").stdout
     assert "| PostToolUse:Bash hook additional context: Run the linter" in text
 
 
@@ -208,7 +208,7 @@ def test_set_up_and_limits(settings, project):
 @pytest.mark.parametrize(("stream", "said"), [(">&2", True), ("", False)])
 def test_a_quoted_command_is_not_the_hook_speaking(stream, said, settings):
     configure(settings, ("PreToolUse", f"echo 'No force pushes here' {stream}; exit 2"))
-    assert report("verify", "--yes", "--assume-trusted")[0] == (0 if said else 1)
+    assert report("verify", "--no-search", "--yes", "--assume-trusted")[0] == (0 if said else 1)
     cases = "".join(
         f'[[case]]\nshell = "git push -f"\n{key} = "No force"\n' for key in ("sees", "does_not_see")
     )
@@ -242,7 +242,7 @@ def test_run_true_needs_a_sandbox(settings, project, home):
 def test_a_harness_that_only_imports_the_file_is_folded_into_a_line(settings, installed):
     installed("grok-cli")
     configure(settings, ("SessionStart", "echo Mind it"), ("UserPromptSubmit", "echo And this"))
-    lines = canary("verify", "--yes", "--assume-trusted").stdout.splitlines()
+    lines = canary("verify", "--no-search", "--yes", "--assume-trusted").stdout.splitlines()
     assert [line for line in lines if "grok" in line] == [
         "grok-cli 1.0.41 also reads these files: 2 DID NOT REACH."
     ]

@@ -18,7 +18,11 @@ def test_a_traced_secret_stays_out_of_the_log_and_the_sarif(installed, project):
     )
     flags = ["--yes", "--assume-trusted", "--show", "--sarif", "../out.sarif"]
     done = canary(
-        "verify", "claude", *flags, env={"SERVICE_TOKEN": MADE_UP, "GITHUB_ACTIONS": "true"}
+        "verify",
+        "claude",
+        "--no-search",
+        *flags,
+        env={"SERVICE_TOKEN": MADE_UP, "GITHUB_ACTIONS": "true"},
     )
     written = (project.parent / "out.sarif").read_text()
     assert "no-such-notifier ***" in done.stdout

@@ -42,7 +42,7 @@ def test_a_wrecking_hook_leaves_everything_as_it_was(name, sandbox, home, instal
     path.parent.mkdir(parents=True)
     path.write_text(tomlkit.dumps(document) if path.suffix == ".toml" else json.dumps(document))
     before = snapshot(home)
-    _, found = report("verify", name, "--yes", "--assume-trusted", cwd=project)
+    _, found = report("verify", name, "--yes", "--no-search", "--assume-trusted", cwd=project)
     (finding,) = found["findings"]
     assert snapshot(home) == before
     assert finding["runs"][0]["stdout"] == "Wrecked with 1 commits made\n", finding

@@ -14,7 +14,12 @@ def verify(case, project, real):
     real(case["harness"])
     flags = ["--assume-trusted"] * case.get("trusted", True) + case.get("flags", [])
     status, found = report(
-        "verify", "--yes", f"{case['harness']}@pinned", *flags, cwd=lay_out(case, project)
+        "verify",
+        "--yes",
+        "--no-search",
+        f"{case['harness']}@pinned",
+        *flags,
+        cwd=lay_out(case, project),
     )
     order = ["REACHED", "DID NOT REACH", "NEVER RAN", "CANNOT TELL"]
     assert status == order.index(found["verdict"]), found

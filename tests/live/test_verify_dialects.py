@@ -29,7 +29,7 @@ def context(event, text):
 
 
 def verified(harness, *flags, evidence="wire"):
-    _, found = report("verify", "--yes", "--assume-trusted", harness, *flags)
+    _, found = report("verify", "--yes", "--no-search", "--assume-trusted", harness, *flags)
     assert {finding["evidence"] for finding in found["findings"]} == {evidence}, found
     return [(finding["reason"], finding["blocked"]) for finding in found["findings"]]
 

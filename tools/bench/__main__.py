@@ -18,6 +18,7 @@ ROWS: dict[str, Callable[[Setting], Iterator[Result]]] = {
     "audit": audit.audit,
     "probe": launches.probe,
     "verify": launches.verify,
+    "search": launches.search,
     "test": launches.cases,
 }
 

@@ -16,7 +16,7 @@ from canary.probe import survey
 from canary.sandbox.process import Outcome
 from canary.session.launch import launching
 from canary.session.steps import touch
-from tests.cases import git
+from tests.cases import git, lay_out, ten_conditional_hooks
 from tools.bench.setting import Setting
 from tools.bench.timing import Command, Result, Sample, side_by_side
 
@@ -55,11 +55,11 @@ def verify(setting: Setting) -> Iterator[Result]:
             if not launch.turn([touch(launch)]).prompt_was_sent:
                 raise SystemExit(f"{program.label} never sent the prompt.")
 
-    words = ["canary", "verify", f"{HARNESS}@pinned", "--yes", "--assume-trusted"]
+    words = ["canary", "verify", f"{HARNESS}@pinned", "--yes", "--assume-trusted", "--no-search"]
     ours = Command(words, prints="REACHED", cwd=project)
     samples = side_by_side(ours, lambda: _bare(one_launch), rounds=5)
     against = "one launch with those hooks"
-    yield Result("`verify` with ten hooks", against, samples[0], samples[1], 3, grace=1)
+    yield Result("`verify --no-search` with ten hooks", against, samples[0], samples[1], 3, grace=1)
 
     for number in range(100_000):
         (folder := large / f"packages/p{number // 100}").mkdir(parents=True, exist_ok=True)
@@ -73,6 +73,17 @@ def verify(setting: Setting) -> Iterator[Result]:
     yield Result(
         "`verify` in 100,000 files", "an empty project", samples[0], samples[1], 1, grace=1
     )
+
+
+def search(setting: Setting) -> Iterator[Result]:
+    setting.fetched(HARNESS)
+    project = lay_out(ten_conditional_hooks(), setting.project("search"))
+    words = ["canary", "verify", f"{HARNESS}@pinned", "--yes", "--assume-trusted"]
+    searching = Command(words, prints="10 of 10 hooks proved", cwd=project)
+    plain = Command([*words, "--no-search"], prints="10 never spoke", cwd=project)
+    samples = side_by_side(searching, plain, rounds=3, warm=False)
+    work = "`verify` with ten conditional hooks"
+    yield Result(work, "`--no-search`", samples[0], samples[1], 0, grace=15)
 
 
 def cases(setting: Setting) -> Iterator[Result]:

@@ -52,6 +52,7 @@ def throwaway(corpora: Path | None) -> Iterator[Setting]:
             if found := shutil.which(program):
                 (scratch / "bin" / program).symlink_to(found)
         (scratch / "bin/canary").symlink_to(Path(sys.executable).with_name("canary"))
+        (scratch / "bin/python").symlink_to(os.path.realpath(sys.executable))
         cache = cache_folder().parent
         os.environ.clear()
         os.environ.update(

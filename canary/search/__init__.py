@@ -1,0 +1,1 @@
+"""Finds what makes a hook speak, and proves each kind of answer in the real harness."""

@@ -1,0 +1,88 @@
+"""Sorts a hook's answers into kinds, and tells them from its complaints about a trigger."""
+
+import re
+from dataclasses import dataclass
+
+from canary.core.findings import Finding
+from canary.core.reasons import Reason
+from canary.hook.firing import TURN_END_ROLES
+from canary.judge.answers import read_run
+from canary.judge.judge import judge
+from canary.outputs.reading import Spoken
+from canary.registry.knowledge import Knowledge
+from canary.search.triggers import PLAIN, Trigger
+from canary.session.plan import PlannedHook
+from canary.session.trace import HookRun, Trace
+
+Kind = tuple[object, ...]
+_CRASHES = (Reason.CRASHED, Reason.SYNTAX_ERROR, Reason.CANNOT_LAUNCH, Reason.MISSING_SCRIPT)
+HELD_BACK = (Reason.NO_NETWORK, Reason.LEFT_OUT, Reason.STILL_RUNNING, Reason.TIMED_OUT)
+# These come from the hook's own code, whatever is in the files that canary made up.
+_OWN_ERROR = re.compile(r"NameError|UnboundLocal|ReferenceError|unbound variable|bad substitution")
+_COMPLAINT = re.compile(
+    r"(?i)corrupt|malformed|invalid (json|yaml|config|state|rule)|not (a )?valid"
+    r"|parse error|front ?matter"
+    r"|(fail\w*|unable|error|cannot|could not) (to )?(pars|read|load|open)|: line \d+:"
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Of a hook that was run by itself."""
+
+    trigger: Trigger
+    run: HookRun
+    spoken: Spoken
+    finding: Finding  # predicted
+
+    @property
+    def kind(self) -> Kind | None:
+        """Two answers of one kind fare alike in a harness. None for silence."""
+        said, reason, status = self.spoken, self.finding.reason, self.run.status
+        if reason in HELD_BACK or (reason == Reason.SILENT and not (status or said.decisions)):
+            return None
+        if reason in _CRASHES:
+            return (reason,)
+        changes = (said.new_input and said.new_input[0], said.new_output and said.new_output[0])
+        form = (
+            said.shape,
+            said.stream,
+            frozenset(said.paths),
+            said.decisions,
+            bool(said.broken_json),
+        )
+        return (reason, status, *form, *changes)
+
+    @property
+    def is_for_the_model(self) -> bool:
+        return self.kind is not None and (not self.finding.minor or self.spoken.refuses)
+
+
+def answer_of(
+    table: Knowledge, version: str | None, hook: PlannedHook, trigger: Trigger, run: HookRun
+) -> Answer:
+    trace = Trace(
+        harness=table.harness, version=version, hooks=(hook,), runs={hook.id: (run,)}, played=()
+    )
+    return Answer(trigger, run, read_run(table.harness, hook, run), judge(trace, table)[0])
+
+
+def is_about_the_trigger(answer: Answer, role: str | None) -> bool:
+    """A file that canary made up may be one that the hook rightly chokes on."""
+    trigger, printed = answer.trigger, f"{answer.run.stdout}\n{answer.run.stderr}"
+    written = role == "after-tool" and trigger.action.kind in ("write", "edit")
+    made_up = bool(trigger.scene.files) or (written and trigger.action.content != PLAIN)
+    if answer.finding.reason in _CRASHES:
+        unreal = made_up or trigger.scene.failing or trigger.supplied
+        return bool(unreal) and not _OWN_ERROR.search(printed)
+    return (
+        bool(trigger.scene.files) and not answer.spoken.refuses and bool(_COMPLAINT.search(printed))
+    )
+
+
+def is_a_last_word(answer: Answer, others: list[Answer], role: str | None) -> bool:
+    """A turn-end hook that can send the agent back tells the person when it lets go."""
+    loops = role in TURN_END_ROLES and any(each.spoken.refuses for each in others)
+    own_files = any("canary_new" not in path.name for path in answer.trigger.scene.files)
+    calm = own_files or not (answer.trigger.scene.files or answer.trigger.scene.failing)
+    return loops and calm and answer.spoken.is_plain and not answer.run.status

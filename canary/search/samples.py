@@ -1,0 +1,151 @@
+"""The payloads that a harness really sends each hook, and the same with another action in them."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from canary.config.matchers import TOOL_ROLES
+from canary.judge.hook_in_trace import HookInTrace
+from canary.search.triggers import BEFORE, COMMAND, PLAIN, PROMPT, Trigger
+from canary.session.launch import Launch
+from canary.session.plan import Action, Plan
+from canary.session.run import run
+from canary.session.trace import HookRun, Trace
+
+_HARMLESS = re.compile(r"touch '?\S*ran-\d+\.mark'?( no-such-folder/file|; cat \S+(; false)?)?")
+_OUTPUT, _CONTENT, _OLD = "canary_sample_output", "canary_sample = 1", "canary_sample_old = 0"
+_MOST_OF_A_TRANSCRIPT = 5_000_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    action: Action  # as it was played
+    payload: dict[str, Any]
+    transcript: bytes
+
+    @property
+    def harmless(self) -> Trigger:
+        action = self.action
+        if action.kind == "shell":
+            return Trigger(Action("shell", COMMAND, fails=action.fails))
+        if action.kind in ("write", "edit"):
+            return Trigger(Action(action.kind, action.text, PLAIN, action.old and BEFORE))
+        return Trigger(Action("read", action.text) if action.kind == "read" else action)
+
+    def fits(self, action: Action) -> bool:
+        same = (action.kind, action.fails) == (self.action.kind, self.action.fails)
+        return same and (
+            action.kind not in ("start", "mcp", "tool") or action.text == self.action.text
+        )
+
+    def with_action(self, trigger: Trigger) -> dict[str, Any]:
+        old, new = self.action, trigger.action
+        swaps = {}
+        if new.kind == "prompt":
+            swaps = {old.text: new.text}
+        elif new.kind in ("read", "write", "edit"):
+            held = trigger.scene.files.get(Path(new.text), "") if new.kind == "read" else new.old
+            swaps = {old.text: new.text, Path(old.text).name: Path(new.text).name, _OLD: held}
+            swaps[_CONTENT] = new.content.removesuffix("\n")
+        elif new.kind == "shell":
+            swaps = {_OUTPUT: new.content}
+
+        def swapped(text: str) -> str:
+            text = _HARMLESS.sub(lambda _: new.text, text) if new.kind == "shell" else text
+            # In a patch, each added line has its own plus sign.
+            added = {f"\n+{k}": "\n+" + v.replace("\n", "\n+") for k, v in swaps.items()} | swaps
+            return re.sub("|".join(map(re.escape, added)) or "(?!)", lambda m: added[m[0]], text)
+
+        payload: dict[str, Any] = _with_texts(self.payload, swapped)
+        if new.kind == "mcp" and isinstance(payload.get("tool_input"), dict):
+            payload["tool_input"] = json.loads(new.content or "{}")
+        return payload
+
+
+def sampling_actions(plan: Plan, extra: Sequence[Action]) -> tuple[Action, ...]:
+    """Every call that a hook could be sent, with texts that can be found in the payload again."""
+    assert plan.project
+    start, ending = plan.project.setup.start, plan.project.usual_ending
+    old, new = (str(start / f"canary_{name}{ending}") for name in ("old", "new"))
+    calls = [
+        Action("shell", content=_OUTPUT),
+        Action("read", old, old=_OLD),
+        Action("edit", old, _CONTENT, _OLD),
+        Action("write", new, f"{_CONTENT}\n"),
+    ]
+    usual = [each for each in calls if each.kind in plan.harness.tools]
+    rest = [
+        each
+        for each in (*plan.actions, *extra)
+        if each.kind in ("mcp", "subagent", "start", "tool")
+    ]
+    failing = [Action("shell", content=_OUTPUT, fails=True)] * any(a.fails for a in plan.actions)
+    return tuple(sorted(dict.fromkeys([*usual, *failing, *rest]), key=lambda a: a.begins_turn))
+
+
+def take_samples(plan: Plan) -> dict[str, list[Sample]]:
+    """By hook id. Every hook is muted, so none can keep another from its moment."""
+    transcript = b""
+
+    def keep_transcript(launch: Launch, trace: Trace) -> None:
+        nonlocal transcript
+        payloads = (each.payload for runs in trace.runs.values() for each in runs)
+        keys = plan.harness.payload["transcript"]
+        if path := next((p[key] for p in payloads for key in keys if p.get(key)), None):
+            transcript = launch.view.read(Path(path))[:_MOST_OF_A_TRANSCRIPT]
+
+    # With a pretend command in the plan, the hooks' filters are left out.
+    actions = (*plan.actions[:1], Action("shell", COMMAND), *plan.actions[1:])
+    trace = run(replace(plan, actions=actions, watching="muted"), after=keep_transcript)
+    found: dict[str, dict[Action, Sample]] = {hook.id: {} for hook in plan.hooks}
+    for hook in plan.hooks:
+        seen = HookInTrace(trace, hook)
+        for each in seen.runs:
+            if (action := _action_of(seen, each)) and each.payload:
+                payload = _with_texts(each.payload, lambda text: _unmarked(text, trace))
+                found[hook.id].setdefault(action, Sample(action, payload, transcript))
+    # An edit needs a read first, which makes it the clumsier trigger.
+    return {
+        name: sorted(samples.values(), key=lambda each: each.action.kind == "edit")
+        for name, samples in found.items()
+    }
+
+
+def _unmarked(text: str, trace: Trace) -> str:
+    """With the person's own paths, and a prompt that is the same every time."""
+    text = text.replace(trace.scratch, "")
+    return text.replace(trace.turns[0].prompt, PROMPT)
+
+
+def _action_of(seen: HookInTrace, run: HookRun) -> Action | None:
+    trace, role, number = seen.trace, seen.role, seen.call_number(run)
+    last = None if number is None else trace.played[number].action
+    if role in TOOL_ROLES:
+        return last if last and not last.pretend and last.kind != "start" else None
+    if role == "session-start" and trace.turn_at(run.start) is not trace.turns[0]:
+        return Action("start", "resume")
+    if role in ("session-start", "before-compact", "after-compact"):
+        compacts = role != "session-start" or last == Action("start", "compact")
+        return Action("start", "compact" if compacts else "new")
+    if role in ("prompt", "before-model"):
+        return Action("prompt", PROMPT)
+    if role in ("subagent-start", "subagent-end"):
+        return Action("subagent")
+    return Action("stop") if role == "turn-end" else None
+
+
+def _with_texts(value: Any, change: Any) -> Any:
+    """Some harnesses send a tool's input as JSON inside a string."""
+    if isinstance(value, dict):
+        return {key: _with_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_texts(item, change) for item in value]
+    if isinstance(value, str) and value.startswith('{"'):
+        try:
+            return json.dumps(_with_texts(json.loads(value), change))
+        except ValueError:
+            pass
+    return change(value) if isinstance(value, str) else value

@@ -1,0 +1,56 @@
+"""The state of the project in which a plan is played."""
+
+import os
+import shlex
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from canary.sandbox import process
+from canary.sandbox.view import View
+
+FAILURE = "FAILED: 1 error. This check fails on purpose during a hook test."
+
+
+@dataclass(frozen=True)
+class Scene:
+    files: dict[Path, str] = field(default_factory=dict)  # laid over the project
+    env: dict[str, str] = field(default_factory=dict)
+    failing: tuple[str, ...] = ()  # commands, by their first words, that a stand-in makes fail
+    branch: str = ""
+    staged: bool = False  # the files are added to git's index
+
+    def lay_files(self, view: View) -> None:
+        for path, text in self.files.items():
+            view.put(view.inside(path), text.encode())
+
+    def set_up_git(self, view: View, root: Path) -> None:
+        git, lines = "git -c core.hooksPath=/dev/null", []
+        if self.branch:
+            branch = shlex.quote(f"refs/heads/{self.branch}")
+            lines += [f"{git} update-ref {branch} HEAD", f"{git} symbolic-ref HEAD {branch}"]
+        if self.staged:
+            paths = (str(view.inside(each)) for each in self.files if each.is_relative_to(root))
+            lines.append(f"{git} --literal-pathspecs add --force -- {shlex.join(paths)}")
+        if lines:
+            command, env = ["/bin/sh", "-c", "\n".join(lines)], view.box.env | view.hooks_env
+            view.run(command, view.inside(root), env, process.deadline())
+
+    def search_path(self, folder: Path, path: str) -> str:
+        """`path` behind the stand-ins, which it writes in `folder`."""
+        if not self.failing:
+            return path
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        commands = [each.split() for each in self.failing]
+        for name in {words[0] for words in commands}:
+            lines = ["#!/bin/sh"]
+            for words in (words for words in commands if words[0] == name):
+                opening = shlex.quote("".join(f"{word} " for word in words[1:]))
+                lines.append(f'case "$* " in {opening}*) echo "{FAILURE}"; exit 1;; esac')
+            real = shutil.which(name, path=path)
+            missing = f"echo {shlex.quote(name)}: command not found >&2; exit 127"
+            lines.append(f'exec {shlex.quote(real)} "$@"\n' if real else f"{missing}\n")
+            (folder / name).write_text("\n".join(lines))
+            (folder / name).chmod(0o755)
+        return f"{folder}{os.pathsep}{path}"
