@@ -217,7 +217,7 @@ def _in_rules(path: Path, text: str) -> Iterator[Written]:
             name = next((key for key in reversed(keys) if isinstance(key, str)), "")
             yield Written(value, "printed" if _RULE_ASIDES.search(name) else "tested")
             yield Written(name, "other")
-    elif path.suffix != ".md":
+    elif path.suffix not in (".md", ".ps1", ".cmd", ".bat"):
         for line in (line.strip() for line in text.splitlines()):
             quoted = ["".join(found) for found in _QUOTED.findall(line)]
             if line and not line.startswith(("#", "//")):

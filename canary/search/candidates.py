@@ -81,9 +81,7 @@ class Candidates:
             yield from (Trigger.of("prompt", each) for each in tested if each[0].isalnum())
         elif kind in ("read", "write", "edit"):
             yield self._on_file(kind, Path(sample.action.text), self._scenes.flawed)
-            # An edit is judged like a write, so a few of them are enough beside those.
-            few = kind == "edit" and any(each.action.kind == "write" for each in self._samples)
-            paths = self._paths[: _FIRST if few else _FIRST + len(self._own_paths)]
+            paths = self._paths[: _FIRST + len(self._own_paths)]
             yield from (self._on_file(kind, path, self._scenes.flawed) for path in paths)
         elif kind == "mcp":
             yield from self._with_arguments(sample)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -112,6 +113,14 @@ class Clues:
         return not globs or any(
             fnmatchcase(action.text, f"{lead}{each.lstrip('./')}*") for each in globs
         )
+
+    def put_own_first(self, shared: Counter[str]) -> None:
+        """What several hooks have in common, such as a library, says less about each."""
+        self.written.sort(key=lambda each: shared[each.text])
+
+    @property
+    def may_need_the_network(self) -> bool:
+        return bool(re.search(r"\b(curl|wget|urlopen|httpx|requests\.\w+\(|fetch\()", self.code))
 
     def add_rules(self, path: Path, text: str) -> None:
         """For a rule file that canary supplies."""

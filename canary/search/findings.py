@@ -132,6 +132,8 @@ def _what_was_tried(searched: Searched) -> str:
         sentences.append("It answered when run by itself, and that did not repeat in the harness.")
     if lacked := _lacked(found):
         sentences.append(f"Some runs were held back: {lacked}")
+    elif found.clues.may_need_the_network:
+        sentences.append("It may need the network, which the search does not give it.")
     if found.out_of_time:
         sentences.append(f"It is slow, so the search ended after {MOST_SECONDS:g} s.")
     return " ".join(sentences)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from canary.config.front_matter import owner_of
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken
 from canary.search.answers import Answer
@@ -35,7 +36,8 @@ def weak_points(found: Exploration) -> Iterator[WeakPoint]:
         return
     yield from _when_a_program_is_missing(found, refusals[0])
     yield from _on_everyday_work(found)
-    yield from _by_other_roads(found)
+    if owner_of(found.clues.hook) is None:
+        yield from _by_other_roads(found)
 
 
 def _when_a_program_is_missing(found: Exploration, refusal: Answer) -> Iterator[WeakPoint]:

@@ -36,7 +36,8 @@ class Claim:
 
 @dataclass
 class Prover:
-    base: Plan  # the project with all of its hooks. Its actions come first in every session.
+    base: Plan  # the project with all of its hooks, and no action
+    activating: Callable[[Plan], Plan]
     judged: Callable[[Trace], list[Finding]]
     progress: Progress
     _stubbed: bool = field(default=False, init=False)
@@ -64,7 +65,7 @@ class Prover:
             trace = structs.replace(
                 tapped, control=control, untouched=untouched, unconfirmed=why_unconfirmed(plan)
             )
-            settled |= {claim for claim in group if self._in_company(claim, plan, trace)}
+            settled |= {claim for claim in group if self._in_company(claim, trace)}
         unclear = [each for each in claims if each not in settled and each.hook]
         in_parallel(self._by_itself, unclear, f"{label} apart", self.progress)
 
@@ -100,18 +101,18 @@ class Prover:
         scenes = [each.trigger.scene for each in claims]
         scene: Scene = replace(scenes[0], files={p: t for s in scenes for p, t in s.files.items()})
         wanted = dict.fromkeys(each.trigger.action for each in claims)
-        actions = list(self.base.actions)
+        actions: list[Action] = []
         for action in sorted(wanted, key=lambda a: (a.kind not in _OPENING, a.kind in _CLOSING)):
             actions += [*lead_in(action, actions, scene), action]
         own = {each.hook.identity if each.hook else None for each in claims}
         guards = self.base.harness.events_in(("before-tool",)) if None in own else ()
         hooks = tuple(h for h in self.base.hooks if h.identity in own or h.event in guards)
-        plan = replace(self.base, actions=tuple(actions), hooks=hooks, scene=scene)
+        plan = self.activating(replace(self.base, actions=tuple(actions), hooks=hooks, scene=scene))
         stub_shell = bool(self._stubbed and plan.as_if) and stub_holds(plan, self.progress)
         return replace(plan, stub_shell=stub_shell, ends_early=actions[-1].kind != "stop")
 
-    def _in_company(self, claim: Claim, plan: Plan, trace: Trace) -> bool:
-        step = _step_of(claim.trigger.action, plan, trace)
+    def _in_company(self, claim: Claim, trace: Trace) -> bool:
+        step = _step_of(claim.trigger.action, trace)
         if step.undecided:
             return False
         if claim.hook is None:
@@ -136,12 +137,13 @@ class Prover:
 
     def _by_itself(self, claim: Claim) -> None:
         plan = replace(self._plan([claim]), stub_shell=False, ends_early=False)
-        number = plan.actions.index(claim.trigger.action)
-        plan = replace(plan, hooks=tuple(structs.replace(h, trigger=number) for h in plan.hooks))
+        if self._asks(claim):
+            last = len(plan.actions) - 1
+            plan = replace(plan, hooks=tuple(structs.replace(h, trigger=last) for h in plan.hooks))
         settled = playable(plan, self.progress)
         claim.finding = None
-        for (played, _), trace in zip(settled, confirmed(settled, self.progress), strict=True):
-            self._note(claim, _step_of(claim.trigger.action, played, trace))
+        for trace in confirmed(settled, self.progress):
+            self._note(claim, _step_of(claim.trigger.action, trace))
 
     def _note(self, claim: Claim, step: StepInTrace) -> None:
         assert claim.hook
@@ -149,5 +151,5 @@ class Prover:
             claim.finding, claim.blocked = finding, None if step.undecided else step.blocked
 
 
-def _step_of(action: Action, plan: Plan, trace: Trace) -> StepInTrace:
-    return StepInTrace(trace, plan.actions.index(action))
+def _step_of(action: Action, trace: Trace) -> StepInTrace:
+    return StepInTrace(trace, [each.action for each in trace.played].index(action))

@@ -98,13 +98,23 @@ def take_samples(plan: Plan) -> dict[str, list[Sample]]:
             transcript = launch.view.read(Path(path))[:_MOST_OF_A_TRANSCRIPT]
 
     # With a pretend command in the plan, the hooks' filters are left out.
-    actions = (*plan.actions[:1], Action("shell", COMMAND), *plan.actions[1:])
+    in_subagent = bool(plan.actions[0].inner)  # where no command can be pretended
+    actions = (
+        *plan.actions[:1],
+        *[Action("shell", COMMAND)] * (not in_subagent),
+        *plan.actions[1:],
+    )
     trace = run(replace(plan, actions=actions, watching="muted"), after=keep_transcript)
     found: dict[str, dict[Action, Sample]] = {hook.id: {} for hook in plan.hooks}
     for hook in plan.hooks:
         seen = HookInTrace(trace, hook)
         for each in seen.runs:
-            if (action := _action_of(seen, each)) and each.payload:
+            action = _action_of(seen, each)
+            if (
+                action
+                and each.payload
+                and not (in_subagent and action.kind in ("shell", "subagent"))
+            ):
                 payload = _with_texts(each.payload, lambda text: _unmarked(text, trace))
                 found[hook.id].setdefault(action, Sample(action, payload, transcript))
     # An edit needs a read first, which makes it the clumsier trigger.

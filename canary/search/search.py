@@ -1,5 +1,6 @@
 """The search on one harness: take samples, explore each hook alone, and prove what was found."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -33,7 +34,7 @@ class Searched:
 @dataclass
 class Search:
     base: Plan  # as `verify` played it, in a sandbox with no network
-    opening: tuple[Action, ...]  # what makes the hooks active, such as a skill
+    activating: Callable[[Plan], Plan]  # starts the skill or the subagent that has the hooks
     table: Knowledge
     judged: Callable[[Trace], list[Finding]]
     progress: Progress
@@ -42,8 +43,11 @@ class Search:
         """`heard` has the hooks to search, each with the runs whose kind is proved already."""
         assert self.base.project
         project, label = self.base.project, self.base.label
-        hooks = [hook for hook in self.base.hooks if hook.id in heard]
+        hooks = [_free(hook) for hook in self.base.hooks if hook.id in heard]
         clues = {hook.id: Clues(project.setup, project.hooks[hook.id]) for hook in hooks}
+        shared = Counter(text for each in clues.values() for text in {w.text for w in each.written})
+        for own in clues.values():
+            own.put_own_first(shared)
         samples: dict[str, list[Sample]] = {}
         for each in in_parallel(
             take_samples, self._sampling(hooks, clues), f"{label}, payloads", self.progress
@@ -63,31 +67,26 @@ class Search:
         results = in_parallel(explore, hooks, title, self.progress)
         claims = [c for each in results for c in (*each.claims, each.unsent) if c]
         claims += [point.claim for each in results for point in each.weak_points if point.claim]
-        free = (
-            structs.replace(h, trigger=None, expected=False, must_fire=False)
-            for h in self.base.hooks
-        )
-        Prover(
-            replace(self.base, actions=self.opening, hooks=tuple(free)), self.judged, self.progress
-        ).prove(claims)
+        base = replace(self.base, actions=(), hooks=tuple(map(_free, self.base.hooks)))
+        Prover(base, self.activating, self.judged, self.progress).prove(claims)
         return {hook.id: each for hook, each in zip(hooks, results, strict=True)}
 
     def _sampling(self, hooks: list[PlannedHook], clues: dict[str, Clues]) -> list[Plan]:
         role = self.base.harness.role
         starts = [clues[hook.id].tested for hook in hooks if role(hook.event) == "session-start"]
         sources = [s for s in ("compact", "resume") if any(s in texts for texts in starts)]
-        extra = [Action("start", source) for source in sources if not self.opening]
-        actions = (*self.opening, *sampling_actions(self.base, extra))
+        extra = [Action("start", source) for source in sources]
+        actions = sampling_actions(self.base, extra)
         asked = tuple(hook for hook in hooks if role(hook.event) == "permission")
         rest = tuple(hook for hook in hooks if hook not in asked)
-        plan = replace(self.base, actions=actions, own_settings=False)
+        free = tuple(map(_free, self.base.hooks))
+        plan = self.activating(replace(self.base, actions=actions, hooks=free, own_settings=False))
         return [replace(plan, hooks=rest)] * bool(rest) + [
             replace(plan, hooks=asked, mode=ASKING)
         ] * bool(asked)
 
     def _to_prove(self, found: Exploration, heard: list[HookRun]) -> Searched:
-        hook = structs.replace(found.hook, trigger=None, expected=False, must_fire=False)
-        found.hook, answers, role = hook, list(found.answers.values()), found.clues.hook.role
+        hook, answers, role = found.hook, list(found.answers.values()), found.clues.hook.role
         known = {self._kind(found, each) for each in heard}
         claims = [
             Claim(each.trigger, hook)
@@ -112,3 +111,8 @@ def _is_worth_playing(answer: Answer, found: Exploration) -> bool:
         answer.run.status or answer.spoken.refuses
     )
     return not quiet or found.clues.hook.role == "permission"
+
+
+def _free(hook: PlannedHook) -> PlannedHook:
+    """A hook that stays away from a trigger is never accused of that."""
+    return structs.replace(hook, trigger=None, expected=False, must_fire=False)

@@ -160,14 +160,14 @@ class Inspection:
         for owner in dict.fromkeys(map(owner_of, wanted)):
             hooks = [h for h in self._inside if owner_of(h) is owner and h.command is not None]
             plan = replace(self._plan(hooks), project=project)
-            opening = activating(replace(plan, actions=(), hooks=()), owner).actions
+            activate = partial(activating, owner=owner)
             judged = partial(judge, table=self.table, faults=self._faults)
             heard = {
                 hook.id: [] if self.options.every_answer else runs_of(self.answers[hook.id])
                 for hook in wanted
                 if hook in hooks
             }
-            self.searched |= Search(plan, opening, self.table, judged, progress).carry_out(heard)
+            self.searched |= Search(plan, activate, self.table, judged, progress).carry_out(heard)
 
     def _about_files(self) -> list[Finding]:
         """For files in which no hook could be made out."""

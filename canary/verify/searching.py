@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from canary.config.front_matter import owner_of
 from canary.config.setup import ConfiguredHook
 from canary.core.findings import Finding
 from canary.core.reasons import Reason, Verdict
@@ -22,10 +21,8 @@ _BROKEN = (
 
 
 def can_search(hook: ConfiguredHook, usual: Finding) -> bool:
-    owner = owner_of(hook)
     broken = usual.verdict == Verdict.NEVER_RAN or usual.reason in _BROKEN
-    plain = hook.command is not None and (owner is None or owner.rule.of == "skill")
-    return plain and hook.role not in _MUTE_ROLES and not broken
+    return hook.command is not None and hook.role not in _MUTE_ROLES and not broken
 
 
 def runs_of(findings: list[Finding]) -> list[HookRun]:

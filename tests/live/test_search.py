@@ -161,3 +161,16 @@ def test_with_no_sandbox_it_says_so_and_does_not_search(settings):
         report("test", "--record", "--yes", "--no-sandbox")[1]["findings"][0]["reason"]
         == "no-sandbox"
     )
+
+
+def test_a_subagents_own_hook_is_searched(settings, project):
+    command = f"jq -r .tool_input.file_path | grep -q '[.]sql' && {refuses('Leave the schema')}"
+    hooks = {
+        "PreToolUse": [{"matcher": "Write", "hooks": [{"type": "command", "command": command}]}]
+    }
+    (project / ".claude/agents").mkdir(parents=True)
+    header = f"name: builder\ndescription: Builds\nhooks: {json.dumps(hooks)}"
+    (project / ".claude/agents/builder.md").write_text(f"---\n{header}\n---\nBuild.\n")
+    status, (guard,), _ = searched()
+    assert (status, guard["blocked"], guard["conversation"]) == (0, True, "subagent")
+    assert guard["trigger"]["write"] == "canary_new.sql"
