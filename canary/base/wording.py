@@ -9,6 +9,11 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def shortened(text: str, most: int = 100) -> str:
+    flat = " ".join(text.split())
+    return flat if len(flat) <= most else f"{flat[: most - 3]}..."
+
+
 def ago(moment: float) -> str:
     seconds = max(0, int(time.time() - moment))
     for unit, length in _UNITS:

@@ -21,7 +21,7 @@ _OPTIONS = (
     click.option(
         "--plugin", "plugins", metavar="DIR", multiple=True, help="A plugin under development."
     ),
-    click.option("--yes", "-y", is_flag=True, help="Run the hooks without asking."),
+    click.option("--yes", "-y", is_flag=True, help="Go ahead without asking."),
     click.option(
         "--assume-trusted", is_flag=True, help="Set approval aside, for CI and fresh clones."
     ),
@@ -59,9 +59,9 @@ def options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def asking(*, yes: bool) -> Confirm:
+def asking(*, yes: bool, dead_too: bool = False) -> Confirm:
     def confirm(inspections: list[Inspection]) -> None:
-        (_log_commands if in_ci() else show_commands)(inspections)
+        (_log_commands if in_ci() else show_commands)(inspections, dead_too=dead_too)
         if not yes and not sys.stdin.isatty():
             raise UsageError("There is no terminal to ask on. Add --yes to run these commands.")
         if not yes:
@@ -70,9 +70,9 @@ def asking(*, yes: bool) -> Confirm:
     return confirm
 
 
-def _log_commands(inspections: list[Inspection]) -> None:
+def _log_commands(inspections: list[Inspection], *, dead_too: bool) -> None:
     secrets = Secrets(source.document for each in inspections for source in each.setup.sources)
     with redirect_stderr(StringIO()) as listed:
-        show_commands(inspections)
+        show_commands(inspections, dead_too=dead_too)
     with commands_stopped(err=True):
         click.echo(secrets.hide(listed.getvalue()), err=True, nl=False)

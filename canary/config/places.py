@@ -1,16 +1,20 @@
 """From the paths in a harness's data to files on this machine."""
 
 import os
+from fnmatch import fnmatchcase
 from glob import escape, glob
 from pathlib import Path
 
+from canary.base.drafts import draft_of, drafts_in_force
 from canary.registry.harness import Harness
 
 
 def matching_files(base: Path, pattern: str, *, hidden: bool = False) -> list[Path]:
     whole = os.path.join(escape(str(base)), pattern.lstrip("/"))
     found = glob(whole, recursive=True, include_hidden=hidden)
-    return sorted(map(Path, found))
+    new = (p for p in drafts_in_force() if fnmatchcase(str(p), whole) and not p.exists())
+    paths = (*map(Path, found), *new)
+    return sorted(p for p in paths if not (draft := draft_of(p)) or draft.content is not None)
 
 
 def system_root() -> Path:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from canary.base.drafts import draft_of
 from canary.base.errors import UsageError
 from canary.base.wording import unknown
 from canary.config.document import Document
@@ -28,7 +29,8 @@ class ProjectSettings(Struct, forbid_unknown_fields=True):
 
 
 def project_settings(root: Path) -> ProjectSettings:
-    return read_settings(path)[0] if (path := root / FILE).exists() else ProjectSettings()
+    path = root / FILE
+    return read_settings(path)[0] if path.exists() or draft_of(path) else ProjectSettings()
 
 
 def read_settings(path: Path) -> tuple[ProjectSettings, Document]:
@@ -52,13 +54,11 @@ def read_settings(path: Path) -> tuple[ProjectSettings, Document]:
 
 
 def how_to_mark(hook: ConfiguredHook) -> str:
-    line = (
-        f"not_for_the_model = [{msgspec.json.encode(_telling_part(hook.command or '')).decode()}]"
-    )
+    line = f"not_for_the_model = [{msgspec.json.encode(telling_part(hook.command or '')).decode()}]"
     return f"If it is meant for the person alone, say so in {FILE}:\n  {line}"
 
 
-def _telling_part(command: str) -> str:
+def telling_part(command: str) -> str:
     """A lone script goes by its path without the variable in front."""
     found = re.fullmatch(r"""["']?\$\{?\w+\}?["']?/([\w./-]+)["']?""", command)
     return found[1] if found else command

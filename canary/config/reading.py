@@ -3,11 +3,14 @@
 import re
 from pathlib import Path
 
+from canary.base.drafts import draft_of
 from canary.config import jsonc, toml, yaml_header
 from canary.config.document import LARGEST_CONFIG, Document, Malformed, decode
 
 
 def read_document(path: Path, *, as_toml: bool = False) -> Document:
+    if (draft := draft_of(path)) and draft.content is not None:
+        return parse_document(draft.content, path.with_suffix(".toml") if as_toml else path)
     try:
         if not path.is_file():
             return Document(error=Malformed("it is not a file"))

@@ -5,6 +5,7 @@ import os
 import shlex
 from pathlib import Path
 
+from canary.base.drafts import draft_of
 from canary.core.reasons import Reason
 from canary.scripts.printing import head
 from canary.scripts.shell import SHELLS
@@ -17,7 +18,7 @@ def fault(path: Path, name: str, state: ShellState) -> tuple[Reason, str, str] |
     word = f"~/{shlex.quote(name[2:])}" if name.startswith("~/") else shlex.quote(name)
     if path.is_dir():
         return Reason.NOT_EXECUTABLE, f"{name} is a folder.", "Name the script inside it."
-    if not os.access(path, os.X_OK):
+    if not (draft.executable if (draft := draft_of(path)) else os.access(path, os.X_OK)):
         return Reason.NOT_EXECUTABLE, f"{name} is not executable.", f"Run:\n  chmod +x {word}"
     start = head(path, 512)
     line = os.fsdecode(start.partition(b"\n")[0].replace(b"\0", b""))

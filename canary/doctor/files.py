@@ -48,7 +48,7 @@ def _unread(setup: Setup, source: Source, reason: Reason) -> Finding:
     name, hooks = setup.harness.name, setup.hooks_of(source)
     if reason == Reason.WRONG_FILE:
         detail = f"{name} never reads {setup.spell(source.path)}."
-        fix = _move(setup, source, _right_file(setup, source), "mv")
+        fix = _move(setup, source, "mv")
     elif reason == Reason.OVERRIDDEN:
         detail = f"{name} reads only the hook files that the manifest names."
         fix = f'Add {spelled("./" + source.file.path)} to "hooks" in the manifest.'
@@ -61,7 +61,7 @@ def _unread(setup: Setup, source: Source, reason: Reason) -> Finding:
         detail, fix = _other_checkout(setup, source)
     elif source.file.looks_in == "root":
         detail = f"{name} reads {source.file.path} from the top of the repository only."
-        fix = _move(setup, source, setup.root / source.path.relative_to(source.base), "mv")
+        fix = _move(setup, source, "mv")
     else:
         detail = f"{name} reads {source.file.path} from the start folder only."
         fix = f"Start {name} there:\n  cd {_word(setup, source.base)}"
@@ -73,13 +73,26 @@ def _other_checkout(setup: Setup, source: Source) -> tuple[str, str]:
     name, main = setup.harness.name, setup.checkout.main
     if source.path.is_relative_to(setup.root):
         detail = f"In a linked worktree, {name} reads hooks from the main checkout, {main}."
-        return detail, _move(setup, source, main / source.path.relative_to(setup.root), "cp")
+        return detail, _move(setup, source, "cp")
     here = setup.root / source.path.relative_to(main)
     if source.file.looks_in == "main-checkout" and main not in project_folders(setup, source.file):
         detail = f"{name} reads the main checkout's hooks only if this worktree has the folder too."
         return detail, f"Make the folder:\n  mkdir -p {_word(setup, here.parent)}"
     detail = f"This file is in the main checkout, and {name} reads the worktree's own."
-    return detail, _move(setup, source, here, "cp")
+    return detail, _move(setup, source, "cp")
+
+
+def right_place(setup: Setup, source: Source) -> Path | None:
+    """Of a file that the harness does not read where it is. None if no move would help."""
+    if source.ignored == Reason.WRONG_FILE:
+        return _right_file(setup, source)
+    if source.ignored == Reason.WRONG_CHECKOUT and setup.checkout:
+        main, in_worktree = setup.checkout.main, source.path.is_relative_to(setup.root)
+        here, there = (setup.root, main) if in_worktree else (main, setup.root)
+        return there / source.path.relative_to(here)
+    if source.ignored == Reason.WRONG_FOLDER and source.file.looks_in == "root":
+        return setup.root / source.path.relative_to(source.base)
+    return None
 
 
 def _right_file(setup: Setup, source: Source) -> Path:
@@ -90,7 +103,9 @@ def _right_file(setup: Setup, source: Source) -> Path:
     return user_path(setup.harness, path) if file.scope == "user" else source.base / path
 
 
-def _move(setup: Setup, source: Source, target: Path, program: str) -> str:
+def _move(setup: Setup, source: Source, program: str) -> str:
+    target = right_place(setup, source)
+    assert target
     if os.path.lexists(target) or target.suffix != source.path.suffix:
         return f"Put these hooks in {setup.spell(target)}."
     folder = "" if target.parent.is_dir() else f"mkdir -p {_word(setup, target.parent)} && "

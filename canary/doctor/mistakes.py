@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from canary.base.templates import merge
 from canary.config import regexes
 from canary.config.matchers import TOOL_ROLES, known_tools, meant_tools
 from canary.config.setup import (
@@ -15,7 +16,7 @@ from canary.config.setup import (
     is_grouped,
     stray_root,
 )
-from canary.core.fixes import Fix
+from canary.core.fixes import Edit, Fix
 from canary.core.jsondata import JsonPath
 from canary.doctor.fixes import remove, spelled, write
 from canary.doctor.handlers import JSON_TYPES, Mistake, handler_mistakes
@@ -49,7 +50,8 @@ def _top(setup: Setup, source: Source) -> Iterator[Mistake]:
             else:
                 what = "is at the top level"
                 fix = f'Wrap the events:\n  {{"hooks": {{{spelled(event)}: [...]}}}}'
-            yield Mistake("wrong-root", (*stray, event), f"{event} {what}", fix)
+            moved = Fix(fix, *_to_the_root(setup, source, (*stray, event)))
+            yield Mistake("wrong-root", (*stray, event), f"{event} {what}", moved)
         return
     if source.path.suffix == ".toml" or source.file.imported_from:
         return
@@ -67,6 +69,21 @@ def _top(setup: Setup, source: Source) -> Iterator[Mistake]:
             source, (key,), f"Remove it. The top level may hold only: {', '.join(allowed)}."
         )
         yield Mistake("root-key", (key,), f"{spelled(key)} is not a key of this file", fix)
+
+
+def _to_the_root(setup: Setup, source: Source, path: JsonPath) -> Iterator[Edit]:
+    """All the events move at once, so that the file is wrapped or unwrapped whole."""
+    root, document, known = (
+        hook_roots(setup.harness, source)[0],
+        source.document,
+        event_names(setup.harness),
+    )
+    table = document.get(stray := path[:-1])
+    for event in (name for name in table if name in known):
+        yield Edit(source.path, (*root, event), merge(document.get((*root, event)), table[event]))
+        yield Edit(source.path, (*stray, event), None)
+    if stray and table.keys() <= known:
+        yield Edit(source.path, stray, None)
 
 
 def _settings(setup: Setup, source: Source) -> Iterator[Mistake]:
@@ -160,11 +177,18 @@ def _layout(hook: ConfiguredHook) -> Mistake | None:
 
 
 def _in_place(hook: ConfiguredHook, lead: str, entry: dict[str, Any]) -> Fix:
-    """An edit only for an item of a list that holds no other hook."""
+    """An edit only for an item of a list. The hooks of one group are taken out together."""
     alone = hook.group is None or hook.group["hooks"] == [hook.handler]
     if alone and isinstance(hook.entry_path[-1], int):
         return write(hook.source, hook.entry_path, entry, lead)
-    return Fix(f"{lead}:\n  {spelled(entry)}")
+    edits = []
+    if hook.group and isinstance(index := hook.entry_path[-1], int):
+        listed = list(hook.source.document.get(hook.entry_path[:-1]))
+        matcher = {key: value for key, value in hook.group.items() if key == "matcher"}
+        handlers = hook.group["hooks"] if isinstance(hook.group["hooks"], list) else [hook.handler]
+        listed[index : index + 1] = [matcher | h if isinstance(h, dict) else h for h in handlers]
+        edits.append(Edit(hook.source.path, hook.entry_path[:-1], listed))
+    return Fix(f"{lead}:\n  {spelled(entry)}", *edits)
 
 
 def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:

@@ -29,6 +29,11 @@ def read_run(harness: Harness, hook: PlannedHook, run: HookRun) -> Spoken:
         spoken = read_output(harness, "", run.stderr, status)
     if role == "session-end" and spoken.is_plain:
         return _as_aside(spoken)
+    return with_its_reason(spoken, role)
+
+
+def with_its_reason(spoken: Spoken, role: str | None) -> Spoken:
+    """A refusal's only text is meant for the model, wherever the hook put it."""
     denies = spoken.refuses and not spoken.decisions & {"ask", "force_ask"}
     halts = (spoken.answer or {}).get("continue") is False
     if denies and not (halts or spoken.messages) and role in _NEEDS_A_REASON:

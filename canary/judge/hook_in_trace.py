@@ -191,7 +191,7 @@ class HookInTrace:
             (moment, *(str(run.payload.get(key)) for key in ("source", "tool_name", "agent_id")))
             for moment, run in zip(self.moments, self.runs, strict=False)
         ]
-        return len(set(calls)) < len(calls)
+        return len(set(calls)) < len(calls) and not self.hook.background  # which may start late
 
     def _can_show_effect(self) -> bool:
         """A harness that hung or was killed left things undone for reasons of its own."""

@@ -13,7 +13,7 @@ from canary.outputs.chatter import own_words
 from canary.registry.harness import Harness
 
 # Keys are compared in lower case and without underscores, so that a misspelt one is still known.
-_CONTROLS = {"hookeventname", "decision", "permission", "permissiondecision", "behavior"}
+CONTROLS = {"hookeventname", "decision", "permission", "permissiondecision", "behavior"}
 _FOR_THE_PERSON = {
     "systemmessage",
     "usermessage",
@@ -115,7 +115,7 @@ def _read_answer(harness: Harness, answer: dict[str, Any]) -> Spoken:
         for path, text in strings(answer)
         if text.strip() and not (REWRITES | _REPLACEMENTS | {"metrics"}) & set(map(plain_key, path))
     ]
-    decisions = {text.lower() for path, text in leaves if _name(path) in _CONTROLS}
+    decisions = {text.lower() for path, text in leaves if _name(path) in CONTROLS}
     refuses = bool(decisions & {*_REFUSALS}) or answer.get("continue") is False
     own = {
         path
@@ -127,7 +127,7 @@ def _read_answer(harness: Harness, answer: dict[str, Any]) -> Spoken:
     aside = _FOR_THE_PERSON | (
         {"reason", "permissiondecisionreason"} if decisions & {*_APPROVALS} else set()
     )
-    texts = [(path, text) for path, text in leaves if _name(path) not in _CONTROLS]
+    texts = [(path, text) for path, text in leaves if _name(path) not in CONTROLS]
     rest = [
         (path, text)
         for path, text in texts

@@ -5,10 +5,10 @@ from itertools import groupby, zip_longest
 
 import click
 
-from canary.base.wording import count
+from canary.base.wording import count, shortened
 from canary.core.findings import Finding, Report
 from canary.core.reasons import Reason
-from canary.report.runs import name_of, shortened, show_in_full, words_of
+from canary.report.runs import name_of, show_in_full, words_of
 from canary.report.terminal import COLOURS, Advice, printable, say, show_finding, show_notes
 
 _WORDS = ("FAILED", "undecided", "skipped", "passed")  # worst first

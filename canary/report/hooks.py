@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from canary.base.wording import count
+from canary.base.wording import count, shortened
 from canary.config.kinds import described
 from canary.core.findings import WORST_FIRST, Finding
 from canary.core.reasons import Reason, Verdict
 from canary.report.cases import case_tally, release_of, show_case
-from canary.report.runs import changed_files, name_of, shortened, show_in_full, words_of
+from canary.report.runs import changed_files, name_of, show_in_full, words_of
 from canary.report.terminal import Advice, headline, say, show_finding, show_notes
 from canary.verify.inspection import Inspection
 from canary.verify.reports import VerifyReport
@@ -23,12 +23,14 @@ _ELSEWHERE = ("subagent", "summary")
 _QUOTE_WIDTH = 40
 
 
-def show_commands(inspections: list[Inspection]) -> None:
+def show_commands(inspections: list[Inspection], *, dead_too: bool = False) -> None:
+    """A repair can bring to life a hook that would not run as it is."""
     lines: dict[str, list[str]] = {}
     for each in inspections:
         listed = lines.setdefault(f"{each.setup.harness.name} hooks:", [])
         listed += [
-            f"{h.event}  {each.setup.spell(h.source.path)}  {described(h)}" for h in each.to_run
+            f"{h.event}  {each.setup.spell(h.source.path)}  {described(h)}"
+            for h in (each.setup.hooks if dead_too else each.to_run)
         ]
         actions = (step.action for case in each.cases for step in case.steps)
         lines.setdefault("Cases with run = true:", []).extend(a.text for a in actions if a.run)

@@ -5,16 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from canary.base.wording import count
+from canary.base.wording import count, shortened
 from canary.report.terminal import say
 
 SCRIPT = re.compile(r"""[^\s/\\"']+\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1)\b(?![./])""")
-_SHOWN, _SHOWN_FILES, _NAME_WIDTH = 100, 5, 36
-
-
-def shortened(text: str, most: int = _SHOWN) -> str:
-    flat = " ".join(text.split())
-    return flat if len(flat) <= most else f"{flat[: most - 3]}..."
+_SHOWN_FILES, _NAME_WIDTH = 5, 36
 
 
 def name_of(command: str | None) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from canary.base.drafts import draft_of
 from canary.config.setup import ConfiguredHook, Setup
 from canary.scripts.shell import SHELLS, ShellCommand, ShellScript, parse
 from canary.scripts.state import ShellState, script_of
@@ -42,6 +43,8 @@ def static_output(setup: Setup, hook: ConfiguredHook) -> StaticOutput | None:
 
 def head(path: Path, size: int) -> bytes:
     """Empty for anything but a readable file, since opening a pipe would wait."""
+    if draft := draft_of(path):
+        return (draft.content or b"")[:size]
     try:
         if path.is_file():
             with path.open("rb") as file:

@@ -174,7 +174,7 @@ class Candidates:
         """Never a file of the hook's own, which it would then stumble over."""
         setup = self._clues.setup
         path = Path(os.path.normpath(setup.root / os.path.expanduser(name)))
-        own = {*self._clues.files, *(source.path for source in setup.sources)}
+        own = {*self._clues.scripts, *(source.path for source in setup.sources)}
         inside = path.is_relative_to(setup.root) or path.is_relative_to(Path.home())
         blocked = os.path.isdir(path) or any(map(os.path.isfile, path.parents)) or len(name) > 150
         return path if inside and not blocked and path not in own else None

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from canary.config.matchers import filters, passes_filters
 from canary.config.setup import ConfiguredHook, Setup
-from canary.scripts.files import all_files, is_code
+from canary.scripts.files import all_files, is_code, own_scripts
 from canary.scripts.invocation import invocation_of
 from canary.scripts.literals import UNKNOWN, Written, in_code, literals_in
 from canary.scripts.printing import head
@@ -38,7 +38,10 @@ class Clues:
         self.written = list(in_code(self._invocation.command_line, "bash"))
         for rule in map(str, filters(hook).values()):
             self.written.append(Written(re.sub(r"^\w+\((.*?)(:\*)?\)$", r"\1", rule), "tested"))
-        self._read(self.files)
+        self.scripts = own_scripts(setup, hook)
+        self._read(self.scripts)
+        self._direct = set(self.written)
+        self._read({p: text for p, text in self.files.items() if p not in self.scripts})
         self._read(rules := dict(islice(self._rule_files(), _MOST_RULE_FILES)))
         self.files |= rules
 
@@ -116,7 +119,7 @@ class Clues:
 
     def put_own_first(self, shared: Counter[str]) -> None:
         """What several hooks have in common, such as a library, says less about each."""
-        self.written.sort(key=lambda each: shared[each.text])
+        self.written.sort(key=lambda each: (each not in self._direct, shared[each.text]))
 
     @property
     def may_need_the_network(self) -> bool:
@@ -132,7 +135,7 @@ class Clues:
         self.written += [each for path, text in files.items() for each in literals_in(path, text)]
 
     def _examples(self, use: str) -> list[str]:
-        own = {path.name for path in self.files}
+        own = {path.name for path in self.scripts}
         lists = [examples_of(each.text) for each in self.written if each.use == use]
         ranked = sorted(
             ((n, text) for each in lists for n, text in enumerate(each)), key=lambda p: p[0]
@@ -174,7 +177,9 @@ class Clues:
             beside = [folder / named.relative_to(self.setup.root) for folder in folders if inside]
             for place in [named] * (inside and not named.name.startswith("*.")) + beside:
                 is_folder = place.parent in folders and place.is_dir()
-                for path in self._matching(place / "*" if is_folder else place):
+                for path in filterfalse(
+                    is_code, self._matching(place / "*" if is_folder else place)
+                ):
                     content = head(path, _LONGEST_RULE_FILE)
                     if (
                         content

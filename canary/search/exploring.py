@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
+from canary.core.reasons import Reason
 from canary.judge.written import by_hooks
 from canary.registry.knowledge import Knowledge
 from canary.search.answers import HELD_BACK, Answer, Kind, answer_of, is_about_the_trigger
@@ -54,6 +55,14 @@ class Exploration:
         """The smallest of each kind first."""
         found = (*self.answers.values(), *self._known.values())
         return [each for each in found if each.spoken.refuses and not each.trigger.supplied]
+
+    def answers_for(self, reason: Reason) -> list[Answer]:
+        """Every one that is predicted to have this reason, and not only the smallest."""
+        role, real = (
+            self.clues.hook.role,
+            (a for a in self._known.values() if not a.trigger.supplied),
+        )
+        return [a for a in real if a.finding.reason == reason and not is_about_the_trigger(a, role)]
 
     def explore(self, usual_ending: str) -> None:
         candidates = Candidates(self.clues, self.samples, usual_ending)

@@ -62,6 +62,7 @@ class Runner:
         shutil.rmtree(box.state, ignore_errors=True)
         command = ["/bin/sh", "-c", _LAUNCH, str(sent), *map(view.moved, self._invocation.argv)]
         with view.for_a_while():
+            self._project.lay_drafts(view)
             scene.lay_files(view)
             scene.set_up_git(view, self._project.setup.root)
             self._carry_out(trigger.action)

@@ -16,6 +16,7 @@ from canary.search.guards import WeakPoint, weak_points
 from canary.search.proving import Claim, Prover
 from canary.search.runner import running
 from canary.search.samples import Sample, sampling_actions, take_samples
+from canary.search.triggers import Trigger
 from canary.session.parallel import Progress, in_parallel
 from canary.session.plan import ASKING, Action, Plan, PlannedHook
 from canary.session.trace import HookRun, Trace
@@ -39,8 +40,13 @@ class Search:
     judged: Callable[[Trace], list[Finding]]
     progress: Progress
 
-    def carry_out(self, heard: dict[str, list[HookRun]]) -> dict[str, Searched]:
-        """`heard` has the hooks to search, each with the runs whose kind is proved already."""
+    def carry_out(
+        self, heard: dict[str, list[HookRun]], again: dict[str, list[Trigger]]
+    ) -> dict[str, Searched]:
+        """`heard` has the hooks to search, each with the runs whose kind is proved already.
+
+        The triggers in `again` are played whatever the search finds.
+        """
         assert self.base.project
         project, label = self.base.project, self.base.label
         hooks = [_free(hook) for hook in self.base.hooks if hook.id in heard]
@@ -61,7 +67,10 @@ class Search:
                     hook, clues[hook.id], samples[hook.id], runner, self.table, self.base.version
                 )
                 found.explore(project.usual_ending)
-                return self._to_prove(found, heard[hook.id])
+                searched = self._to_prove(found, heard[hook.id])
+            own = {claim.trigger for claim in searched.claims}
+            searched.claims += [Claim(t, hook) for t in again.get(hook.id, ()) if t not in own]
+            return searched
 
         title = f"{label}, search of up to {MOST_RUNS} runs a hook"
         results = in_parallel(explore, hooks, title, self.progress)

@@ -101,6 +101,8 @@ def explained(name: str, sample: Sample, harness: str) -> tuple[str, str]:
 def real_place(name: str, sample: Sample) -> str | None:
     """Where the harness does send what the hook looks for under `name`."""
     values = _values(sample, sample.harmless, sent := sample.with_action(sample.harmless))
+    if name.startswith(_RENAMED):
+        return str(values["tool"])
     field = name.lstrip(_VARIABLE).rpartition(".")[2]
     part = _part(_PREFIXES.sub("", field), values) or _part(field, values)
     if part in ("input", "output"):

@@ -42,6 +42,7 @@ def run_alone(plan: Plan) -> Trace:
     hook = plan.project.hooks[planned.id]
     with scratch() as box:
         view = plan.project.sandbox.view(box, plan.project.folders)
+        plan.project.lay_drafts(view)
         taps = Taps(plan.project, view)
         touched = view.inside(setup.start) / f"canary_new{plan.project.usual_ending}"
         if hook.role in TOOL_ROLES:

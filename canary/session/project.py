@@ -12,11 +12,13 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from canary.base.drafts import drafts_in_force
 from canary.config.places import matching_files, user_place
 from canary.config.setup import Setup
 from canary.core.git import git_output, git_path, is_git_location, locate
 from canary.registry.kinds import load_kinds
 from canary.sandbox.choosing import Sandbox
+from canary.sandbox.view import View
 
 PUSH_REFUSED = "canary-refuses-to-push"
 _SOURCE_ENDINGS = re.compile(r"\.(py|[jt]sx?|go|rs|rb|java|kt|c|cpp|cs|php|swift|exs?)$")
@@ -49,6 +51,13 @@ class Project:
         other = copy(self)
         other.sandbox = sandbox
         return other
+
+    def lay_drafts(self, view: View) -> None:
+        for real, draft in drafts_in_force().items():
+            inside = any(map(real.is_relative_to, self.folders))
+            view.put(path := view.inside(real) if inside else view.in_home(real), draft.content)
+            if draft.executable:
+                view.stored(path).chmod(0o755)
 
     @cached_property
     def usual_ending(self) -> str:

@@ -182,6 +182,7 @@ def _enter(plan: Plan, project: Project, launch: Launch) -> None:
     launch.inherited = project.harness_env | view.hooks_env | state
     launch.inherited |= {n: v for n, v in plan.scene.env.items() if not project.steers_harness(n)}
     launch.path = plan.scene.search_path(launch.box.root / "stand-ins", launch.path)
+    project.lay_drafts(view)
     plan.scene.lay_files(view)
     launch.values["project"] = str(
         view.inside(setup.checkout.main if setup.checkout else setup.root)

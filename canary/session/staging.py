@@ -10,6 +10,7 @@ from typing import Any
 
 import tomlkit
 
+from canary.base.drafts import drafts_in_force
 from canary.config import yaml_header
 from canary.config.front_matter import FrontMatterSource
 from canary.config.jsonc import replace_spans
@@ -80,7 +81,8 @@ def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> None:
             files[source.path] = _edited(source, edits)
     for path, content in files.items():
         view.put(view.inside(path), content)
-    _keep_trees_clean(project, launch, [*files, *project.hidden, *map(Path, view.left_out)])
+    changed = [*files, *drafts_in_force(), *project.hidden, *map(Path, view.left_out)]
+    _keep_trees_clean(project, launch, changed)
     for number, plugin in enumerate(plugins):
         _load_plugin(launch, plugin, f"plugin-{number}")
 

@@ -24,6 +24,7 @@ from canary.judge.judge import fatal_fault, judge
 from canary.registry.knowledge import Knowledge
 from canary.sandbox.choosing import Sandbox, cut_off
 from canary.search.search import Search, Searched
+from canary.search.triggers import Trigger
 from canary.session.parallel import Progress
 from canary.session.plan import Plan
 from canary.session.programs import Program
@@ -77,6 +78,7 @@ class Inspection:
         self.notes: list[str] = []
         self.answers: dict[str, list[Finding]] = {}  # by hook id: a finding for each trigger
         self.searched: dict[str, Searched] = {}
+        self.again: dict[str, list[Trigger]] = {}  # to play even if the search does not find them
         self._version = self.program.version if self.program else None
         is_code = setup.harness.config.layout == "plugin"  # which doctor does not read
         trusted = options.assume_trusted
@@ -167,7 +169,9 @@ class Inspection:
                 for hook in wanted
                 if hook in hooks
             }
-            self.searched |= Search(plan, activate, self.table, judged, progress).carry_out(heard)
+            self.searched |= Search(plan, activate, self.table, judged, progress).carry_out(
+                heard, self.again
+            )
 
     def _about_files(self) -> list[Finding]:
         """For files in which no hook could be made out."""
@@ -182,7 +186,7 @@ class Inspection:
             if (scope := scopes[place["file"]]) in self.options.scopes
         ]
 
-    def _faults_of(self, hook: ConfiguredHook) -> list[Finding]:
+    def faults_of(self, hook: ConfiguredHook) -> list[Finding]:
         return [each for each in self._faults if hook.id in each.hooks]
 
     def _in_harness(self, hook: ConfiguredHook) -> bool:
@@ -190,7 +194,7 @@ class Inspection:
         return staged and can_activate(hook, self.as_if)
 
     def _without_running(self, hook: ConfiguredHook) -> Finding | None:
-        faults = self._faults_of(hook)
+        faults = self.faults_of(hook)
         fault = fatal_fault(faults, "config")
         if gates := [each for each in faults if fatal_fault([each], "switch", "trust")]:
             # Each gate must be opened, so all are named at once.
@@ -199,7 +203,7 @@ class Inspection:
             return replace(causes[0], detail=detail, fix=fix, evidence="predicted")
         # Twins share a tap, so a dead one would be credited with the other's run.
         twins = [h for h in self._hooks if identity(h) == identity(hook) and h is not hook]
-        shadowed = any(not fatal_fault(self._faults_of(twin), "config") for twin in twins)
+        shadowed = any(not fatal_fault(self.faults_of(twin), "config") for twin in twins)
         # The copy lacks some settings, and with them the mistake that voids the real file.
         hidden = fault and fault.reason == Reason.VOIDED_FILE
         apart = hook.command is None or owner_of(hook) or not self._in_harness(hook)
@@ -272,7 +276,7 @@ class Inspection:
 
     def _explained(self, finding: Finding) -> Finding:
         hook = self._project.hooks[finding.hooks[0]]
-        return self._placed(hook, explained(self.setup, hook, finding, self._faults_of(hook)))
+        return self._placed(hook, explained(self.setup, hook, finding, self.faults_of(hook)))
 
     def _placed(self, hook: ConfiguredHook, finding: Finding) -> Finding:
         finding = placed(self.setup, self._version, hook, finding, show=self.options.show)

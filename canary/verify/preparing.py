@@ -42,9 +42,7 @@ class Preparation:
     def __post_init__(self) -> None:
         self.start, self._plugins = Path(self.project or os.getcwd()), list(map(Path, self.plugins))
         self.root = Path(project_root(str(self.start)))
-        for scope in self.options.scopes:
-            if scope not in SCOPES:
-                raise UsageError(unknown("scope", scope, list(SCOPES)))
+        check_scopes(self.options.scopes)
         for folder in (self.start, *self._plugins):
             if not folder.is_dir():
                 raise UsageError(f"{folder} is not a folder.")
@@ -118,6 +116,11 @@ class Preparation:
             return [(each, self._discover(each.harness, self.start)) for each in named]
         setups = setups_here(self.registry, self.start, self._plugins, with_modules=True)
         return [(Target(setup.harness), setup) for setup in setups]
+
+
+def check_scopes(scopes: Sequence[str]) -> None:
+    for scope in (each for each in scopes if each not in SCOPES):
+        raise UsageError(unknown("scope", scope, list(SCOPES)))
 
 
 def only_imports(setup: Setup) -> bool:

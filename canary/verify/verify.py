@@ -62,7 +62,13 @@ def verify(
             report.add_cases(results)
         except Unavailable as error:
             report.findings.append(unavailable(each.setup.harness, error))
-    reported = {finding.harness for finding in report.findings}
+    finish(report, prepared, inspections)
+    return report
+
+
+def finish(report: VerifyReport, prepared: Preparation, inspections: list[Inspection]) -> None:
+    """Adds what is said of the run as a whole."""
+    harnesses, reported = prepared.names, {finding.harness for finding in report.findings}
     report.findings += {
         each.setup.harness.id: _no_hooks(prepared.start, each)
         for each in inspections
@@ -73,7 +79,6 @@ def verify(
     if not harnesses:
         _set_imports_aside(report, inspections)
     report.extra |= report.proof
-    return report
 
 
 def _set_imports_aside(report: VerifyReport, inspections: list[Inspection]) -> None:

@@ -72,6 +72,8 @@ def test_it_finds_the_states_that_hooks_wait_for(settings, project):
 
 
 def test_it_finds_filters_outputs_and_arguments(settings):
+    (settings.parents[1] / "policy.toml").write_text('owner = "us"\n')
+    kept = "jq -r .tool_input.file_path | grep -qF policy.toml &&"
     leak = "jq -r .tool_response.stdout | grep -q ghp_ &&"
     drop = "jq -r .tool_input.sql | grep -qiE 'drop +table' &&"
     configure(
@@ -79,10 +81,12 @@ def test_it_finds_filters_outputs_and_arguments(settings):
         ("PreToolUse", refuses("Releases are manual"), {"if": "Bash(ship release*)"}),
         ("PreToolUse", f"{drop} {refuses('Keep the tables')}", {"matcher": "mcp__db__query"}),
         ("PostToolUse", f"{leak} {refuses('That was a token')}", {"matcher": "Bash"}),
+        ("PostToolUse", f"{kept} {refuses('Tell the owner')}", {"matcher": "Write"}),
     )
     status, findings, _ = searched()
-    assert (status, [each["reason"] for each in findings]) == (0, ["delivered"] * 3)
-    ship, query, token = (each["trigger"] for each in findings)
+    assert (status, [each["reason"] for each in findings]) == (0, ["delivered"] * 4)
+    ship, query, token, existing = (each["trigger"] for each in findings)
+    assert existing["write"] == "policy.toml"
     assert (ship, query["mcp"]) == ({"shell": "ship release"}, "db/query")
     assert "ghp_" in token["output"]
 

@@ -7,7 +7,8 @@ from tests.support import report
 
 pytestmark = pytest.mark.live
 CASES = load_cases()
-FAULTY = [case for case in CASES if case["cause"]]
+# tests/live/test_fix.py has canary itself mend the reported ones.
+FAULTY = [case for case in CASES if case["cause"] and case not in load_cases("reported")]
 
 
 def verify(case, project, real):

@@ -1,0 +1,1 @@
+"""`canary fix`: repairs hooks in the sandbox, and offers the repairs that were proved."""

@@ -1,0 +1,147 @@
+"""`canary fix`: verify, repair in drafts, offer what was proved, and report what is left."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from canary.base.drafts import Drafts, on_disk
+from canary.base.errors import Unavailable
+from canary.base.wording import count
+from canary.cases.reading import read_cases
+from canary.config.choosing import is_imported
+from canary.fix.mending import Ask, Attempt, HookKey, Mender
+from canary.fix.standing import Standing
+from canary.fix.writing import RepairedFile, write_all
+from canary.session.parallel import Progress, unreported
+from canary.session.plan import HOOK_LIMIT_SECONDS
+from canary.session.programs import unavailable
+from canary.verify.inspection import VerifyOptions
+from canary.verify.preparing import SCOPES, Confirm, Preparation, check_scopes, in_use, only_imports
+from canary.verify.reports import VerifyReport
+from canary.verify.verify import finish
+
+
+@dataclass
+class FixReport(VerifyReport):
+    """Its findings are about the files as they are afterwards."""
+
+    files: list[RepairedFile] = field(default_factory=list)
+
+
+def fix(
+    harnesses: Sequence[str] = (),
+    *,
+    project: str | Path | None = None,
+    scopes: Sequence[str] = (),
+    plugins: Sequence[str | Path] = (),
+    assume_trusted: bool = False,
+    hook_timeout: float = HOOK_LIMIT_SECONDS,
+    sandbox: bool = True,
+    offline: bool = False,
+    strict: bool = False,
+    show: bool = False,
+    confirm: Confirm = lambda inspections: None,
+    ask: Ask = lambda where, question: None,
+    accept: Callable[[RepairedFile], bool] = lambda file: False,
+    progress: Progress = unreported,
+) -> FixReport:
+    """Writes only the files that `accept` agrees to."""
+    check_scopes(scopes)
+    options = VerifyOptions(
+        SCOPES, assume_trusted, hook_timeout, sandbox, offline, show, search=True
+    )
+    prepared, report = (
+        Preparation(harnesses, project, plugins, options),
+        FixReport([], strict=strict),
+    )
+    try:
+        start, own = _start(prepared, progress)
+        running = [each.inspection for each in start.standings if each.hooks]
+        report.extra = prepared.confine(running, confirm)
+        before = {path: on_disk(path) for each in start.standings for path in each.files}
+        mender = Mender(start, "user" in scopes, ask)
+        broken = list(_broken(start.standings[:own], scopes or SCOPES, named=bool(harnesses)))
+        best = mender.marked(mender.best(broken))
+        report.files = _files(best, before)
+        final, notes = _write(mender, best, [each for each in report.files if accept(each)])
+        asked = [each.inspection for each in final.standings[:own]]
+        for each in final.standings:
+            if each.inspection.setup.harness.id in {one.setup.harness.id for one in asked}:
+                findings, cases = each.results
+                report.findings += [f for f in findings if f.extra["scope"] in (scopes or SCOPES)]
+                report.add_cases(cases)
+    except Unavailable as error:
+        return FixReport([unavailable(None, error)], files=report.files)
+    report.findings += prepared.failures
+    finish(report, prepared, asked)
+    report.notes[:0] = [*notes, *_what_was_left(mender, broken)]
+    return report
+
+
+def _start(prepared: Preparation, progress: Progress) -> tuple[Attempt, int]:
+    """Also how many of the standings were asked for. The others only guard against harm."""
+    cases = read_cases(prepared.root, (), prepared.registry)
+    every = replace(prepared, names=()).inspections(progress)
+    own = prepared.inspections(progress) if prepared.names else in_use(every)
+    names = {each.setup.harness.id for each in own}
+    others = [e for e in every if e.setup.harness.id not in names and not only_imports(e.setup)]
+    elsewhere = [other for each in own + others for other in prepared.with_cases(each, cases)]
+    plugins = list(map(Path, prepared.plugins))
+    standings = [
+        Standing(
+            each, plugins, progress, each in elsewhere, hooks={h.id: h for h in each.setup.hooks}
+        )
+        for each in own + others + elsewhere
+    ]
+    return Attempt(standings), len(own)
+
+
+def _broken(standings: list[Standing], scopes: Sequence[str], *, named: bool) -> Iterator[HookKey]:
+    """A file is not repaired for a harness that merely imports it, unless that was named."""
+    for number, each in enumerate(standings):
+        for name, hook in each.hooks.items():
+            ours = hook.source.scope in scopes and (named or not is_imported(hook.source))
+            if each.proof(name) == "failed" and each.inspection.program and ours:
+                yield number, name
+
+
+def _files(best: Attempt, before: Drafts) -> list[RepairedFile]:
+    return [
+        RepairedFile(
+            path,
+            best.standings[0].inspection.setup.spell(path),
+            before.get(path) or on_disk(path),
+            draft,
+            list(dict.fromkeys(repair.about for _, repair in best.made if path in repair.drafts)),
+        )
+        for path, draft in best.drafts.items()
+    ]
+
+
+def _write(
+    mender: Mender, best: Attempt, accepted: list[RepairedFile]
+) -> tuple[Attempt, list[str]]:
+    """A part of the repairs is tried anew."""
+    if not accepted:
+        return mender.start, []
+    if len(accepted) < len(best.drafts):
+        best = mender.with_drafts(mender.start, {each.path: each.after for each in accepted})
+        if mender.does_harm(best):
+            left = count(len(accepted), "file")
+            return mender.start, [f"Changing only {left} would do harm, so nothing was written."]
+    write_all(accepted)
+    standings = [
+        now if first.inspection.options.assume_trusted or not now.untrusted else now.as_it_is()
+        for first, now in zip(mender.start.standings, best.standings, strict=True)
+    ]
+    return replace(best, standings=standings), []
+
+
+def _what_was_left(mender: Mender, broken: list[HookKey]) -> Iterator[str]:
+    standings = mender.start.standings
+    for (number, name), question in mender.unanswered.items():
+        where = finding.where if (finding := standings[number].finding(name)) else ""
+        yield f"{where}: {question} To answer, run canary fix without --yes."
+    scopes = {standings[number].hooks[name].source.scope for number, name in broken}
+    if "user" in scopes and not mender.in_home:
+        yield "Files in your home are repaired only with --scope user."

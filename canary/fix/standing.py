@@ -1,0 +1,152 @@
+"""How the hooks of one harness fare with some drafts in force, and whether that is worse."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from canary.base.drafts import Drafts, trying
+from canary.config.discovery import discover
+from canary.config.project_settings import FILE
+from canary.config.setup import ConfiguredHook
+from canary.core.findings import WORST_FIRST, Finding
+from canary.core.reasons import Reason, Verdict
+from canary.doctor.examine import examine
+from canary.fix.repairs import scripts_of
+from canary.search.triggers import Trigger
+from canary.session.parallel import Progress
+from canary.verify.inspection import Inspection
+
+
+@dataclass(eq=False)
+class Standing:
+    """A hook's id changes with its place in the file, so here its name is its first id."""
+
+    inspection: Inspection
+    plugins: list[Path]
+    progress: Progress
+    only_cases: bool = False  # it starts in another folder, for the cases that ask for that
+    drafts: Drafts = field(default_factory=dict)
+    hooks: dict[str, ConfiguredHook] = field(default_factory=dict)
+    triggers: dict[str, list[Trigger]] = field(default_factory=dict)  # found in earlier trials
+
+    @cached_property
+    def results(self) -> tuple[list[Finding], list[Finding]]:
+        """Of the hooks and of the cases. Only this runs anything."""
+        each = self.inspection
+        each.again = {hook.id: self.triggers.get(name, []) for name, hook in self.hooks.items()}
+        with trying(self.drafts):
+            cases = each.play_cases(self.progress, recorded=not self.only_cases)
+            findings = [] if self.only_cases else each.carry_out(self.progress)
+        for name, hook in self.hooks.items():
+            if searched := each.searched.get(hook.id):
+                found = (c.trigger for c in (*searched.claims, searched.unsent) if c)
+                self.triggers[name] = list(dict.fromkeys([*self.triggers.get(name, ()), *found]))
+        return findings, cases
+
+    def finding(self, name: str) -> Finding | None:
+        hook = self.hooks.get(name)
+        return next((f for f in self.results[0] if hook and hook.id in f.hooks), None)
+
+    def proof(self, name: str) -> str | None:
+        return finding.extra["proof"] if (finding := self.finding(name)) else None
+
+    def answers(self, name: str) -> list[Finding]:
+        return self.inspection.answers[self.hooks[name].id] if self.finding(name) else []
+
+    @cached_property
+    def files(self) -> set[Path]:
+        setup = self.inspection.setup
+        with trying(self.drafts):
+            scripts = [each.path for hook in setup.hooks for each in scripts_of(setup, hook)]
+        paths = (*scripts, *(source.path for source in setup.sources), setup.root / FILE)
+        return {path.resolve() for path in paths if path}
+
+    @cached_property
+    def untrusted(self) -> set[str]:
+        """The hooks that the person's own harness would hold back."""
+        with trying(self.drafts):
+            faults = examine(self.inspection.setup, self.inspection.table)
+        gates = (each for each in faults if each.reason.family == "trust" and not each.advice)
+        gated = {hook_id for each in gates for hook_id in each.hooks}
+        return {name for name, hook in self.hooks.items() if hook.id in gated}
+
+    def with_drafts(self, drafts: Drafts, *, assume_trusted: bool) -> "Standing":
+        """Itself, if they change none of its files."""
+        changed = {p for p in (*drafts, *self.drafts) if drafts.get(p) != self.drafts.get(p)}
+        old, own = self.inspection, self.files
+        with trying(drafts):
+            setup = discover(old.setup.harness, old.setup.start, self.plugins, with_modules=True)
+            if not changed & (own | {source.path.resolve() for source in setup.sources}):
+                return self
+            options = replace(old.options, assume_trusted=assume_trusted)
+            inspection = replace(old, setup=setup, options=options)
+        hooks, triggers = _followed(self.hooks, setup.hooks), dict(self.triggers)
+        return replace(self, inspection=inspection, drafts=drafts, hooks=hooks, triggers=triggers)
+
+    def as_it_is(self) -> "Standing":
+        """With no trust assumed, once its drafts are written."""
+        options = replace(self.inspection.options, assume_trusted=False)
+        return replace(self, inspection=replace(self.inspection, options=options), drafts={})
+
+
+def is_mended(before: Standing, after: Standing, name: str) -> bool:
+    """On the very triggers on which it failed."""
+    now = after.answers(name)
+    for old in before.answers(name):
+        same = [each for each in now if each.extra["trigger"] == old.extra["trigger"]]
+        works = any(each.verdict == Verdict.REACHED or each.blocked for each in same)
+        if old.verdict == Verdict.DID_NOT_REACH and old.extra["trigger"] and not works:
+            return False
+    return after.proof(name) == "proved"
+
+
+def is_worse(before: Standing, after: Standing) -> bool:
+    if after is before:
+        return False
+    cases = zip(before.results[1], after.results[1], strict=True)
+    if any(old.extra["passed"] and not new.extra["passed"] for old, new in cases):
+        return True
+    held_back = after.untrusted - before.untrusted
+    return any(
+        _is_worse(before, after, name) or (name in held_back and before.proof(name) == "proved")
+        for name in before.hooks
+        if before.finding(name)
+    )
+
+
+def _is_worse(before: Standing, after: Standing, name: str) -> bool:
+    old, new = before.proof(name), after.proof(name)
+    if new is None or (new != old and (old in ("proved", "predicted") or new == "failed")):
+        return True
+    stopped, stops = ([f for f in each.answers(name) if f.blocked] for each in (before, after))
+    if new == "failed" and stops and not stopped:
+        return True  # it was dead, and now its fault stops calls
+    guarded = (each.extra["trigger"] for each in stopped if _is_a_refusal(each))
+    return any(trigger not in [each.extra["trigger"] for each in stops] for trigger in guarded)
+
+
+def _is_a_refusal(answer: Finding) -> bool:
+    """A crash may stop a call too."""
+    unheard = answer.reason.family == "delivery" or answer.reason == Reason.REASON_LOST
+    return unheard or answer.verdict not in WORST_FIRST[:2]
+
+
+def _followed(
+    old: dict[str, ConfiguredHook], new: list[ConfiguredHook]
+) -> dict[str, ConfiguredHook]:
+    """A repair changes either a hook's place or its command, so the other finds it again."""
+    found: dict[str, ConfiguredHook] = {}
+    tests: list[Callable[[ConfiguredHook], object]] = [
+        lambda hook: (hook.id, hook.command),
+        lambda hook: (hook.command, hook.matcher, hook.written_event),
+        lambda hook: (hook.command, hook.matcher),
+        lambda hook: hook.command,
+        lambda hook: hook.id,
+    ]
+    for test in tests:
+        for name, hook in [(n, h) for n, h in old.items() if n not in found]:
+            same = (each for each in new if each not in found.values() and test(each) == test(hook))
+            if first := next(same, None):
+                found[name] = first
+    return found
