@@ -18,6 +18,7 @@ from canary.fix.printing import as_json, exits_with_a_text, that_printed, to_str
 from canary.fix.reading import reading_instead
 from canary.fix.repairs import scripts_of
 from canary.fix.writing import RepairedFile, write_all
+from canary.judge.answers import with_its_reason
 from canary.outputs.reading import read_output
 from tests.doctoring import CLAUDE, REGISTRY, discover, hooks, write
 
@@ -62,6 +63,16 @@ def test_a_refusal_is_put_in_the_form_that_is_read(ending, code):
     mended = read_output(hook.setup.harness, *printed)
     assert (mended.messages, mended.answer["systemMessage"]) == (["No, é"], "Hi")
     assert mended.shape in ("deny", "block") and "permission" not in mended.answer
+
+
+def test_a_warning_or_an_error_does_not_become_a_refusal():
+    deny = '{"hookSpecificOutput": {"permissionDecision": "deny"}, "systemMessage": "No"}'
+    hook = Hook(".sh", f"""echo '{deny}'; exit\necho '{{"systemMessage": "Careful"}}'""")
+    spoken = with_its_reason(read_output(hook.setup.harness, *hook.run()), "before-tool")
+    choices = hook.setup.knowledge.choices(None, "PreToolUse", "refuse")
+    printed = hook.run(reshaped(hook.script, spoken, choices, beside=False))[0]
+    assert json.loads(printed)["hookSpecificOutput"]["permissionDecisionReason"] == "No"
+    assert hook.path.read_text().endswith("""echo '{"systemMessage": "Careful"}'""")
 
 
 def test_an_approval_in_another_branch_is_not_brought_to_life():

@@ -42,7 +42,8 @@ def _gives(members: Members, spoken: Spoken) -> bool:
     answer, codes = dict(strings(spoken.answer)), dict(strings(members))
     decided = (path for path in codes if plain_key(path[-1]) in CONTROLS)
     agrees = all(constant(codes[path]) in (None, answer.get(path)) for path in decided)
-    return agrees and {*spoken.paths} <= codes.keys() and members.keys() <= {*(spoken.answer or ())}
+    needed = {*spoken.paths, *(path for path in answer if plain_key(path[-1]) in CONTROLS)}
+    return agrees and needed <= codes.keys() and members.keys() <= {*(spoken.answer or ())}
 
 
 def _members(

@@ -87,6 +87,7 @@ class Mender:
 
     def _mended(self, attempt: Attempt, keys: list[HookKey], *, beside: bool = False) -> Attempt:
         """What the files alone show is repaired first, since that needs no launch."""
+        seen: set[object] = set()
         for _ in range(_MOST_TRIALS):
             for key in keys:
                 for _ in range(_MOST_REPAIRS):
@@ -95,7 +96,7 @@ class Mender:
                         break
             played = attempt
             for key in keys:
-                attempt = self._first(attempt, key, _from_a_run(played, key, beside=beside))
+                attempt = self._first(attempt, key, _from_a_run(played, key, seen, beside=beside))
             if attempt is played:
                 break
         return attempt
@@ -136,10 +137,15 @@ def _from_files(attempt: Attempt, key: HookKey) -> Iterator[Repair]:
         yield from config_repairs(each.setup, hook, each.faults_of(hook))
 
 
-def _from_a_run(played: Attempt, key: HookKey, *, beside: bool) -> Iterator[Repair]:
+def _from_a_run(
+    played: Attempt, key: HookKey, seen: set[object], *, beside: bool
+) -> Iterator[Repair]:
+    """A fault that outlives its repair gets no second one, or the first would stay for nothing."""
     standing = played.standings[key[0]]
     for fault in standing.answers(key[1]):
         hook, inspection = standing.hooks[key[1]], standing.inspection
-        if fault.verdict in WORST_FIRST[:2] and fault.extra["fired"]:
+        sign = (key, fault.reason, str(fault.extra["trigger"]), fault.extra.get("words"))
+        if fault.verdict in WORST_FIRST[:2] and fault.extra["fired"] and sign not in seen:
+            seen.add(sign)
             yield from config_repairs(inspection.setup, hook, [fault])
             yield from ScriptRepairs(inspection, hook, fault, beside)

@@ -80,7 +80,8 @@ class ScriptRepairs:
             return Repair("It exits 0, or its JSON is not read.", {}), with_status(script, [], 1, 0)
         if spoken.answer and reason in _IN_THE_JSON and spoken.answer.get("continue") is not False:
             choices = self._choices(refuses=spoken.refuses)
-            repair = Repair(f"Its JSON has the form that {harness.name} reads.", {})
+            about = f"Its JSON has the form that {harness.name} reads."
+            repair = Repair(about, {}, may_loop=spoken.refuses)
             for_the_model = spoken.refuses or "context" in str(spoken.paths).lower()
             repair = repair if for_the_model else _with_the_question(repair, spoken)
             return repair, list(reshaped(script, spoken, choices, beside=self.beside))

@@ -119,6 +119,9 @@ def _is_worse(before: Standing, after: Standing, name: str) -> bool:
     old, new = before.proof(name), after.proof(name)
     if new is None or (new != old and (old in ("proved", "predicted") or new == "failed")):
         return True
+    then, now = (each.inspection.searched.get(each.hooks[name].id) for each in (before, after))
+    if then and now and not then.found.unsent and now.found.newly_refused(then.found):
+        return True
     stopped, stops = ([f for f in each.answers(name) if f.blocked] for each in (before, after))
     if new == "failed" and stops and not stopped:
         return True  # it was dead, and now its fault stops calls

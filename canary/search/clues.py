@@ -38,7 +38,7 @@ class Clues:
         self.written = list(in_code(self._invocation.command_line, "bash"))
         for rule in map(str, filters(hook).values()):
             self.written.append(Written(re.sub(r"^\w+\((.*?)(:\*)?\)$", r"\1", rule), "tested"))
-        self.scripts = own_scripts(setup, hook)
+        self.scripts = {p: text for p, text in own_scripts(setup, hook).items() if is_code(p)}
         self._read(self.scripts)
         self._direct = set(self.written)
         self._read({p: text for p, text in self.files.items() if p not in self.scripts})

@@ -56,6 +56,13 @@ class Exploration:
         found = (*self.answers.values(), *self._known.values())
         return [each for each in found if each.spoken.refuses and not each.trigger.supplied]
 
+    def newly_refused(self, earlier: "Exploration") -> list[Trigger]:
+        """Those on which the hook used to have nothing for the model."""
+        quiet = {
+            t for t, old in earlier._known.items() if not (old.is_for_the_model or old.run.status)
+        }
+        return [each.trigger for each in self.refusals if each.trigger in quiet]
+
     def answers_for(self, reason: Reason) -> list[Answer]:
         """Every one that is predicted to have this reason, and not only the smallest."""
         role, real = (

@@ -47,7 +47,7 @@ class Prover:
         label = f"{self.base.label}, triggers"
         pretend = any(each.trigger.action.pretend for each in claims)
         self._stubbed = pretend and stub_holds(self.base, self.progress)
-        groups = self._groups([each for each in claims if not self._asks(each)])
+        groups = self._groups([c for c in claims if not (self._asks(c) or _is_late(c))])
         plans = [self._plan(group) for group in groups]
         ways = ("muted", "tapped", "untouched")
         jobs = {
@@ -140,6 +140,8 @@ class Prover:
         if self._asks(claim):
             last = len(plan.actions) - 1
             plan = replace(plan, hooks=tuple(structs.replace(h, trigger=last) for h in plan.hooks))
+        if _is_late(claim) and claim.trigger.action.kind not in _CLOSING:
+            plan = replace(plan, actions=(*plan.actions, Action("pause")))
         settled = playable(plan, self.progress)
         claim.finding = None
         for trace in confirmed(settled, self.progress):
@@ -147,8 +149,17 @@ class Prover:
 
     def _note(self, claim: Claim, step: StepInTrace) -> None:
         assert claim.hook
-        for finding in (f for f in self.judged(step.alone()) if claim.hook.id in f.hooks):
+        for finding in (
+            f
+            for f in self.judged(step.trace if _is_late(claim) else step.alone())
+            if claim.hook.id in f.hooks
+        ):
             claim.finding, claim.blocked = finding, None if step.undecided else step.blocked
+
+
+def _is_late(claim: Claim) -> bool:
+    """The text of a hook in the background comes with some later action."""
+    return claim.hook is not None and claim.hook.background
 
 
 def _step_of(action: Action, trace: Trace) -> StepInTrace:

@@ -99,3 +99,9 @@ def test_it_asks_and_keeps_the_answer(settings, project):
     marked = tomllib.loads((project / ".canary.toml").read_text())
     assert marked == {"not_for_the_model": ["echo Tidied up"]}
     assert reasons(verify()[1]) == ["not-for-the-model"]
+
+
+def test_a_note_is_not_made_to_keep_the_turn_going_for_ever(settings):
+    configure(settings, ("Stop", f"echo '{json.dumps({'additionalContext': TEXT})}'"))
+    status, found = fix()
+    assert (status, found["changes"]) == (1, [])

@@ -95,14 +95,17 @@ def test_the_other_branch_a_variable_and_a_logger(settings, project):
     (project / "both.sh").write_text(
         f"if grep -q 'make deploy'; then echo Ask first; else {context('PostToolUse')}; fi\n"
     )
+    late = context("PostToolUseFailure", "The build is slow")
     never = f'case "$CLAUDE_FILE_PATH" in *.lock) {refuses("Leave the lock")};; esac'
     configure(
         settings,
         ("PostToolUse", "sh both.sh", {"matcher": "Bash"}),
         ("PreToolUse", never, {"matcher": "Write"}),
         ("UserPromptSubmit", "mkdir -p logs; cat >> logs/prompts.json"),
+        ("PostToolUseFailure", f"grep -q 'make all' && {late}; true", {"async": True}),
     )
-    status, (both, variable, logger), outcomes = searched()
+    status, (both, variable, logger, _), outcomes = searched()
+    assert outcomes[3] == ("delivered", {"shell": "make all", "fails": True})
     assert (status, outcomes[0]) == (1, ("logged-only", {"shell": "make deploy"}))
     assert [each["verdict"] for each in both["answers"]] == ["REACHED", "DID NOT REACH"]
     assert (variable["reason"], variable["blocked"]) == ("never-sent", False)
