@@ -8,7 +8,7 @@ WITH_TOOLS := CANARY_CACHE="$(TOOLS)/cache" PATH="$(TOOLS)/node/bin:$$PATH"
 # Without bytecode, each worker compiles every module and test again, on every run.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: package bench demo test test-fast test-live lint record harnesses docs
+.PHONY: package bench demo test test-fast test-live test-thorough lint record harnesses docs
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -27,13 +27,16 @@ harnesses: $(VENV)/installed
 	$(WITH_TOOLS) "$(BIN)/python" -m tools.fetch
 
 test: harnesses
-	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal
+	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m 'not thorough'
 
 test-fast: $(VENV)/installed
 	"$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m 'not live' --ignore tests/live
 
 test-live: harnesses
-	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m live
+	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m 'live and not thorough'
+
+test-thorough: harnesses
+	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m thorough
 
 lint: $(VENV)/installed
 	"$(BIN)/ruff" check .
