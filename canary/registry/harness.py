@@ -50,6 +50,7 @@ class Event(Struct, forbid_unknown_fields=True):
     aliases: list[str] = []
     payload_keys: list[str] = []  # identify the event where the payload does not name it
     reply_name: str | None = None  # the value of hookEventName, if not the event's name
+    unmeasured: str = ""  # why no run has measured the event, as a sentence
 
 
 class Shape(Struct, forbid_unknown_fields=True):
