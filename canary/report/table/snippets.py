@@ -1,0 +1,132 @@
+"""The text to copy into a hook: for context, for blocking, or for any one shape."""
+
+import json
+import re
+import shlex
+import textwrap
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from canary.base.templates import fill
+from canary.hook.choice import Choice, Intent, Json
+from canary.hook.firing import TURN_END_ROLES
+from canary.hook.folders import registries
+from canary.hook.shapes import render
+from canary.registry.harness import Harness
+from canary.registry.kinds import load_kinds
+from canary.registry.knowledge import Knowledge, shell_example
+from canary.registry.lookup import layered
+from canary.registry.observations import Cell
+
+PLACEHOLDER = "TEXT"
+
+
+class Snippet(Struct, frozen=True):
+    shape: str | None  # a refusal from replies.toml has no name
+    language: str  # of `text`: json for one line to print, shell, or a plugin's language
+    text: str  # what to show
+    code: str  # the same, ready to run: a shell command, or the whole plugin
+    file: str | None = None  # where a plugin goes in the project
+
+
+class Advice(Struct, frozen=True):
+    """A snippet, and what it rests on. Without a cell, it is only stated in a harness's files."""
+
+    snippet: Snippet
+    version: str | None  # the cell's release, which may not be the one asked about
+    cell: Cell | None
+    terminal_only: bool
+
+
+class _Statements(Struct, forbid_unknown_fields=True):
+    hook: str = ""
+    bus: str = ""
+    before: str = ""
+
+
+class _Plugin(Struct, forbid_unknown_fields=True):
+    """The form of snippets.toml, for a harness whose hooks are functions and print nothing."""
+
+    language: str = ""
+    file: str = ""
+    hook: str = ""
+    bus: str = ""
+    shapes: dict[str, _Statements] = {}
+
+
+def for_context(
+    knowledge: Knowledge, version: str | None, event: str, text: str = PLACEHOLDER
+) -> Advice | None:
+    """What tells the model something and stops nothing. At a turn's end, the turn goes on."""
+    return _advice(knowledge, version, event, "inform", text)
+
+
+def for_blocking(
+    knowledge: Knowledge, version: str | None, event: str, text: str = PLACEHOLDER
+) -> Advice | None:
+    """What stops the prompt or the call or, at a turn's end, keeps the agent from stopping."""
+    ends = knowledge.harness.role(event) in TURN_END_ROLES
+    return _advice(knowledge, version, event, "object" if ends else "refuse", text)
+
+
+def for_shape(harness: Harness, event: str, shape: str, text: str = PLACEHOLDER) -> Snippet | None:
+    """Whether or not it works. None where a plugin has no way to write it on this event."""
+    harness.require_shape(shape)
+    return _snippet(harness, event, Choice(shape, msgspec.to_builtins(harness.shapes[shape])), text)
+
+
+def _advice(
+    knowledge: Knowledge, version: str | None, event: str, intent: Intent, text: str
+) -> Advice | None:
+    choice = knowledge.choose(version, event, intent)
+    snippet = choice and _snippet(knowledge.harness, event, choice, text)
+    if not (choice and snippet):
+        return None
+    if choice.cell is None:
+        return Advice(snippet, None, None, choice.terminal_only)
+    cell = msgspec.convert(choice.cell, Cell)
+    return Advice(snippet, choice.cell["version"], cell, choice.terminal_only)
+
+
+def _snippet(harness: Harness, event: str, choice: Choice, text: str) -> Snippet | None:
+    if harness.config.layout == "plugin":
+        return _plugin(harness, event, str(choice.shape), text)
+    name = harness.reply_name(event)
+    shown, command = (
+        shell_example(choice.template, name, text),
+        _command(choice.template, name, text),
+    )
+    return Snippet(choice.shape, "json" if shown.startswith("{") else "shell", shown, command)
+
+
+def _command(template: Json, event: str, text: str) -> str:
+    stdout, stderr, status = render(template, text, event)
+
+    def printing(line: str) -> str:
+        # The echo of some shells reads backslashes, which would break JSON.
+        program = r"printf '%s\n'" if "\\" in line else "echo"
+        return f"{program} {shlex.quote(line)}"
+
+    commands = [printing(line) for line in stdout.splitlines()]
+    commands += [f"{printing(line)} >&2" for line in stderr.splitlines()]
+    return "; ".join(commands + [f"exit {status}"] * bool(status))
+
+
+def _plugin(harness: Harness, event: str, shape: str, text: str) -> Snippet | None:
+    plugin = layered((Path(each, harness.id, "snippets.toml") for each in registries()), _Plugin)
+    modules, statements = load_kinds(harness.id).modules, plugin.shapes.get(shape, _Statements())
+    on_the_bus = bool(modules and re.match(modules.on_the_bus, event))
+    frame, body = (plugin.bus, statements.bus) if on_the_bus else (plugin.hook, statements.hook)
+    if not body:
+        return None
+    mid_turn = harness.role(event) not in TURN_END_ROLES
+    values = {
+        "event": json.dumps(event),
+        "text": json.dumps(text),
+        "mid_turn": json.dumps(mid_turn),
+    }
+    indented = textwrap.indent(fill(body, values), "    ").strip()
+    code = f"{statements.before}\n{fill(frame, values | {'body': indented})}".strip()
+    return Snippet(shape, plugin.language, code, code, plugin.file)
