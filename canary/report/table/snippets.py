@@ -31,7 +31,7 @@ class Snippet(Struct, frozen=True):
     file: str | None = None  # where a plugin goes in the project
 
 
-class Advice(Struct, frozen=True):
+class Suggestion(Struct, frozen=True):
     """A snippet, and what it rests on. Without a cell, it is only stated in a harness's files."""
 
     snippet: Snippet
@@ -46,7 +46,7 @@ class _Statements(Struct, forbid_unknown_fields=True):
     before: str = ""
 
 
-class _Plugin(Struct, forbid_unknown_fields=True):
+class _PluginSource(Struct, forbid_unknown_fields=True):
     """The form of snippets.toml, for a harness whose hooks are functions and print nothing."""
 
     language: str = ""
@@ -54,21 +54,24 @@ class _Plugin(Struct, forbid_unknown_fields=True):
     hook: str = ""
     bus: str = ""
     shapes: dict[str, _Statements] = {}
+    others: dict[str, _Statements] = {}  # what is no shape: empty, record, rewrite and replace
 
 
 def for_context(
     knowledge: Knowledge, version: str | None, event: str, text: str = PLACEHOLDER
-) -> Advice | None:
+) -> Suggestion | None:
     """What tells the model something and stops nothing. At a turn's end, the turn goes on."""
-    return _advice(knowledge, version, event, "inform", text)
+    return _suggestion(knowledge, version, event, "inform", text)
 
 
 def for_blocking(
     knowledge: Knowledge, version: str | None, event: str, text: str = PLACEHOLDER
-) -> Advice | None:
+) -> Suggestion | None:
     """What stops the prompt or the call or, at a turn's end, keeps the agent from stopping."""
-    ends = knowledge.harness.role(event) in TURN_END_ROLES
-    return _advice(knowledge, version, event, "object" if ends else "refuse", text)
+    if knowledge.harness.role(event) not in TURN_END_ROLES:
+        return _suggestion(knowledge, version, event, "refuse", text)
+    objection = _suggestion(knowledge, version, event, "object", text)
+    return objection or for_context(knowledge, version, event, text)
 
 
 def for_shape(harness: Harness, event: str, shape: str, text: str = PLACEHOLDER) -> Snippet | None:
@@ -77,22 +80,22 @@ def for_shape(harness: Harness, event: str, shape: str, text: str = PLACEHOLDER)
     return _snippet(harness, event, Choice(shape, msgspec.to_builtins(harness.shapes[shape])), text)
 
 
-def _advice(
+def _suggestion(
     knowledge: Knowledge, version: str | None, event: str, intent: Intent, text: str
-) -> Advice | None:
+) -> Suggestion | None:
     choice = knowledge.choose(version, event, intent)
     snippet = choice and _snippet(knowledge.harness, event, choice, text)
     if not (choice and snippet):
         return None
     if choice.cell is None:
-        return Advice(snippet, None, None, choice.terminal_only)
+        return Suggestion(snippet, None, None, choice.terminal_only)
     cell = msgspec.convert(choice.cell, Cell)
-    return Advice(snippet, choice.cell["version"], cell, choice.terminal_only)
+    return Suggestion(snippet, choice.cell["version"], cell, cell.mode == "interactive")
 
 
 def _snippet(harness: Harness, event: str, choice: Choice, text: str) -> Snippet | None:
     if harness.config.layout == "plugin":
-        return _plugin(harness, event, str(choice.shape), text)
+        return plugin_for(harness, event, str(choice.shape), text)
     name = harness.reply_name(event)
     shown, command = (
         shell_example(choice.template, name, text),
@@ -114,9 +117,13 @@ def _command(template: Json, event: str, text: str) -> str:
     return "; ".join(commands + [f"exit {status}"] * bool(status))
 
 
-def _plugin(harness: Harness, event: str, shape: str, text: str) -> Snippet | None:
-    plugin = layered((Path(each, harness.id, "snippets.toml") for each in registries()), _Plugin)
-    modules, statements = load_kinds(harness.id).modules, plugin.shapes.get(shape, _Statements())
+def plugin_for(harness: Harness, event: str, shape: str, text: str = PLACEHOLDER) -> Snippet | None:
+    """`shape` may also name one of the `others` in snippets.toml."""
+    plugin = layered(
+        (Path(each, harness.id, "snippets.toml") for each in registries()), _PluginSource
+    )
+    modules = load_kinds(harness.id).modules
+    statements = (plugin.others | plugin.shapes).get(shape, _Statements())
     on_the_bus = bool(modules and re.match(modules.on_the_bus, event))
     frame, body = (plugin.bus, statements.bus) if on_the_bus else (plugin.hook, statements.hook)
     if not body:

@@ -1,0 +1,133 @@
+"""What a hook receives: where its config goes, and the payloads that real runs recorded."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+import tomlkit
+from msgspec import Struct
+
+from canary.base.errors import UsageError
+from canary.config.layouts import Hook, hook_document
+from canary.hook.witness import as_table, tool_input
+from canary.registry.harness import Harness
+from canary.registry.kinds import load_kinds
+from canary.report.table.snippets import plugin_for
+
+PAYLOADS_FILE = "payloads.json"
+HOOK_COMMAND = "/path/to/hook.sh"
+Stored = TypeVar("Stored")
+
+
+class Payload(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What one hook got on stdin or, in a plugin, as its arguments."""
+
+    event: str
+    kind: str | None = None  # of the tool: shell, read, write, edit, mcp, subagent
+    tool: str | None = None  # its name in the payload
+    scenario: str
+    variables: list[str] = []  # those that the harness added to the hook's environment
+    payload: dict[str, Any]
+
+
+class Received(Struct, frozen=True, kw_only=True):
+    """The form of payloads.json. Paths and ids are placeholders, and prose is `[removed]`."""
+
+    format: Literal[1] = 1
+    version: str
+    date: str
+    variables: dict[str, str]  # with one value that each had
+    payloads: list[Payload]
+
+    def of(self, event: str) -> list[Payload]:
+        return [each for each in self.payloads if each.event == event]
+
+
+class NamedTool(Struct, frozen=True):
+    kind: str
+    name: str
+    keys: list[str]  # of its input
+    recorded: bool  # otherwise the harness's file only states the name
+
+
+class Place(Struct, frozen=True):
+    scope: str
+    path: str  # from the project's top, or from ~
+
+
+class MinimalConfig(Struct, frozen=True):
+    path: str
+    language: str
+    text: str
+
+
+def received(harness: Harness, folders: Iterable[Path]) -> Received | None:
+    """None for a harness that was never run."""
+    return stored([each / harness.id / PAYLOADS_FILE for each in folders], Received)
+
+
+def stored(paths: list[Path], form: type[Stored]) -> Stored | None:
+    """The last file that exists, so that the person's takes the place of canary's."""
+    for path in filter(Path.is_file, reversed(paths)):
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=form)
+        except (OSError, msgspec.DecodeError) as error:
+            raise UsageError(f"Cannot read {path}: {error}.") from error
+    return None
+
+
+def places(harness: Harness) -> list[Place]:
+    """Where a person puts hooks. Other harnesses' files, which it imports, are left out."""
+    modules = load_kinds(harness.id).modules
+    files = modules.files if modules else harness.config.files
+    found = [
+        Place(scope, _spelt(scope, each.path))
+        for scope in ("project", "local", "user")
+        for each in files
+        if each.scope == scope and not each.imported_from
+    ]
+    return list(dict.fromkeys(found))
+
+
+def minimal_config(harness: Harness, event: str | None = None) -> MinimalConfig | None:
+    """One hook on `event`, or else before a tool."""
+    config = harness.config
+    event = event or next(iter([*harness.events_in(("before-tool",)), *harness.events]), None)
+    file = config.probe_file or next((f for f in config.files if f.scope == "project"), None)
+    if not (event and file):
+        return None
+    if config.layout == "plugin":
+        plugin = plugin_for(harness, event, "empty")
+        return MinimalConfig(str(plugin.file), plugin.language, plugin.text) if plugin else None
+    document, path = hook_document(config, [Hook(event, HOOK_COMMAND)]), file.path
+    assert isinstance(document, dict)
+    if config.any_root:
+        document = {"my-hooks": document[config.root[0]] if config.root else document}
+    if path.endswith(".toml"):
+        return MinimalConfig(_spelt(file.scope, path), "toml", tomlkit.dumps(document).strip())
+    return MinimalConfig(_spelt(file.scope, path), "json", json.dumps(document))
+
+
+def tools(harness: Harness, recording: Received | None) -> list[NamedTool]:
+    """As the hook before the tool saw them."""
+    found = {
+        each.kind: NamedTool(each.kind, each.tool, input_keys(each.payload), True)
+        for each in reversed(recording.payloads if recording else [])
+        if each.kind and each.tool and harness.role(each.event) == "before-tool"
+    }
+    stated = {
+        kind: NamedTool(kind, names[0], [], False)
+        for kind, names in harness.config.matching.tools.items()
+        if names and kind not in found
+    }
+    return [*reversed(found.values()), *stated.values()]
+
+
+def input_keys(payload: dict[str, Any]) -> list[str]:
+    return list(tool_input(payload) or as_table(as_table(payload.get("output")).get("args")))
+
+
+def _spelt(scope: str, path: str) -> str:
+    return f"~/{path}" if scope == "user" else path

@@ -1,0 +1,207 @@
+"""Records what a hook receives, on every event that a scenario of `canary probe` fires.
+
+    tools/isolated python -m tools.record_payloads [HARNESS[@VERSION]...]
+
+With no argument: the pinned release of each harness.
+"""
+
+import json
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from canary.config.layouts import Hook
+from canary.hook.pretend import INPUTS
+from canary.probe.scenarios import SCENARIOS, Scenario
+from canary.registry.cell_words import in_order
+from canary.registry.lookup import Registry
+from canary.registry.observations import BASIC, today
+from canary.report.table.receives import PAYLOADS_FILE, Payload, Received
+from canary.report.table.snippets import plugin_for
+from canary.session.launch import Launch
+from canary.session.parallel import in_parallel, unreported
+from canary.session.plan import Action
+from canary.session.programs import Program, resolve, targets
+from canary.session.run import run
+from canary.session.trace import Trace
+from tools.scrub import Scrubber
+
+ROOT = Path(__file__).parents[1]
+_TOOL_CALLS = (
+    Action("shell", content="hello"),
+    Action("write", "notes.txt", "first line\n"),
+    Action("read", "notes.txt"),
+    Action("edit", "notes.txt", "second line", old="first line"),
+)
+_RECORDER = """\
+import json, os, sys, time
+entry = [sys.argv[2], time.time(), json.load(sys.stdin), dict(os.environ)]
+with open(sys.argv[1], "a") as log:
+    log.write(json.dumps(entry) + "\\n")
+"""
+# The shell and Python set these, and not the harness.
+_NOT_THE_HARNESSES = {"PWD", "OLDPWD", "SHLVL", "_", "LC_CTYPE", "TERM"}
+_ID_KEY = re.compile(r"(^id|_id|Id|ID)$")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_SHORTEST_ID = 6
+
+
+class Call(NamedTuple):
+    event: str
+    time: float
+    payload: dict[str, Any]
+    env: dict[str, str]
+
+    @property
+    def tool(self) -> str | None:
+        given = self.payload.get("input")  # a plugin's first argument
+        name = self.payload.get("tool_name") or self.payload.get("toolName")
+        return name or (given.get("tool") if isinstance(given, dict) else None)
+
+
+def record(program: Program) -> Received:
+    harness = program.harness
+    calls = tuple(each for each in _TOOL_CALLS if each.kind in harness.tools)
+    scenarios = [replace(SCENARIOS[BASIC], actions=calls)] + [
+        each
+        for each in SCENARIOS.values()
+        if each.name != BASIC and each.question == "arrives" and each.can_drive(program)
+    ]
+    played = in_parallel(lambda each: _play(program, each), scenarios, program.label, unreported)
+    first: dict[tuple[str, str | None], Payload] = {}
+    variables: dict[str, str] = {}
+    for payload, values in (pair for pairs in played for pair in pairs):
+        if first.setdefault((payload.event, payload.kind), payload) is payload:
+            variables = values | variables
+    events = in_order((event for event, _ in first), harness.events)
+    payloads = sorted(first.values(), key=lambda each: events.index(each.event))
+    return Received(
+        version=program.version,
+        date=today(),
+        variables=dict(sorted(variables.items())),
+        payloads=payloads,
+    )
+
+
+def _play(program: Program, scenario: Scenario) -> list[tuple[Payload, dict[str, str]]]:
+    found = []
+
+    def read(launch: Launch, trace: Trace) -> None:
+        log = _log(launch)
+        calls = [Call(*json.loads(line)) for line in log.read_text().splitlines()]
+        inherited = launch.recipe(scenario.mode).env.keys() | _NOT_THE_HARNESSES
+        plain = _Placeholders(launch, calls)
+        for call in calls:
+            kind = _kind(call, calls, trace)
+            added = {n: plain.value(v) for n, v in call.env.items() if n not in inherited}
+            payload = Payload(
+                event=call.event,
+                kind=kind,
+                tool=call.tool,
+                scenario=scenario.name,
+                variables=sorted(added),
+                payload=plain.value(call.payload),
+            )
+            found.append((payload, added))
+        if trace.failure or not calls:
+            print(f"  {program.label}, {scenario.name}: {trace.failure or 'no hook ran'}")
+
+    run(scenario.plan(program, []), _listen, read)
+    return found
+
+
+def _log(launch: Launch) -> Path:
+    return launch.box.root / "received.jsonl"
+
+
+def _listen(launch: Launch) -> None:
+    """Puts a hook that prints nothing on every event."""
+    harness, log = launch.harness, _log(launch)
+    log.touch()
+    if harness.config.layout == "plugin":
+        for number, event in enumerate(harness.events):
+            plugin = plugin_for(harness, event, "record", str(log))
+            assert plugin and plugin.file
+            path = launch.hooks_folder / plugin.file
+            launch.add_file(path.with_stem(f"record-{number}"), plugin.code)
+        return
+    (script := launch.box.root / "record.py").write_text(_RECORDER)
+    command = [sys.executable, "-I", "-S", str(script), str(log)]
+    launch.add_hooks([Hook(event, shlex.join([*command, event])) for event in harness.events])
+
+
+def _kind(call: Call, calls: list[Call], trace: Trace) -> str | None:
+    """Of the latest action that called this tool. One tool may serve two kinds."""
+    asked = sorted((each.asked, each.action.kind) for each in trace.played if each.asked)
+    for time, kind in reversed(asked):
+        first = next((each for each in calls if each.time > time and each.tool), None)
+        if time < call.time and first and call.tool == first.tool:
+            return kind
+    return None
+
+
+class _Placeholders:
+    """Takes out this machine's paths, the ids of one session, and the vendor's prose."""
+
+    def __init__(self, launch: Launch, calls: list[Call]) -> None:
+        box = launch.box
+        self._scrubber = Scrubber(box.root)
+        self._names = {str(box.project): "/project", str(box.home): "/home/you"}
+        self._names[launch.model.url] = "http://127.0.0.1"
+        for key, value in (pair for call in calls for pair in _ids(call.payload)):
+            self._names.setdefault(value, f"<{key}>")
+
+    def value(self, value: Any, *, ours: bool = False) -> Any:
+        """A tool's input is the scripted model's own text, so it stays whole."""
+        if isinstance(value, list):
+            return [self.value(item, ours=ours) for item in value]
+        if isinstance(value, dict):
+            return {
+                self._text(key): self.value(item, ours=ours or key in (*INPUTS, "args"))
+                for key, item in value.items()
+            }
+        if not isinstance(value, str):
+            return value
+        return self._text(value) if ours else self._scrubber.value(self._text(value))
+
+    def _text(self, text: str) -> str:
+        for real in sorted(self._names, key=len, reverse=True):
+            text = text.replace(real, self._names[real])
+        return _UUID.sub("<uuid>", self._scrubber.paths(text))
+
+
+def _ids(value: Any) -> Iterator[tuple[str, str]]:
+    for item in value if isinstance(value, list) else ():
+        yield from _ids(item)
+    for key, item in value.items() if isinstance(value, dict) else ():
+        is_id = _ID_KEY.search(key) and isinstance(item, str) and len(item) >= _SHORTEST_ID
+        yield from [(key, item)] if is_id and re.search(r"\d", item) else _ids(item)
+
+
+def pinned_or(names: list[str]) -> Iterator[Program]:
+    registry = Registry(shipped_only=True)
+    pinned = [f"{each.id}@pinned" for each in registry.harnesses if each.npm]
+    return map(resolve, targets(names or pinned, registry))
+
+
+def save(program: Program, name: str, data: object) -> None:
+    content = msgspec.json.format(msgspec.json.encode(data), indent=1) + b"\n"
+    (ROOT / "harnesses" / program.harness.id / name).write_bytes(content)
+
+
+def main(names: list[str]) -> None:
+    for program in pinned_or(names):
+        recording = record(program)
+        save(program, PAYLOADS_FILE, recording)
+        events = {each.event for each in recording.payloads}
+        print(f"{program.label}: {len(events)} of {len(program.harness.events)} events", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
