@@ -19,9 +19,9 @@ from canary.registry.observations import BASIC, Cell, Observations, Size, read_o
 class Knowledge:
     def __init__(self, harness: Harness, folders: Iterable[Path]) -> None:
         self.harness = harness
-        self._folders = list(folders)
+        self.folders = list(folders)
         self._rankings: dict[str, dict[str, Ranking]] = {}
-        self.releases = read_observations(self._folders, harness.id)
+        self.releases = read_observations(self.folders, harness.id)
         self._by_event = self._index()
 
     def add(self, fresh: Observations) -> None:
@@ -168,7 +168,7 @@ class Knowledge:
 
     @cached_property
     def _replies(self) -> Json:
-        return read_replies(str(each / self.harness.id / "replies.toml") for each in self._folders)
+        return read_replies(str(each / self.harness.id / "replies.toml") for each in self.folders)
 
 
 def shell_example(template: Json, event: str, text: str = "...") -> str:

@@ -60,6 +60,7 @@ class HarnessTable(Struct, frozen=True):
     rows: list[Row]
     releases: list[Observations]  # newest first
     changes: list[Change]
+    knowledge: Knowledge
 
     @property
     def status(self) -> str:
@@ -79,7 +80,7 @@ def _entry(knowledge: Knowledge) -> HarnessTable:
     releases = list(reversed(knowledge.releases.values()))
     rows = [row for release in releases for row in _rows(harness, release)]
     picks = {event: pick for event in harness.events if (pick := _pick(knowledge, newest, event))}
-    return HarnessTable(harness, newest, picks, rows, releases, history(knowledge))
+    return HarnessTable(harness, newest, picks, rows, releases, history(knowledge), knowledge)
 
 
 def _pick(knowledge: Knowledge, version: str | None, event: str) -> Pick | None:
