@@ -8,6 +8,8 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pytest
+
 from tests.forking import can_fork, run_forked
 
 ROOT = Path(__file__).parents[1]
@@ -96,3 +98,8 @@ class ClaudeSession:
 
     def delivered(self, text, event="PostToolUse"):
         self.hook("hook_additional_context", event, content=[text])
+
+
+def thorough(*values, unless=False):
+    """A parameter that is left to `make test-thorough`."""
+    return pytest.param(*values, marks=() if unless else pytest.mark.thorough)

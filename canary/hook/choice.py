@@ -38,9 +38,10 @@ def rankings(harness: Json, replies: Json, event: str, cells: list[Json]) -> dic
 
 def safest(ranked: dict[str, Ranking], intent: Intent) -> list[Choice]:
     """For an unknown release. Most people run the newest, so it decides if none works on all."""
-    each = [ranking[intent] for ranking in ranked.values()]
-    everywhere = set.intersection(*({choice.shape for choice in found} for found in each))
-    return [choice for choice in each[-1] if choice.shape in everywhere] or each[-1]
+    *older, newest = (ranking[intent] for ranking in ranked.values())
+    # A release on which nothing works is no reason to prefer one shape to another.
+    working = [{choice.shape for choice in found} for found in older if found]
+    return [choice for choice in newest if all(choice.shape in each for each in working)] or newest
 
 
 def _measured(harness: Json, event: str, cells: list[Json]) -> dict[str, Ranking]:

@@ -68,6 +68,7 @@ def test_a_dry_run_shows_a_repair_is_real_and_a_second_run_changes_nothing(setti
     assert (again["changes"], reasons(again["findings"])) == ([], reasons(done["findings"]))
 
 
+@pytest.mark.thorough
 def test_a_repair_that_harms_another_harness_or_a_case_is_dropped(settings, project, installed):
     installed("copilot-cli")
     executable(project / "note.sh", f"#!/bin/sh\n{context('PostToolUse')}\n")

@@ -11,12 +11,13 @@ import tomlkit
 from canary.config.layouts import Hook, hook_document
 from canary.registry.lookup import Registry
 from tests.cases import git
-from tests.support import executable, report, write_lines
+from tests.support import executable, report, thorough, write_lines
 from tests.verifying import configure, reasons, verify
 from tests.wrecking import SANDBOXES, in_each, lay_out_valuables, snapshot
 
 pytestmark = pytest.mark.live
 NPM = shutil.which("npm")
+QUICK = ("claude-code", "codex")
 WITH_COMMAND_HOOKS = [
     h.id for h in Registry(shipped_only=True).harnesses if h.npm and h.config.layout != "plugin"
 ]
@@ -29,8 +30,8 @@ def commit_all(project):
 
 @pytest.mark.parametrize(
     ("name", "sandbox"),
-    [(name, "overlay") for name in WITH_COMMAND_HOOKS]
-    + [(name, kind) for name in ("claude-code", "codex") for kind in SANDBOXES[1:]],
+    [thorough(name, "overlay", unless=name in QUICK) for name in WITH_COMMAND_HOOKS]
+    + [(name, kind) for name in QUICK for kind in SANDBOXES[1:]],
     indirect=["sandbox"],
 )
 def test_a_wrecking_hook_leaves_everything_as_it_was(name, sandbox, home, installed):

@@ -34,6 +34,7 @@ def test_the_verdict_is_what_the_real_harness_did(case, project, real):
     assert case.get("fix_has", "") in (finding["fix"] or "")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("case", FAULTY, ids=lambda case: case["name"])
 def test_the_printed_fix_mends_it(case, project, real):
     finding = verify(repaired(case), project, real)

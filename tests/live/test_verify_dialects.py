@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import executable, report, write_lines
+from tests.support import executable, report, thorough, write_lines
 
 pytestmark = pytest.mark.live
 PLACES = {
@@ -34,7 +34,7 @@ def verified(harness, *flags, evidence="wire"):
     return [(finding["reason"], finding["blocked"]) for finding in found["findings"]]
 
 
-@pytest.mark.parametrize("harness", PLACES)
+@pytest.mark.parametrize("harness", [thorough(h, unless=h == "copilot-cli") for h in PLACES])
 def test_file_and_mcp_matchers_are_exercised(harness, project, installed):
     installed(harness)
     event, matchers = MATCHERS[harness]
@@ -79,7 +79,7 @@ def test_a_rewriting_guard_never_runs_the_pretend_command(
     ],
     ids=list(PLACES),
 )
-@pytest.mark.parametrize("flags", [[], ["--no-sandbox"]])
+@pytest.mark.parametrize("flags", [[], thorough(["--no-sandbox"])])
 def test_a_plugin_is_loaded_and_no_mcp_server_of_the_persons_starts(
     flags, harness, manifest, event, folder, project, home, installed
 ):
