@@ -108,6 +108,7 @@ class Config(Struct, forbid_unknown_fields=True):
     command_aliases: list[str] = []
     plugin_template: str = ""  # or plugin_template_file, which names a file beside harness.toml
     probe_file: ConfigFile | None = None  # where a probe writes its hooks
+    probe_paths_before: dict[str, str] = {}  # release: the path that earlier releases read instead
     files: list[ConfigFile] = []
     home_variables: dict[str, str] = {}  # variable: the start of user paths that it replaces
     accepts: list[SyntaxExtension] = []  # beyond strict JSON

@@ -11,6 +11,7 @@ from typing import Any
 
 from canary.base.errors import UsageError
 from canary.base.templates import fill, merge
+from canary.base.versions import within
 from canary.config.layouts import Hook, hook_document
 from canary.core.runs import Run, all_runs
 from canary.hook.emit import mint
@@ -73,7 +74,9 @@ class Launch:
         if config.probe_file is None:
             raise UsageError(f"The harness file of {self.harness.id} has no config.probe_file.")
         base = self.box.home if config.probe_file.scope == "user" else self.hooks_folder
-        path = base / config.probe_file.path
+        older = config.probe_paths_before.items()
+        paths = (path for before, path in older if within(self.program.version, None, before))
+        path = base / next(paths, config.probe_file.path)
         self.hooked |= {hook.event for hook in hooks}
         self.add_file(path, hook_document(config, hooks))
         return path
