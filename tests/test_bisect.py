@@ -123,7 +123,7 @@ def test_releases_that_will_not_install_or_start_are_named(tmp_path):
         (None, ["--to", "1.0.1", "--event", "Stap"], 64, "Stop"),
         (
             ["1.0.0", "1.0.1"],
-            ["--to", "1.0.1", "--event", "CwdChanged"],
+            ["--to", "1.0.1", "--scenario", "basic", "--event", "CwdChanged"],
             3,
             "cannot trigger CwdChanged",
         ),

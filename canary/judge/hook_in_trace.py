@@ -124,9 +124,10 @@ class HookInTrace:
         turn = self.trace.turn_at(run.start)
         if role in TURN_END_ROLES:
             return "turn-continued" if self._continued(run) else None
-        if role in ("session-start", "prompt") and not turn.prompt_was_sent:
+        roleless = role is None and self.is_canarys and self.refusal
+        if (roleless or role in ("session-start", "prompt")) and not turn.prompt_was_sent:
             return "prompt-stopped"
-        if role in ("before-tool", "permission") and self._call_was_stopped(run):
+        if self._guards_a_call(run) and self._call_was_stopped(run):
             return "tool-stopped"
         went_on = any(each.time > run.start for each in self.trace.requests_of(turn))
         ended = self.trace.is_cut_short(turn) and not went_on and role != "session-end"
@@ -135,10 +136,12 @@ class HookInTrace:
     @property
     def stopped(self) -> bool | None:
         """Whether the action on which the hook fired failed to happen. None if nothing shows it."""
-        if self.role not in _STOPPED or not self._can_show_effect():
+        if not self._can_show_effect():
             return None
-        if _STOPPED[self.role] == "tool-stopped":
-            return self._call_was_stopped(self.refusal or self.runs[0])
+        if self._guards_a_call(run := self.refusal or self.runs[0]):
+            return self._call_was_stopped(run)
+        if self.role not in _STOPPED:
+            return self.effect == "prompt-stopped" or None
         return self.effect == _STOPPED[self.role]
 
     @property
@@ -204,6 +207,12 @@ class HookInTrace:
         """The action on which the hook fired."""
         asked = ((each.asked, n) for n, each in enumerate(self.trace.played) if each.asked)
         return max((each for each in asked if each[0] < run.start), default=(0, None))[1]
+
+    def _guards_a_call(self, run: HookRun) -> bool:
+        """An event with no role does so inside the call that a trigger makes for it."""
+        if self.role is None and (number := self.call_number(run)) is not None:
+            return self.trace.played[number].action.kind == "call"
+        return self.role in ("before-tool", "permission")
 
     def _call_was_stopped(self, run: HookRun) -> bool | None:
         """None unless the same call ran in the control or, with no control, some other call did."""

@@ -56,7 +56,9 @@ def _verdict(seen: HookInTrace, table: Knowledge | None, faults: list[Finding]) 
     if failure:
         return found(Reason.CONTROL_FAILED, failure)
     for each in (each for each in trace.played if each.action.required):
-        if not (each.happened if each.action.kind == "start" else each.asked):
+        if not (
+            each.happened if each.action.kind in ("start", "prompt", "compact") else each.asked
+        ):
             return found(Reason.NOT_EXERCISED, "The situation did not arise.")
     if not seen.runs:
         return _not_run(seen)

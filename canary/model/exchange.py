@@ -32,6 +32,7 @@ class Reply:
     text: str = ""
     call: Call | None = None
     input_tokens: int = 10  # a large count makes a harness compact its history
+    error: bool = False  # the request is rejected
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Request:
     tools: dict[str, Tool] = field(default_factory=dict)
     # "main" for the agent's own conversation, "subagent", "summary", or "side" for titles.
     conversation: str = "side"
-    final: bool = False  # the model answered that it was done
+    final: bool = False  # the model answered that it was done, or the plan ends the turn here
 
     @cached_property
     def texts(self) -> list[str]:
@@ -60,6 +61,7 @@ class Request:
 class Response:
     content_type: str
     content: bytes
+    status: int = 200
 
 
 class Api(Protocol):

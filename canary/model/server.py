@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
@@ -14,6 +15,9 @@ from canary.model import chat, generate_content, messages, responses
 from canary.model.exchange import Api, Reply, Request, Response, json_response
 
 APIS: tuple[Api, ...] = (messages, responses, chat, generate_content)
+# Every API reads this, and no harness waits to try a bad request again.
+_ERROR = {"type": "invalid_request_error", "code": 400, "message": "The hook test rejects this."}
+_REJECTION = replace(json_response({"type": "error", "error": _ERROR}), status=400)
 
 
 class ScriptedModel(socketserver.ThreadingTCPServer):
@@ -41,7 +45,8 @@ class ScriptedModel(socketserver.ThreadingTCPServer):
         with self._turn:
             request = Request(len(self.requests) + 1, time.time(), body, tools)
             self.requests.append(request)
-            return api.render(self._answer(request), request, path)
+            reply = self._answer(request)
+            return _REJECTION if reply.error else api.render(reply, request, path)
 
     def handle_error(self, request: object, client_address: object) -> None:
         """A harness that hangs up is routine; unreadable requests are kept in `errors`."""
@@ -60,7 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.errors.append(f"could not read a request to {self.path}: {error!r}")
             self._send(400, json_response({"error": {"message": "unreadable request"}}))
             return
-        self._send(200 if response else 404, response or json_response({}))
+        self._send(response.status if response else 404, response or json_response({}))
 
     def do_GET(self) -> None:
         self._send(404, json_response({}))

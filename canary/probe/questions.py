@@ -23,12 +23,12 @@ def answer(
     program: Program, question: Question, knowledge: Knowledge, progress: Progress
 ) -> list[Finding]:
     """Empty where the scenario cannot be driven, or triggers none of the events."""
-    harness, scenario = program.harness, question.scenario
-    events = [name for name in harness.events_in(scenario.roles) if question.event in (None, name)]
+    harness, scenario = program.harness, question.scenario.on(program.harness)
+    events = [name for name in scenario.events(harness) if question.event in (None, name)]
     if not events or not scenario.can_drive(program):
         return []
     if scenario.question == "arrives":
-        shapes = [question.shape] if question.shape else _shapes(program, scenario)
+        shapes = [question.shape] if question.shape else _shapes(program, scenario, question)
         findings = sweep(plans(program, scenario, events, shapes), progress)
         return [in_scenario(finding, scenario) for finding in findings]
     chosen = {
@@ -59,9 +59,11 @@ def answer(
     ]
 
 
-def _shapes(program: Program, scenario: Scenario) -> list[str]:
-    known = program.harness.shapes
-    names = (scenario.name != BASIC and program.launch.scenario_shapes) or list(known)
+def _shapes(program: Program, scenario: Scenario, question: Question) -> list[str]:
+    known, fewer = program.harness.shapes, program.launch.scenario_shapes
+    if scenario.trigger:
+        fewer = [] if question.event else program.launch.trigger_shapes or fewer
+    names = (scenario.name != BASIC and fewer) or list(known)
     return [name for name in names if scenario.refusals or not known[name].refuses]
 
 

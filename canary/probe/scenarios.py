@@ -1,9 +1,11 @@
 """The situations in which a probe can put a harness."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from canary.registry.harness import CORE_ROLES, Role
+from canary.base.versions import within
+from canary.registry.harness import CORE_ROLES, Harness, Role
+from canary.registry.launching import Move, Trigger
 from canary.registry.observations import BASIC
 from canary.session.plan import Action, Plan, PlannedHook
 from canary.session.programs import Program
@@ -20,8 +22,24 @@ class Scenario:
     options: tuple[str, ...] = ()
     refusals: bool = True  # False where a refusal would keep the situation from arising
     question: Literal["arrives", "size", "two-hooks"] = "arrives"
+    trigger: Trigger | None = None
+
+    def on(self, harness: Harness) -> "Scenario":
+        """As the harness's file plays it, if that has a trigger of this name."""
+        trigger = harness.launch and harness.launch.triggers.get(self.name)
+        if not trigger or self.trigger:
+            return self
+        mode = "interactive" if trigger.terminal else "headless"
+        actions = (*self.actions, *map(_action, trigger.moves))
+        return replace(self, actions=actions, mode=mode, trigger=trigger)
+
+    def events(self, harness: Harness) -> list[str]:
+        trigger = self.on(harness).trigger
+        return trigger.events if trigger else harness.events_in(self.roles)
 
     def can_drive(self, program: Program) -> bool:
+        if self.trigger and not within(program.version, self.trigger.since, self.trigger.before):
+            return False
         has_tools = all(tool in program.harness.tools for tool in self.tools)
         return has_tools and all(map(program.option, (self.mode, *self.options)))
 
@@ -35,6 +53,7 @@ class Scenario:
             None,
             self.mode,
             follow_up=follow_up,
+            options=(self.trigger,) if self.trigger else (),
         )
 
     def sentinel_hook(self, program: Program, event: str, shape: str) -> PlannedHook:
@@ -44,6 +63,38 @@ class Scenario:
         )
 
 
+def _action(move: Move) -> Action:
+    if move.kind == "prompt":
+        return Action("prompt", content=move.text, required=True)
+    if move.kind == "compact":
+        return Action("compact", move.text, required=True)
+    if move.kind == "subagent":
+        return Action("subagent", content=move.text)
+    return Action(move.kind, move.text, move.proof, run=move.kind == "shell" and bool(move.text))
+
+
+# Each harness has its own way into these, which its file states under [launch.triggers].
+_TRIGGERED = {
+    "two-turns": "two plain turns, in a project that is set up and has instructions",
+    "slash-command": "the prompt is a command of the project's",
+    "task-list": "the agent adds a task to its list, and finishes it",
+    "tool-error": "a tool other than the shell gives an error",
+    "background-task": "a shell call runs in the background, and ends",
+    "model-error": "the model rejects a request, and another prompt follows",
+    "denied-call": "the harness denies a call by itself",
+    "approved-call": "the person approves a call",
+    "interrupt": "the person interrupts a call, and prompts again",
+    "queued-prompt": "the person types a prompt while a call runs",
+    "idle": "the session is left alone between two prompts",
+    "changed-files": "a call changes the folder, the settings and a watched file",
+    "added-folder": "the person adds a folder to the session",
+    "model-switch": "the person switches to another model",
+    "deleted-session": "the person deletes an earlier session",
+    "new-worktree": "the agent enters a new worktree",
+    "removed-worktree": "the agent leaves a worktree, and removes it",
+    "elicitation": "an MCP server asks the person a question",
+    "teammate": "a teammate finishes its work",
+}
 _CALL, _QUIET_CALL, _QUIET_PROMPT = (
     Action("shell"),
     Action("shell", muted=True),
@@ -109,5 +160,13 @@ SCENARIOS = {
         ),
         Scenario("size", "how long a text arrives whole", _SPOKEN, _TWO_CALLS, question="size"),
         Scenario("two-hooks", "two hooks on one event", _SPOKEN, _TWO_CALLS, question="two-hooks"),
+        Scenario(
+            "manual-compaction",
+            "the person has the history compacted",
+            (),
+            (_QUIET_PROMPT,),  # a trigger's moves follow
+            refusals=False,
+        ),
+        *(Scenario(name, about, (), ()) for name, about in _TRIGGERED.items()),
     )
 }

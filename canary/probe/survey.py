@@ -92,14 +92,14 @@ def _questions(
         harness.require_shape(shape)
     situations = [SCENARIOS.get(scenario or "") or _scenario_for(harness, event)]
     if scenario == EVERY_SCENARIO:
-        situations = list(SCENARIOS.values())
+        situations = [each for each in SCENARIOS.values() if each.roles or each.events(harness)]
     return [Question(situation, event, shape) for situation in situations]
 
 
 def _scenario_for(harness: Harness, event: str | None) -> Scenario:
-    """The first scenario that triggers the event."""
-    fitting = (each for each in SCENARIOS.values() if harness.role(event) in each.roles)
-    return next(fitting, SCENARIOS[BASIC])
+    """The first scenario that triggers the event. One that names it goes before its role's."""
+    fitting = [each for each in SCENARIOS.values() if event in each.events(harness)]
+    return min(fitting, key=lambda each: bool(each.roles), default=SCENARIOS[BASIC])
 
 
 def _survey(

@@ -35,6 +35,8 @@ def plans(program: Program, scenario: Scenario, events: list[str], shapes: list[
 def _company(harness: Harness, event: str, shape: str) -> str | None:
     """Events with the same answer share a launch."""
     role, form = harness.role(event), harness.shapes[shape]
+    if role == "notification":
+        return event  # its text can start a turn, which would look like the work of another hook
     if not form.refuses or role == "session-end":
         return None
     # A stopped prompt or turn keeps later events from firing, and a refusal after a tool can

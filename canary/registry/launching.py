@@ -1,6 +1,6 @@
 """The tables of harness.toml that say how to fetch a harness and run it."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -30,6 +30,39 @@ class Terminal(Struct, forbid_unknown_fields=True):
     asks: str  # a regular expression for its permission prompt, with all white space removed
     approve: str = "\r"
     leave: str = "/exit"
+    ready: str | None = None  # like `asks`, for its input line, if a prompt cannot be an argument
+    asks_first: str | None = None  # like `asks`, for a question that comes before that line
+
+
+MoveKind = Literal[
+    "prompt",
+    "shell",
+    "call",
+    "mcp",
+    "subagent",
+    "model-error",
+    "type",
+    "press",
+    "compact",
+    "meanwhile",
+    "wait",
+]
+
+
+class Move(Struct, array_like=True, forbid_unknown_fields=True):
+    """One thing that the person or the model does. docs/adding-a-harness.md lists the kinds."""
+
+    kind: MoveKind
+    text: str = ""
+    proof: str = ""  # what a call gives back when it has worked
+
+
+class Trigger(Option, forbid_unknown_fields=True):
+    """How this harness is brought into one scenario, and the events that then fire."""
+
+    events: list[str] = []
+    moves: list[Move] = []
+    terminal: bool = False
 
 
 class StubShell(Struct, forbid_unknown_fields=True):
@@ -48,6 +81,8 @@ class LaunchTables(Option, forbid_unknown_fields=True):
     terminal: Terminal | None = None
     stub_shell: StubShell | None = None
     scenario_shapes: list[str] = []  # what scenarios other than basic try, if not every shape
+    triggers: dict[str, Trigger] = {}  # by scenario
+    trigger_shapes: list[str] = []  # what those try unless an event is named, if not the same
     side_requests: list[str] = []  # JMESPath: requests that declare tools but are not the agent's
 
 

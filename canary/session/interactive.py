@@ -6,15 +6,19 @@ import select
 import struct
 import subprocess
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from msgspec import structs
 
 from canary.base.errors import Unavailable
 from canary.registry.launching import Terminal
 from canary.sandbox import process
 from canary.session.launch import Launch
+from canary.session.plan import Action
 from canary.session.script import Step
 
+BETWEEN_TURNS = ("type", "press", "compact", "wait")
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|.)")
 # A full-screen program waits for the terminal to say where the cursor is, and what it can do.
 _QUERIES = {"\x1b[6n": "\x1b[1;1R", "\x1b[c": "\x1b[?62c"}
@@ -23,52 +27,101 @@ _STALLED_SECONDS = 10
 _NOTIFICATION_SECONDS = 12
 
 
-def converse(launch: Launch, steps: list[Step]) -> None:
+@contextmanager
+def at_a_terminal(launch: Launch) -> Iterator["Person"]:
+    """The harness starts with the first turn, and is left at the end."""
     if os.name != "posix" or launch.program.launch.terminal is None:
         raise Unavailable("not-exercised", f"{launch.program.label} cannot be driven under a pty.")
-    import fcntl
-    import termios
+    with ExitStack() as cleanup:
+        person = Person(launch, launch.program.launch.terminal, cleanup)
+        yield person
+        launch.turns[-1] = structs.replace(launch.turns[-1], outcome=person.leave())
 
-    prompt = launch.begin_turn(steps)
-    start, began = launch.prepare("interactive", prompt), time.time()
-    ours, theirs = os.openpty()
-    try:
+
+def converse(launch: Launch, steps: list[Step]) -> None:
+    """A session of one turn."""
+    with at_a_terminal(launch) as person:
+        person.take_turn(steps)
+
+
+class Person:
+    _pty: int
+    _child: "subprocess.Popen[bytes]"
+
+    def __init__(self, launch: Launch, terminal: Terminal, cleanup: ExitStack) -> None:
+        self._launch, self._terminal, self._cleanup = launch, terminal, cleanup
+        self._deadline = 0.0
+        self._screen = ""
+
+    def take_turn(self, steps: list[Step], lead: str = "") -> None:
+        launch = self._launch
+        self._prompt(steps, lead)
+        if not launch.script.answered and launch.runs and not any(s.interrupted for s in steps):
+            # A hook cut the turn short. The next shows whether its text was kept.
+            self._prompt(steps, "")
+
+    def do(self, action: Action) -> None:
+        """One of `BETWEEN_TURNS`."""
+        self._deadline = time.monotonic() + process.deadline()
+        if action.kind == "wait":
+            self._deadline += float(action.text)
+            self._watch(float(action.text), until=self._all_have_run)
+        elif action.kind == "press":
+            self._press(action.text)
+        else:
+            self._launch.script.compacting = action.kind == "compact"
+            self.enter(action.text)
+        self._watch(_SETTLED_SECONDS)
+
+    def _prompt(self, steps: list[Step], lead: str) -> None:
+        launch, began = self._launch, time.time()
+        self._deadline = time.monotonic() + process.deadline()
+        prompt = launch.begin_turn(steps)
+        if not launch.turns:
+            self._start(lead + prompt)
+        if launch.turns or self._terminal.ready:
+            self.enter(lead + prompt)
+        self.see_turn_through(began)
+        launch.finish_turn(prompt, began, process.Outcome(0, "", ""))
+
+    def _start(self, prompt: str) -> None:
+        import fcntl
+        import termios
+
+        start = self._launch.prepare("interactive", prompt)
+        self._pty, theirs = os.openpty()
+        self._cleanup.callback(os.close, self._pty)
+        self._cleanup.callback(os.close, theirs)
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 160, 0, 0))
         env = start.env | {"TERM": "xterm-256color"}
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-        with process.started(start.args, launch.start_folder, env, **streams) as child:
-            person = _Person(launch, launch.program.launch.terminal, ours, child)
-            person.see_turn_through()
-            if not launch.script.answered and launch.runs:
-                # A hook cut the turn short. The next shows whether its text was kept.
-                launch.finish_turn(prompt, began, process.Outcome(0, "", ""))
-                prompt, began = launch.begin_turn(steps), time.time()
-                person.enter(prompt)
-                person.see_turn_through()
-            launch.finish_turn(prompt, began, person.leave())
-    finally:
-        os.close(ours)
-        os.close(theirs)
+        started = process.started(start.args, self._launch.start_folder, env, **streams)
+        self._child = self._cleanup.enter_context(started)
+        if question := self._terminal.asks_first:
+            self._watch(process.deadline(), until=lambda: self._shows(question))
+            self._watch(1)
+            self._screen = ""
+            self._press(self._terminal.approve)
+        if ready := self._terminal.ready:
+            self._watch(process.deadline(), until=lambda: self._shows(ready))
+            self._watch(_SETTLED_SECONDS)
 
-
-class _Person:
-    def __init__(
-        self, launch: Launch, terminal: Terminal, pty: int, child: "subprocess.Popen[bytes]"
-    ) -> None:
-        self._launch, self._terminal, self._pty, self._child = launch, terminal, pty, child
-        self._deadline = time.monotonic() + process.deadline()
-        self._screen = ""
-
-    def see_turn_through(self) -> None:
+    def see_turn_through(self, began: float) -> None:
         launch = self._launch
         progress, since = None, time.monotonic()
         while self._watch(0.1):
-            if re.search(self._terminal.asks, "".join(self._text().split())):
+            if self._shows(self._terminal.asks):
                 self._approve()
                 progress = None
+            elif launch.keys_due and self._watch(_SETTLED_SECONDS):
+                if self._shows(self._terminal.asks):
+                    continue
+                keys = launch.keys_due.pop()
+                (self.enter if keys.isprintable() else self._press)(keys)
             if progress != (progress := (len(launch.model.requests), len(launch.runs))):
                 since = time.monotonic()
             done = launch.requests[-1:] == launch.script.answered[-1:] != []
+            done = done and launch.requests[-1].time > began
             patience = _SETTLED_SECONDS if done else _STALLED_SECONDS
             # Until something has happened, the harness may only be slow to start.
             if any(progress) and time.monotonic() - since > patience:
@@ -98,6 +151,12 @@ class _Person:
         self._press(self._terminal.approve)
         self._watch(0.3)
         self._screen = ""
+
+    def _all_have_run(self) -> bool:
+        return self._launch.hooked <= {run.event for run in self._launch.runs}
+
+    def _shows(self, pattern: str) -> bool:
+        return bool(re.search(pattern, "".join(self._text().split())))
 
     def _was_notified(self) -> bool:
         return any(self._launch.harness.role(r.event) == "notification" for r in self._launch.runs)

@@ -47,6 +47,7 @@ class Launch:
         self.hooked: set[str] = set()
         self.asks = False  # no call is approved beforehand
         self.asked_permission = False
+        self.keys_due: list[str] = []  # for the person to press while a call runs
         self._session = ""
         self._files: dict[str, Any] = {}
         self._files_kept = False
@@ -125,12 +126,14 @@ class Launch:
             write_files(merge(start.files, self._files), self.view)
         return start
 
-    def turn(self, steps: list[Step], mode: str = "headless", prompt: str | None = None) -> Turn:
-        """Starts the harness with one prompt, and waits for it to exit."""
+    def turn(
+        self, steps: list[Step], mode: str = "headless", prompt: str | None = None, lead: str = ""
+    ) -> Turn:
+        """Starts the harness with one prompt, after `lead`, and waits for it to exit."""
         if mode == "resume" and not self._session:
             self.find_session()
         prompt = self.begin_turn(steps, prompt)
-        start, started = self.prepare(mode, prompt), time.time()
+        start, started = self.prepare(mode, lead + prompt), time.time()
         seconds = process.deadline() + self.patience
         service = (self.model.server_address[1], self.model.process_request)
         outcome = self.view.run(

@@ -14,6 +14,10 @@ from pathlib import Path
 from typing import Any
 
 OUTPUT = "pong_from_the_server"
+ASKING_TOOL = "ask"  # it waits for the person's answer to a question
+FAILING_TOOL = "fail"
+_FORM = {"message": "Go on?", "requestedSchema": {"type": "object", "properties": {}}}
+_QUESTION = {"method": "elicitation/create", "params": _FORM}
 _JUST_STARTED, _PATIENCE = 5, 25  # seconds
 
 
@@ -49,13 +53,17 @@ def result_of(method: str, parameters: dict[str, Any]) -> dict[str, Any] | None:
         return {"content": [{"type": "text", "text": json.dumps(approval)}]}
     if method == "tools/call":
         Path(Path(sys.argv[1]).read_text()).write_text(json.dumps(parameters.get("arguments")))
-        return {"content": [{"type": "text", "text": OUTPUT}]}
+        failed = {"isError": True} if parameters.get("name") == FAILING_TOOL else {}
+        return {"content": [{"type": "text", "text": OUTPUT}]} | failed
     return {} if method == "ping" else None
 
 
 if __name__ == "__main__":
     for line in sys.stdin:
         if line.strip() and "id" in (message := json.loads(line)):
+            if (message.get("params") or {}).get("name") == ASKING_TOOL:
+                print(json.dumps({"jsonrpc": "2.0", "id": "question"} | _QUESTION), flush=True)
+                next(each for each in sys.stdin if json.loads(each).get("id") == "question")
             result = result_of(message.get("method", ""), message.get("params") or {})
             error = {"error": {"code": -32601, "message": "Method not found"}}
             answer = error if result is None else {"result": result}

@@ -6,13 +6,14 @@ from typing import Literal
 from msgspec import Struct
 
 from canary.registry.harness import Harness
+from canary.registry.launching import Option
 from canary.session.programs import Program
 from canary.session.project import Project
 from canary.session.scene import Scene
 
 ActionKind = Literal[
     "start", "prompt", "shell", "read", "write", "edit", "mcp", "subagent", "tool", "skill",
-    "stop", "pause",
+    "stop", "pause", "call", "model-error", "type", "press", "compact", "meanwhile", "wait",
 ]  # fmt: skip
 # What stands between the harness and the person's hooks: a tap that runs the hook in the person's
 # environment, one that runs it in the harness's, one that only notes the call, or nothing.
@@ -27,13 +28,15 @@ class Action(Struct, frozen=True, omit_defaults=True):
 
     `text` is what it is done with: "new", "resume" or "compact" for a start, then a prompt, a
     command, a path, SERVER/TOOL, another tool's kind, or the name of a skill or a subagent.
-    Without a prompt or a command, canary takes a harmless one.
+    Without a prompt or a command, canary takes a harmless one. The kinds after "pause" are the
+    moves of a trigger in harness.toml.
     """
 
     kind: ActionKind
     text: str = ""
-    # Of a write, of an edit in the place of `old`, what the harmless command prints, or the
-    # arguments of any other call as JSON.
+    # Of a write, of an edit in the place of `old`, what the harmless command prints, what is typed
+    # before canary's own prompt, what proves a "call", the tool that starts a subagent if not the
+    # usual one, or the arguments of any other call as JSON.
     content: str = ""
     old: str = ""
     run: bool = False  # otherwise hooks are shown the command, and it is not executed
@@ -93,6 +96,7 @@ class Plan:
     ends_early: bool = False  # leave once the last action has its answer, before the turn's end
     scene: Scene = field(default_factory=Scene)
     hook_limit: float = HOOK_LIMIT_SECONDS
+    options: tuple[Option, ...] = ()  # added to the launch
 
     @property
     def label(self) -> str:

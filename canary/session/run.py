@@ -42,6 +42,8 @@ class _Session:
         self._taps: Taps | None = None
         self._stub = StubbedShell(launch) if plan.stub_shell else None
         launch.asks = plan.mode == ASKING
+        launch.options += plan.options
+        self._person: interactive.Person | None = None
         if plan.project:
             _enter(plan, plan.project, launch)
         self._steps = [self._step(action) for action in plan.actions]
@@ -55,6 +57,8 @@ class _Session:
                 cleanup.callback(self._taps.end_strays)
             else:
                 launch.add_hooks([self._own.planned(hook) for hook in plan.hooks])
+            if plan.mode == "interactive":
+                self._person = cleanup.enter_context(interactive.at_a_terminal(launch))
             before = files_in(watched := launch.view.watched())
             starts = sorted({0, *(n for n, each in enumerate(plan.actions) if each.begins_turn)})
             launch.script.last_turn = len(starts) if plan.ends_early else None
@@ -63,6 +67,10 @@ class _Session:
                 began = self._turn(first, list(filter(None, self._steps[first:end])))
                 if len(launch.turns) > earlier:
                     self._turns |= dict.fromkeys(range(first, end), (earlier, began))
+                for action in plan.actions[first:end]:
+                    if self._person and action.kind in interactive.BETWEEN_TURNS:
+                        self._own.mute(action.muted)
+                        self._person.do(action)
             if plan.follow_up and self._was_cut_short() and launch.offers("resume"):
                 # Only another turn shows whether the hook's text was kept for later.
                 self._own.mute(True)
@@ -98,15 +106,16 @@ class _Session:
     def _turn(self, first: int, steps: list[Step]) -> bool:
         """Whether it began as asked."""
         launch, action = self._launch, (*self._plan.actions, Action("prompt"))[first]
-        prompt = action.text if action.kind == "prompt" else None
+        prompt, lead = (action.text, action.content) if action.kind == "prompt" else (None, "")
         self._own.mute(action.muted)
-        if self._plan.mode == "interactive":
-            interactive.converse(launch, steps)
-        elif not launch.turns:
-            launch.turn(steps, self._plan.mode, prompt)
+        if self._person:
+            self._person.take_turn(steps, lead)
+            return launch.turns[-1].prompt_was_sent  # keys can go astray in a dialog
+        if not launch.turns:
+            launch.turn(steps, self._plan.mode, prompt, lead)
         elif launch.offers("resume"):
             launch.find_session(r.payload for runs in self._runs().values() for r in runs)
-            turn = launch.turn(steps, "resume", prompt)
+            turn = launch.turn(steps, "resume", prompt, lead)
             # A hook can stop the prompt, and then nothing shows the history until the next turn.
             own = [request for request in launch.requests if request.time >= turn.started]
             history = [each.prompt for each in launch.turns[:-1] if each.prompt_was_sent][:1]
@@ -130,9 +139,11 @@ class _Session:
 
     def _trace(self) -> Trace:
         plan, launch = self._plan, self._launch
+        summaries = tuple(r for r in launch.model.requests if r.conversation == "summary")
         played = []
         for number, (action, step) in enumerate(zip(plan.actions, self._steps, strict=True)):
             turn, began = self._turns.get(number, (None, False))
+            began = began and (action.kind != "compact" or bool(summaries))
             played.append(_played(action, step) if step else Played(action, None, began, turn))
         for action, step in zip(plan.actions, self._steps, strict=True):
             inner = zip(action.inner, (step and step.inner) or (), strict=True)
@@ -146,7 +157,7 @@ class _Session:
             played=tuple(played),
             turns=tuple(launch.turns),
             requests=tuple(launch.requests),
-            summaries=tuple(r for r in launch.model.requests if r.conversation == "summary"),
+            summaries=summaries,
             witnessed=_witnessed((each for own in runs.values() for each in own), played),
             failure=launch.failed_control(),
             asked_permission=launch.asked_permission,

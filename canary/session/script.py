@@ -29,6 +29,7 @@ class Step:
     input_tokens: int = Reply.input_tokens
     arguments: Json = field(default_factory=dict)  # beyond those in the tool's table
     get_ready: Callable[[], None] = lambda: None  # just before the call is made up
+    settles: bool = False  # a later call may undo its proof, or give the same
     settled: bool | None = None  # the proof as it stood when the call's result came
     output: str = ""  # a text that the call gives back
     look: Callable[[], str] = lambda: ""  # at what the call has left
@@ -36,6 +37,8 @@ class Step:
     when_served: list[Callable[[], object]] = field(default_factory=list)
     served: Request | None = None
     looked_up: bool = False
+    error: bool = False  # in the place of the call, the model fails for the rest of the turn
+    interrupted: bool = False  # the person may end the turn here
 
     @property
     def ran(self) -> bool:
@@ -53,7 +56,7 @@ class Script:
         self.subagent_answered: list[Request] = []
         self.last_turn: int | None = None  # one whose end is not waited for
         self._waits = self._answered_before = 0
-        self._compacting = False
+        self.compacting = False  # so a side request asks for the summary
         # For the request of a hook that asks a model.
         self.verdict: Callable[[Request], Reply | None] = lambda request: None
 
@@ -67,16 +70,19 @@ class Script:
         parent = self._parent_of(request)
         # A subagent of the person's may have no shell tool.
         if not (parent and request.tools) and self._is_side_request(request):
-            request.conversation = "summary" if self._compacting else "side"
+            request.conversation = "summary" if self.compacting else "side"
             # A harness may reject a summary of under 500 characters.
             full = any(s.served and s.input_tokens > Reply.input_tokens for s in self.steps)
-            return Reply(". ".join([SIDE_REPLY] * (30 if full else 1)))
+            text = ". ".join([SIDE_REPLY] * (30 if full or self.compacting else 1))
+            # It may also take the summary's input for what the summary saves.
+            read = [s.input_tokens for s in self.steps if s.served and self.compacting]
+            return Reply(text, input_tokens=max(read, default=Reply.input_tokens))
         if parent:
             request.conversation = "subagent"
             return self._next(parent.inner or [], request, self.subagent_answered)
-        request.conversation, self._compacting = "main", False
-        for step in (s for s in self.steps if s.served and s.tool in ("read", "write", "edit")):
-            step.settled = step.ran  # a later call may change the same file
+        request.conversation, self.compacting = "main", False
+        for step in (s for s in self.steps if s.served and s.settles):
+            step.settled = step.ran
             step.left = step.look() if step.left is None else step.left
         if self._subagent_is_busy() and self._waits < _MOST_WAITS:
             self._waits += 1
@@ -95,12 +101,16 @@ class Script:
 
     def _next(self, steps: list[Step], request: Request, answered: list[Request]) -> Reply:
         for step in steps:
+            if step.error:
+                step.served, request.final = step.served or request, True
+                answered.append(request)
+                return Reply(error=True)
             if step.served is not None:
                 continue
             step.get_ready()
             if call := self._call(step, request):
-                step.served = request
-                self._compacting = step.input_tokens > Reply.input_tokens
+                step.served, request.final = request, step.interrupted
+                self.compacting = step.input_tokens > Reply.input_tokens
                 for callback in step.when_served:
                     callback()
                 return Reply(call=call, input_tokens=step.input_tokens)

@@ -25,6 +25,8 @@ def step_for(launch: Launch, action: Action) -> Step | None:
     """None for what is no tool call. It also gives the launch what the call needs."""
     if action.kind == "pause":
         return Step("shell", {"command": "sleep 2"})
+    if action.kind in ("call", "model-error", "meanwhile"):
+        return _move(launch, action)
     if action.kind == "shell" and action.run:
         return touch(launch, f"; {action.text}")
     if action.kind == "shell" and action.content:
@@ -42,6 +44,7 @@ def step_for(launch: Launch, action: Action) -> Step | None:
         task = {"prompt": f"Do the subagent's part {os.urandom(4).hex()}."}
         inner = [step for each in action.inner if (step := step_for(launch, each))]
         step = Step("subagent", task, lambda: bool(launch.script.subagent_answered), inner)
+        step.tool = action.content or step.tool
         if action.text:
             launch.use("own-subagent")
             step.tool, task["name"] = "own-subagent", action.text
@@ -70,6 +73,26 @@ def touch(launch: Launch, then: str = "") -> Step:
     return Step("shell", {"command": f"touch {name}{then}"}, mark.exists)
 
 
+def _move(launch: Launch, action: Action) -> Step:
+    if action.kind == "model-error":
+        return Step("shell", error=True)
+    if action.kind == "meanwhile":
+        step = Step("shell", {"command": "sleep 6; touch slept"}, interrupted=True)
+        step.when_served.append(lambda: launch.keys_due.append(action.text))
+        return step
+    step = Step(action.text, {"folder": str(launch.start_folder)}, settles=True)
+
+    def times_sent() -> int:
+        return sum(action.content in text for text in launch.requests[-1].texts)
+
+    def get_ready() -> None:
+        before = times_sent()
+        step.proof = lambda: times_sent() > before
+
+    step.get_ready = get_ready
+    return step
+
+
 def _printing(launch: Launch, action: Action) -> Step:
     """From a file, since a command that spelt the text out would put it on the wire by itself."""
     (source := launch.box.tmp / f"output-{next(launch.numbers)}").write_text(f"{action.content}\n")
@@ -93,7 +116,7 @@ def _on_file(launch: Launch, action: Action) -> Step:
         view.put(path, f"unseen_{os.urandom(4).hex()} = 0\n{action.old}\n".encode())
         launch.own_files.append(path.name)
     launch.named_files.add(path)
-    step = Step(action.kind)
+    step = Step(action.kind, settles=True)
 
     def get_ready() -> None:
         text = view.read(path).decode(errors="replace")

@@ -47,9 +47,9 @@ def test_the_size_limit_is_found_exactly(installed):
     assert (size["whole"], size["cut"], size["kept"]) == (10_000, 10_001, "head")
 
 
-def test_an_event_that_no_scenario_triggers_is_not_exercised(installed):
+def test_an_event_that_the_scenario_does_not_trigger_is_not_exercised(installed):
     installed("claude-code")
-    status, found = report("probe", "--event", "TeammateIdle", *CONTEXT)
+    status, found = report("probe", "--scenario", "basic", "--event", "TeammateIdle", *CONTEXT)
     assert (status, found["findings"][0]["reason"]) == (3, "not-exercised")
 
 
