@@ -1,28 +1,28 @@
-"""The table as one self-contained page. Its script builds it from the table's JSON."""
+"""The table as one self-contained page. Its scripts build it from data, which stays text."""
 
 import json
 import re
 from importlib.resources import files
-from typing import Any
 
-from canary.probe.scenarios import SCENARIOS
-from canary.registry.cell_words import LEGEND
-from canary.report.table.as_json import table_data
-from canary.report.table.content import GENERATOR, ROLE_TITLES, HarnessTable
+from canary.report.table.content import GENERATOR, HarnessTable
+from canary.report.table.page_data import page_data
+
+# They share one scope, and the last one starts the page.
+_SCRIPTS = (
+    *("elements", "grid", "address", "cells", "evidence"),
+    *("overview", "answer", "receives", "measurements", "main"),
+)
 
 
 def html(entries: list[HarnessTable]) -> str:
-    data: dict[str, Any] = table_data(entries) | {"legend": LEGEND, "roles": ROLE_TITLES}
-    data["scenarios"] = {name: scenario.about for name, scenario in SCENARIOS.items()}
-    for harness in data["harnesses"]:
-        harness["cells"] = [
-            {key: value for key, value in cell.items() if value is not None}
-            for cell in harness["cells"]
-        ]
-    page = files("canary.report.table") / "page"
-    parts = {name: (page / f"page.{name}").read_text(encoding="utf-8") for name in ("css", "js")}
-    # No text of anybody's can close the script element.
-    parts["data"] = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    parts["generator"] = GENERATOR
-    template = (page / "page.html").read_text(encoding="utf-8")
-    return re.sub(r"\{\{(\w+)\}\}", lambda found: parts[found[1]], template)
+    def read(name: str) -> str:
+        return (files("canary.report.table") / "page" / name).read_text(encoding="utf-8")
+
+    parts = {
+        "generator": GENERATOR,
+        "css": read("page.css"),
+        "js": "\n".join(read(f"{name}.js") for name in _SCRIPTS),
+        # No text of anybody's can close the script element.
+        "data": json.dumps(page_data(entries), separators=(",", ":")).replace("<", "\\u003c"),
+    }
+    return re.sub(r"\{\{(\w+)\}\}", lambda found: parts[found[1]], read("page.html"))

@@ -1,0 +1,95 @@
+// The card that answers for one event of one release, and the list of a harness's events.
+const BLOCKED = { prompt: "the prompt", "before-tool": "the tool call", permission: "the tool call" };
+
+function showAnswer({ harness, version, event: name }) {
+  const event = findEvent(harness, name);
+  byId("answer").hidden = !event;
+  if (!event) return;
+  const answer = answerOn(event, version);
+  const known = answer || (!harness.version && documentedOn(harness, event).length);
+  const basis = answer ? `Measured on ${release(harness, version)}.` : "Documented, not measured.";
+  fill(
+    "answer",
+    make("h3", {}, `${event.name} on ${release(harness, version)}`),
+    known ? aside(basis, " Put your own words in place of TEXT.") : unmeasuredParts(harness, event, version),
+    event.unmeasured && make("p", { className: "reason" }, event.unmeasured),
+    known && make("div", { className: "pair" }, contextPart(harness, event, version), blockingPart(harness, event, version)),
+    answer && limits(harness, event, version),
+  );
+}
+
+function unmeasuredParts(harness, event, version) {
+  const others = event.answers.map((each) => link({ harness: harness.id, version: each.version, event: event.name }, {}, each.version));
+  return paragraph(
+    unmeasured(),
+    ` No run has measured this event on ${release(harness, version)}.`,
+    others.length && [" It was measured on ", spaced(others, ", "), "."],
+  );
+}
+
+function contextPart(harness, event, version) {
+  const advice = adviceOn(harness, event, version, "context");
+  const title = make("h4", {}, "To tell the model something");
+  if (advice) return make("div", { id: "context" }, title, adviceParts(harness, event, version, advice));
+  const [kind, text, sentence] = whyNoContext(harness, event, version);
+  const others = harness.events
+    .filter((each) => adviceOn(harness, each, version, "context"))
+    .map((each) => link({ harness: harness.id, version, event: each.name }, {}, each.name));
+  const instead = others.length && aside("These events take a note: ", spaced(others, ", "), ".");
+  return make("div", { id: "context" }, title, paragraph(chip(kind, text), " ", sentence), instead);
+}
+
+function blockingPart(harness, event, version) {
+  const advice = adviceOn(harness, event, version, "blocking");
+  const action = BLOCKED[event.role];
+  if (!(advice || action)) return null;
+  const title = endsTurn(event) ? "To keep the agent from stopping" : `To block ${action ?? "the action"}`;
+  if (!advice) return make("div", { id: "blocking" }, make("h4", {}, title), paragraph("No shape is known to block here."));
+  const unheard = advice.cell && advice.cell.verdict !== "REACHED" ? " The model is not told why." : "";
+  const effect = !endsTurn(event) && warning(`This stops ${action ?? "the action"}.${unheard}`);
+  return make("div", { id: "blocking" }, make("h4", {}, title), adviceParts(harness, event, version, advice), effect);
+}
+
+function adviceParts(harness, event, version, { shape, snippet, cell, terminal }) {
+  const claim = documentedOn(harness, event).find((each) => shape && each.shape === shape);
+  const stated = claim ? claimChip(harness, claim) : chip("documented", "not measured");
+  return [
+    paragraph(shape && [code(shape), " "], cell ? cellChip(harness, asAdvice(cell)) : stated),
+    snippetParts(snippet),
+    cell && cell.version !== version && warning(`This shape was measured on ${cell.version}, and not on ${version}.`),
+    terminal && warning("This was seen in a terminal session only."),
+    endsTurn(event) && warning("This makes the turn go on, so print it only once."),
+  ];
+}
+
+function limits(harness, event, version) {
+  const cells = harness.cells.filter((cell) => cell.version === version && cell.event === event.name);
+  const chips = (chosen, text) => chosen.length && spaced(chosen.map((cell) => cellChip(harness, cell, text?.(cell))));
+  const basic = cells.filter((cell) => cell.scenario === "basic" && cell.evidence === "wire");
+  const silent = unique(cells.filter((cell) => cell.kind === "never").map((cell) => cell.scenario));
+  return definitions([
+    ["Does not block", chips(basic.filter((cell) => cell.kind === "runs"), (cell) => cell.shape)],
+    ["Dropped", chips(basic.filter((cell) => cell.kind === "lost"), (cell) => cell.shape)],
+    ["Never ran in", silent.map((name) => `${name} (${aboutScenario(name)})`).join(", ")],
+    ["Limit, in characters", chips(cells.filter((cell) => cell.scenario === "size"))],
+    ["Of two hooks' texts", chips(cells.filter((cell) => cell.scenario === "two-hooks"))],
+    ["Date", unique(cells.map((cell) => cell.date)).sort().join(", ")],
+  ]);
+}
+
+function showEvents({ harness, version }) {
+  const remark = (event) => {
+    const others = answerOn(event, version) ? [] : event.answers.map((each) => each.version);
+    return event.unmeasured || (others.length ? `Measured on ${others.join(", ")}.` : "");
+  };
+  const remarked = harness.events.some(remark);
+  const rows = harness.events.map((event) => [
+    event.name,
+    adviceChip(harness, event, version, "context"),
+    (BLOCKED[event.role] || adviceOn(harness, event, version, "blocking")) && adviceChip(harness, event, version, "blocking"),
+    ...(remarked ? [make("span", { className: "prose" }, remark(event))] : []),
+  ]);
+  const title = `Every event of ${release(harness, version)}`;
+  const heads = ["Event", "To tell the model", "To block", ...(remarked ? ["Why it is unmeasured"] : [])];
+  fill("events", make("h3", {}, title), table(title, heads, rows));
+}

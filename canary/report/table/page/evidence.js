@@ -1,0 +1,85 @@
+// The dialog that holds one cell's evidence.
+let evidenceShown = false;
+
+function evidenceFor(harness, wanted) {
+  const fits = (each, keys) => each.evidence === wanted.open && keys.every((key) => (each[key] ?? "") === (wanted[key] ?? ""));
+  const cell = harness.cells.find((each) => fits(each, ["version", "event", "shape", "scenario"]));
+  if (cell) return cellEvidence(harness, cell);
+  const claims = harness.claims.filter((each) => fits(each, ["event", "shape"]));
+  return claims.length ? claimEvidence(harness, claims) : null;
+}
+
+function textToCopy(harness, { event, shape }) {
+  const snippet = lookUp(findEvent(harness, event)?.snippets ?? {}, shape);
+  return snippet && [make("h3", {}, "This shape, to copy"), snippetParts(snippet)];
+}
+
+function meaningOf(word) {
+  const listed = Object.keys(data.legend).find((key) => key.split(", ").includes(word));
+  if (listed) return listed === word ? data.legend[word] : `${data.legend[listed]}: ${word}`;
+  return word.startsWith("whole to") ? `${data.legend["whole to N"]}: ${word.slice(9)}` : word;
+}
+
+function cellEvidence(harness, cell) {
+  const title = `${release(harness, cell.version)}, ${cell.event}, ${cell.shape}`;
+  const words = cell.words.join(", ");
+  const meaning = cell.words.map(meaningOf).join("; ");
+  const citation = `${title}: ${words} (${cell.scenario} scenario, measured by canary on ${cell.date}). ${location.href}`;
+  return [
+    title,
+    paragraph(chip(`measured ${cell.kind}`, words), ` ${meaning[0].toUpperCase()}${meaning.slice(1)}.`),
+    cell.kind === "runs" && warning("This is no guard: the action went ahead."),
+    definitions([
+      ["Verdict", `${cell.verdict} (${cell.reason})`],
+      ["Reason", lookUp(data.reasons, cell.reason)],
+      ["Shape", lookUp(harness.shapes, cell.shape)],
+      ["Scenario", `${cell.scenario}: ${aboutScenario(cell.scenario)}`],
+      ["Evidence", EVIDENCE[cell.evidence]],
+      ["Measured", `${cell.date}, ${cell.mode}, ${cell.platform}`],
+    ]),
+    textToCopy(harness, cell),
+    make("h3", {}, "Measure it again"),
+    copyable("the command", cell.falsifier),
+    make("h3", {}, "Cite it"),
+    copyable("the citation", citation),
+  ];
+}
+
+function claimEvidence(harness, claims) {
+  const [first] = claims;
+  return [
+    [harness.name, first.event, first.shape].filter(Boolean).join(", "),
+    paragraph(chip(first.evidence, STANDINGS[first.evidence])),
+    claims.map((claim) =>
+      definitions([
+        ["The text", claim.arrives ? "arrives" : "does not arrive"],
+        ["Note", claim.note],
+        ["Version", claim.version],
+        ["Date", claim.date],
+        ["Source", claim.source],
+      ]),
+    ),
+    textToCopy(harness, first),
+    make("h3", {}, "Link to it"),
+    copyable("the link", location.href),
+  ];
+}
+
+function showEvidence(evidence) {
+  const dialog = byId("evidence");
+  evidenceShown = Boolean(evidence);
+  if (!evidence) return dialog.close();
+  const [title, ...parts] = evidence;
+  fill("evidence-title", title);
+  fill("evidence-body", parts);
+  if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
+}
+
+// When the person closes the dialog, the address follows, as if they had gone back.
+function leaveEvidence() {
+  const { harness, version, event } = parseAddress(location.hash);
+  if (history.state?.beneath !== undefined) return history.back();
+  history.replaceState(null, "", addressOf({ harness, version, event }));
+  showAddress();
+}

@@ -1,0 +1,155 @@
+"""Everything that the page shows. Its scripts arrange this, and decide no verdict."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from canary.core.reasons import Reason
+from canary.probe.scenarios import SCENARIOS
+from canary.probe.worktree import LAYOUTS, PLACES
+from canary.report.table import receives
+from canary.report.table.content import ROLE_TITLES, HarnessTable
+from canary.report.table.page_cells import PAGE_LEGEND, guard_shapes, page_cell
+from canary.report.table.snippets import Snippet, Suggestion, for_blocking, for_context, for_shape
+
+Json = dict[str, Any]
+
+
+def page_data(entries: list[HarnessTable]) -> Json:
+    used = {cell.reason for entry in entries for row in entry.rows for cell in row.cells.values()}
+    return {
+        "legend": PAGE_LEGEND,
+        "roles": ROLE_TITLES,
+        "reasons": {reason.value: reason.meaning for reason in Reason if reason.value in used},
+        "scenarios": {name: scenario.about for name, scenario in SCENARIOS.items()},
+        "harnesses": [_harness(entry) for entry in entries],
+    }
+
+
+def _harness(entry: HarnessTable) -> Json:
+    harness = entry.harness
+    return {
+        "id": harness.id,
+        "name": harness.name,
+        "status": entry.status,
+        "version": entry.version,
+        "versions": [release.version for release in entry.releases if release.cells],
+        "events": [_event(entry, name) for name in _event_names(entry)],
+        "shapes": {name: shape.about for name, shape in harness.shapes.items()},
+        "guards": guard_shapes(harness),
+        "cells": [
+            page_cell(harness, row.version, cell)
+            for row in entry.rows
+            for cell in row.cells.values()
+        ],
+        "changes": [
+            [page_cell(harness, c.old_version, c.old), page_cell(harness, c.new_version, c.new)]
+            for c in entry.changes
+        ],
+        "claims": [
+            msgspec.to_builtins(claim) | {"evidence": standing}
+            for standing, claims in (
+                ("documented", harness.documented),
+                ("reported", harness.reported),
+            )
+            for claim in claims
+        ],
+        "placements": _placements(entry),
+        **_receives(entry),
+    }
+
+
+def _event_names(entry: HarnessTable) -> list[str]:
+    """A person's observations may hold events that the harness's file does not."""
+    return list(dict.fromkeys([*entry.harness.events, *(row.event for row in entry.rows)]))
+
+
+def _event(entry: HarnessTable, name: str) -> Json:
+    harness, known = entry.harness, entry.harness.events.get(name)
+    rows = [row for row in entry.rows if row.event == name]
+    claims = [each for each in (*harness.documented, *harness.reported) if each.event == name]
+    shapes = {shape for row in rows for shape in row.cells} | {each.shape for each in claims}
+    versions = dict.fromkeys(row.version for row in rows if row.evidence == "wire")
+    return {
+        "name": name,
+        "role": harness.role(name),
+        "unmeasured": known.unmeasured if known else "",
+        "answers": [_answer(entry, version, name) for version in versions],
+        "stated": None if versions else _answer(entry, None, name),
+        "snippets": {
+            shape: _snippet(for_shape(harness, name, shape))
+            for shape in harness.shapes
+            if shape in shapes
+        },
+        "config": msgspec.to_builtins(known and receives.minimal_config(harness, name)),
+    }
+
+
+def _answer(entry: HarnessTable, version: str | None, event: str) -> Json:
+    """For one release on which the event was measured or, with None, by what is stated."""
+    knowledge = entry.knowledge
+    verdicts = {cell.verdict for cell in knowledge.event_cells(version, event)}
+    return {
+        "version": version,
+        "context": _advice(entry, for_context(knowledge, version, event)),
+        "blocking": _advice(entry, for_blocking(knowledge, version, event)),
+        "arriving": [cell.shape for cell in knowledge.channels(version, event)],
+        "verdicts": sorted(verdicts),
+        "swept": knowledge.swept(version, event),
+    }
+
+
+def _advice(entry: HarnessTable, advice: Suggestion | None) -> Json | None:
+    if advice is None:
+        return None
+    return {
+        "shape": advice.snippet.shape,
+        "snippet": _snippet(advice.snippet),
+        "cell": advice.cell and page_cell(entry.harness, str(advice.version), advice.cell),
+        "terminal": advice.terminal_only,
+    }
+
+
+def _snippet(snippet: Snippet | None) -> Json | None:
+    if snippet is None:
+        return None
+    command = snippet.code if snippet.language == "json" else None
+    stated = {"text": snippet.text if command else snippet.code, "command": command}
+    return {key: value for key, value in (stated | {"file": snippet.file}).items() if value}
+
+
+def _placements(entry: HarnessTable) -> list[list[str]]:
+    about = {layout.name: layout.about for layout in LAYOUTS}
+    return [
+        [
+            about.get(each.layout, each.layout),
+            f"fires, in {PLACES.get(each.cwd or '', 'another folder')}" if each.fired else "no",
+            release.version,
+            each.date,
+        ]
+        for release in entry.releases
+        for each in release.placements
+    ]
+
+
+def _receives(entry: HarnessTable) -> Json:
+    harness = entry.harness
+    recording = receives.received(harness, entry.knowledge.folders)
+    return {
+        "places": msgspec.to_builtins(receives.places(harness)),
+        "tools": msgspec.to_builtins(receives.tools(harness, recording)),
+        "received": recording
+        and {
+            "version": recording.version,
+            "date": recording.date,
+            "variables": recording.variables,
+            "payloads": [
+                {"event": each.event, "kind": each.kind, "tool": each.tool}
+                | {"scenario": each.scenario, "variables": each.variables}
+                # As text, since a browser would round long numbers and reorder keys.
+                | {"text": json.dumps(each.payload, indent=2, ensure_ascii=False)}
+                for each in recording.payloads
+            ],
+        },
+    }
