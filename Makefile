@@ -48,10 +48,12 @@ record: harnesses
 	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record $(RELEASES)
 	$(if $(RELEASES),,$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record_audit)
 	$(if $(RELEASES),,$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record_traces)
+	$(if $(RELEASES),,$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record_payloads)
+	$(if $(RELEASES),,$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record_rewrites)
 	$(MAKE) docs
 
 docs: $(VENV)/installed
-	"$(BIN)/canary" table
+	"$(BIN)/canary" table --output TABLE.md
 	"$(BIN)/python" -m tools.docs
 
 bench: $(VENV)/installed

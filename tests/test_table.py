@@ -29,7 +29,7 @@ def test_elsewhere_it_prints_the_shipped_table_with_the_persons_observations(hom
     keep_own(home)
     printed = canary("table").stdout
     assert "canary probe codex@9.9.9 --event Stop" in printed
-    assert "| Codex | 9.9.9 | unmeasured |" in printed
+    assert "| [Codex](#codex) | 9.9.9 |" in printed
     assert canary("table", "--output", "TABLE.md").returncode == 64
     assert (project / "TABLE.md").read_text() == "Mine"
 

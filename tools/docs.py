@@ -12,7 +12,7 @@ from canary.cli.main import group
 from canary.core.reasons import Reason
 from canary.registry.lookup import Registry
 from canary.registry.rulebook import EntryFault, load_rulebook
-from canary.report.table.markdown import grid
+from canary.report.table.markup import grid
 from tools.agreement import compare_recorded
 from tools.record import RECORDED, ROOT, recorded_releases
 from tools.schemas import schemas

@@ -13,7 +13,7 @@ from canary.registry.changes import differences
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.registry.observations import read_observations, save_observations
-from canary.report.table.markdown import code, grid, text
+from canary.report.table.markup import code, grid, text
 
 
 def merge(fresh: Path, registry: Registry, into: Path) -> str:

@@ -30,11 +30,11 @@ from canary.session.plan import Action
 from canary.session.programs import Program, resolve, targets
 from canary.session.run import run
 from canary.session.trace import Trace
-from tools.scrub import Scrubber
+from tools.scrub import REMOVED, Scrubber
 
 ROOT = Path(__file__).parents[1]
 _TOOL_CALLS = (
-    Action("shell", content="hello"),
+    Action("shell", "echo hello", run=True),
     Action("write", "notes.txt", "first line\n"),
     Action("read", "notes.txt"),
     Action("edit", "notes.txt", "second line", old="first line"),
@@ -45,8 +45,10 @@ entry = [sys.argv[2], time.time(), json.load(sys.stdin), dict(os.environ)]
 with open(sys.argv[1], "a") as log:
     log.write(json.dumps(entry) + "\\n")
 """
-# The shell and Python set these, and not the harness.
-_NOT_THE_HARNESSES = {"PWD", "OLDPWD", "SHLVL", "_", "LC_CTYPE", "TERM"}
+_KINDS = ("shell", "read", "write", "edit", "mcp", "subagent")
+# The shell, Python and canary set these, and not the harness.
+_NOT_THE_HARNESSES = {"PWD", "OLDPWD", "SHLVL", "_", "LC_CTYPE", "TERM", "CANARY_LAUNCH"}
+_SECRET_NAME = re.compile(r"(TOKEN|SECRET|_KEY)$")
 _ID_KEY = re.compile(r"(^id|_id|Id|ID)$")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SHORTEST_ID = 6
@@ -80,7 +82,10 @@ def record(program: Program) -> Received:
         if first.setdefault((payload.event, payload.kind), payload) is payload:
             variables = values | variables
     events = in_order((event for event, _ in first), harness.events)
-    payloads = sorted(first.values(), key=lambda each: events.index(each.event))
+    # Where the common tools were seen, a tool that only looks another one up is left out.
+    by_kind = {event for event, kind in first if kind}
+    kept = [each for each in first.values() if each.kind or each.event not in by_kind]
+    payloads = sorted(kept, key=lambda each: events.index(each.event))
     return Received(
         version=program.version,
         date=today(),
@@ -99,7 +104,11 @@ def _play(program: Program, scenario: Scenario) -> list[tuple[Payload, dict[str,
         plain = _Placeholders(launch, calls)
         for call in calls:
             kind = _kind(call, calls, trace)
-            added = {n: plain.value(v) for n, v in call.env.items() if n not in inherited}
+            added = {
+                name: REMOVED if _SECRET_NAME.search(name) else plain.value(value)
+                for name, value in call.env.items()
+                if name not in inherited
+            }
             payload = Payload(
                 event=call.event,
                 kind=kind,
@@ -139,9 +148,11 @@ def _listen(launch: Launch) -> None:
 def _kind(call: Call, calls: list[Call], trace: Trace) -> str | None:
     """Of the latest action that called this tool. One tool may serve two kinds."""
     asked = sorted((each.asked, each.action.kind) for each in trace.played if each.asked)
+    # Only a hook before a tool is sure to have run by the next request.
+    before = [each for each in calls if trace.harness.role(each.event) == "before-tool"]
     for time, kind in reversed(asked):
-        first = next((each for each in calls if each.time > time and each.tool), None)
-        if time < call.time and first and call.tool == first.tool:
+        first = next((each for each in before if each.time > time), None)
+        if kind in _KINDS and time < call.time and first and call.tool == first.tool:
             return kind
     return None
 

@@ -23,7 +23,7 @@ def how_to_rewrite(table: Knowledge, event: str, spoken: Spoken, original: Json)
     if not template:
         return f"No form that canary tried changes a tool's input on {name}."
     if not fits(template, spoken.answer):
-        return f"Print this instead, with the whole new input:\n  {_spelt(table, event, template)}"
+        return f"Print this instead, with the whole new input:\n  {spelt(table, event, template)}"
     proposed = as_table(spoken.new_input[1]) if spoken.new_input else {}
     missing = ", ".join(key for key in original if key not in proposed)
     whole = (
@@ -46,7 +46,7 @@ def how_to_replace(table: Knowledge, event: str, spoken: Spoken, original: Any) 
     alike = f"\nOUTPUT must have the form of the tool's response in the payload: {form}."
     alike *= "{output}" in json.dumps(template)
     flaw = _flaw(table, event, spoken) if fits(template, spoken.answer) else None
-    return flaw or f"Print this instead:\n  {_spelt(table, event, template)}{alike}"
+    return flaw or f"Print this instead:\n  {spelt(table, event, template)}{alike}"
 
 
 def how_to_approve(table: Knowledge, event: str, spoken: Spoken) -> str | None:
@@ -54,7 +54,7 @@ def how_to_approve(table: Knowledge, event: str, spoken: Spoken) -> str | None:
         return None
     if fits(template, spoken.answer):
         return _flaw(table, event, spoken)
-    return f"Print this instead:\n  {_spelt(table, event, template)}"
+    return f"Print this instead:\n  {spelt(table, event, template)}"
 
 
 def _flaw(table: Knowledge, event: str, spoken: Spoken) -> str | None:
@@ -66,7 +66,7 @@ def _flaw(table: Knowledge, event: str, spoken: Spoken) -> str | None:
     return event_name_problem(table, event, spoken)
 
 
-def _spelt(table: Knowledge, event: str, template: Json) -> str:
-    values = {"event": table.harness.reply_name(event), "text": "..."}
-    text = json.dumps(fill(template, values), separators=(",", ":"))
-    return text.replace('"{input}"', "INPUT").replace('"{output}"', "OUTPUT")
+def spelt(table: Knowledge, event: str, template: Json, text: str = "...") -> str:
+    values = {"event": table.harness.reply_name(event), "text": text}
+    line = json.dumps(fill(template, values), separators=(",", ":"))
+    return line.replace('"{input}"', "INPUT").replace('"{output}"', "OUTPUT")

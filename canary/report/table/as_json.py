@@ -8,7 +8,10 @@ import msgspec
 from canary.registry.cell_words import cell_words
 from canary.registry.observations import Cell
 from canary.report.as_json import SCHEMA
+from canary.report.table.answers import EventAnswer, why_not_run
 from canary.report.table.content import GENERATOR, HarnessTable, falsifier
+from canary.report.table.receives import minimal_config, places, tools
+from canary.report.table.snippets import Suggestion
 
 
 def table_data(entries: list[HarnessTable]) -> dict[str, Any]:
@@ -46,8 +49,35 @@ def _entry(entry: HarnessTable) -> dict[str, Any]:
             for placement in release.placements
         ],
         "changes": changes,
+        "answers": [_answer(entry, each) for each in entry.answers.values()],
+        "config": {
+            "places": msgspec.to_builtins(places(harness)),
+            "minimal": msgspec.to_builtins(minimal_config(harness)),
+        },
+        "tools": msgspec.to_builtins(tools(harness, entry.received)),
+        "received": msgspec.to_builtins(entry.received),
+        "rewrites": msgspec.to_builtins(entry.rewrites),
         "documented": msgspec.to_builtins(harness.documented),
         "reported": msgspec.to_builtins(harness.reported),
+    }
+
+
+def _answer(entry: HarnessTable, found: EventAnswer) -> dict[str, Any]:
+    def suggested(each: Suggestion | None) -> dict[str, Any] | None:
+        if each is None:
+            return None
+        grounds = {"version": each.version, "terminal_only": each.terminal_only}
+        return msgspec.structs.asdict(each.snippet) | grounds
+
+    return {
+        "event": found.event,
+        "version": found.version,
+        "date": found.date,
+        "context": suggested(found.context),
+        "block": suggested(found.blocking),
+        "dropped": found.dropped,
+        "size": msgspec.to_builtins(found.size),
+        "unmeasured": None if found.fired else why_not_run(entry.harness, found),
     }
 
 

@@ -1,123 +1,86 @@
-"""TABLE.md."""
+"""TABLE.md: the overview, and for each harness its answers, with the cells folded beneath."""
 
-import re
-from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from canary.base.wording import count
 from canary.probe.scenarios import SCENARIOS
 from canary.probe.worktree import LAYOUTS, PLACES
-from canary.registry.cell_words import LEGEND, UNMEASURED, cell_words, change_words, in_order
+from canary.registry.cell_words import LEGEND, cell_words, in_order
 from canary.registry.harness import Claim, Harness
-from canary.report.table.content import GENERATOR, ROLE_TITLES, HarnessTable, Pick, Row
-from canary.report.terminal import printable
+from canary.registry.observations import BASIC
+from canary.report.table import guide
+from canary.report.table.content import GENERATOR, HarnessTable, Row
+from canary.report.table.markup import code, folded, grid, link, text
+from canary.report.table.overview import HEADS, KEY, overview_row, shifts
 
 _INTRODUCTION = (
     "Each measured cell comes from a run of the real harness against a scripted model, and says "
     "whether the hook's text was in a request to that model. No cell is filled from another "
-    "event, harness or version. A row's falsifier is the command that measures it again."
+    "event, harness or version. A row's falsifier is the command that measures it again. "
+    "`canary table HARNESS --event EVENT` shows one event with its payload."
 )
 
 
 def markdown(entries: list[HarnessTable]) -> str:
     blocks = [
         f"<!-- {GENERATOR}. Edits are lost. -->\n# Does the hook reach the model?",
+        grid(HEADS, ([link(e.harness.name), *map(text, overview_row(e))] for e in entries)),
+        KEY,
         _INTRODUCTION,
-        "## To reach the model on this event, print this",
-        grid(["Harness", "Version", *ROLE_TITLES.values()], map(_summary, entries)),
-        grid(["Shape", "What the hook prints"], _picked_shapes(entries)),
-        "## Words in the cells",
-        grid(["Word", "Meaning"], LEGEND.items()),
-        *_changes(entries),
+        *folded("Words in the cells", [grid(["Word", "Meaning"], LEGEND.items())]),
     ]
     for entry in entries:
         blocks += _section(entry)
     return "\n\n".join(blocks) + "\n"
 
 
-def grid(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [heads, ["---"] * len(heads), *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def text(words: str) -> str:
-    """Observations and harness files may be anybody's, so their words are never markup."""
-    return re.sub(r"([\\`*_\[\]<>|&#~])", r"\\\1", printable(words).replace("\n", " "))
-
-
-def code(words: str) -> str:
-    flat = printable(words).replace("\n", " ").replace("|", "\\|")
-    fence = "`" * (max(map(len, re.findall("`+", flat)), default=0) + 1)
-    return f"{fence}{flat}{fence}" if fence == "`" else f"{fence} {flat} {fence}"
-
-
-def _summary(entry: HarnessTable) -> list[str]:
-    cells = []
-    for role in ROLE_TITLES:
-        events = entry.harness.events_in((role,))
-        picks = [entry.picks[event] for event in events if event in entry.picks]
-        best = next((pick for pick in picks if pick.shape), picks[0] if picks else None)
-        cells.append(_pick(entry.harness, best) if events else "no event")
-    return [text(entry.harness.name), text(entry.version or entry.status), *cells]
-
-
-def _pick(harness: Harness, pick: Pick | None) -> str:
-    if pick is None:
-        return UNMEASURED
-    words = [word for word in pick.words(harness) if word != "yes"]
-    if pick.shape is None:
-        answer = "never ran" if "never ran" in words else "nothing arrives"
-        return f"{text(pick.event)}: {answer if pick.cell else 'no channel documented'}"
-    return f"{text(pick.event)}: {code(pick.shape)}" + (f" ({', '.join(words)})" if words else "")
-
-
-def _picked_shapes(entries: list[HarnessTable]) -> list[tuple[str, str]]:
-    picked = {
-        pick.shape: pick.example(entry.harness, "EVENT", "TEXT")
-        for entry in entries
-        for pick in entry.picks.values()
-        if pick.shape
-    }
-    return [(code(shape), code(picked[shape])) for shape in sorted(picked)]
-
-
-def _changes(entries: list[HarnessTable]) -> list[str]:
-    rows = [
-        [
-            *map(text, (entry.harness.name, change.new.event, change.new.scenario)),
-            code(change.new.shape),
-            *map(text, change_words(entry.harness, change)),
-        ]
-        for entry in entries
-        for change in entry.changes
-    ]
-    if not rows:
-        return []
-    return [
-        "## Changes between releases",
-        "Releases between the two named are unmeasured. `canary bisect` finds the exact one.",
-        grid(["Harness", "Event", "Scenario", "Shape", "Before", "After"], rows),
-    ]
-
-
 def _section(entry: HarnessTable) -> list[str]:
     harness = entry.harness
-    blocks = [f"## {text(harness.name)}"]
-    for (version, scenario, evidence), rows in groupby(
-        entry.rows, lambda row: (row.version, row.scenario, row.evidence)
-    ):
+    blocks = [f"## {text(harness.name)}", *guide.what_to_print(entry), *guide.rewriting(entry)]
+    blocks += [*guide.what_it_receives(entry), *_changes(entry), "### Evidence"]
+    releases = [(v, list(rows)) for v, rows in groupby(entry.rows, lambda row: row.version)]
+    for version, rows in releases:
+        cells = count(sum(len(row.cells) for row in rows), "cell")
+        blocks += folded(f"{harness.name} {version}: {cells}", _release(harness, rows))
+    blocks += folded("Which config is read, by where the agent starts", _placements(entry))
+    if harness.documented:
+        claims = _claims(harness.documented, "documented, not measured")
+        blocks += folded("Documented by the vendor, not measured", [claims])
+    if harness.reported:
+        blocks += folded("Reported by others", [_claims(harness.reported, "reported")])
+    return blocks + guide.not_run(entry)
+
+
+def _changes(entry: HarnessTable) -> list[str]:
+    rows = [
+        [
+            text(each.release),
+            text(each.event if each.scenario == BASIC else f"{each.event} ({each.scenario})"),
+            ", ".join(map(code, each.shapes)),
+            *map(text, (each.before, each.after)),
+        ]
+        for each in shifts(entry)
+    ]
+    measured = entry.knowledge.measured
+    if len(measured) < 2:
+        return []
+    found = (
+        "Where a row names one release, that is the first with the change."
+        if rows
+        else "No cell differs between them."
+    )
+    blocks = ["### Changes between releases", f"Measured: {text(', '.join(measured))}. {found}"]
+    return blocks + [grid(["Release", "Event", "Shapes", "Before", "After"], rows)] * bool(rows)
+
+
+def _release(harness: Harness, rows: list[Row]) -> list[str]:
+    blocks = []
+    for (scenario, evidence), group in groupby(rows, lambda row: (row.scenario, row.evidence)):
         about = SCENARIOS[scenario].about if scenario in SCENARIOS else None
         if evidence != "wire":
             about = "read from the transcript of a real session, not from the wire"
-        title = f"### {text(harness.name)} {text(version)}, {text(scenario)}"
-        blocks += [title + (f": {about}" if about else ""), *_measured(harness, list(rows))]
-    blocks += _placements(entry)
-    if harness.documented:
-        blocks += ["### Documented", _claims(harness.documented, "documented, not measured")]
-    if harness.reported:
-        blocks += ["### Reported by others", _claims(harness.reported, "reported")]
-    seen = {row.event for row in entry.rows}
-    if unseen := [text(event) for event in harness.events if event not in seen]:
-        blocks.append(f"Unmeasured events: {', '.join(unseen)}.")
+        title = f"**{text(harness.name)} {text(rows[0].version)}, {text(scenario)}**"
+        blocks += [title + (f": {about}" if about else ""), *_measured(harness, list(group))]
     return blocks
 
 
@@ -149,8 +112,7 @@ def _placements(entry: HarnessTable) -> list[str]:
         for each in release.placements
     ]
     heads = ["Layout", "The hook", "Version", "Date", "Mode", "Falsifier"]
-    title = f"### {text(entry.harness.name)}: which config is read"
-    return [title, grid(heads, rows)] if rows else []
+    return [grid(heads, rows)] if rows else []
 
 
 def _claims(claims: list[Claim], standing: str) -> str:

@@ -10,6 +10,7 @@ import tomlkit
 from msgspec import Struct
 
 from canary.base.errors import UsageError
+from canary.base.wording import unknown
 from canary.config.layouts import Hook, hook_document
 from canary.hook.witness import as_table, tool_input
 from canary.registry.harness import Harness
@@ -66,6 +67,19 @@ class MinimalConfig(Struct, frozen=True):
 def received(harness: Harness, folders: Iterable[Path]) -> Received | None:
     """None for a harness that was never run."""
     return stored([each / harness.id / PAYLOADS_FILE for each in folders], Received)
+
+
+def payload_for(harness: Harness, recording: Received | None, event: str, tool: str) -> Payload:
+    """`tool` is a name or a kind. With none, the event's first."""
+    payloads = recording.of(event) if recording else []
+    if not payloads:
+        raise UsageError(f"No payload of {event} was recorded on {harness.name}.")
+    names = [name for each in payloads for name in (each.tool, each.kind) if name]
+    if tool and not names:
+        raise UsageError(f"{event} has no tool. Give --payload alone, as the last option.")
+    if tool and tool not in names:
+        raise UsageError(unknown("tool", tool, list(dict.fromkeys(names))))
+    return next(each for each in payloads if tool in ("", each.tool, each.kind))
 
 
 def stored(paths: list[Path], form: type[Stored]) -> Stored | None:

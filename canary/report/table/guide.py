@@ -1,0 +1,133 @@
+"""The parts of TABLE.md that tell an author what to write for one harness."""
+
+from canary.registry.cell_words import IN_A_TERMINAL, cell_words
+from canary.report.table.answers import EventAnswer, can_block, false_guards, why_not_run
+from canary.report.table.content import HarnessTable
+from canary.report.table.markup import code, fenced, folded, grid, text
+from canary.report.table.receives import minimal_config, places, tools
+from canary.report.table.rewrites import RESULTS
+from canary.report.table.snippets import Suggestion, for_shape
+
+
+def what_to_print(entry: HarnessTable) -> list[str]:
+    shown = [
+        found for found in entry.answers.values() if found.fired or found.context or found.blocking
+    ]
+    if not shown:
+        return []
+    rows = [
+        [
+            text(found.event),
+            _name(entry, found, found.context),
+            _name(entry, found, found.blocking)
+            if found.blocking or can_block(entry.harness, found.event)
+            else "",
+            ", ".join(map(code, false_guards(entry.harness, found))),
+            _limit(found),
+        ]
+        for found in shown
+    ]
+    heads = ["Event", "For context", "To block", "Stops nothing", "Arrives whole to"]
+    standing = f"on {text(entry.version)}" if entry.version else f"({entry.status})"
+    return [f"### What to print {standing}", grid(heads, rows), *_snippets(entry, shown)]
+
+
+def _name(entry: HarnessTable, found: EventAnswer, suggestion: Suggestion | None) -> str:
+    if suggestion is None:
+        return "none" if found.fired else "none documented"
+    cell, shape = suggestion.cell, suggestion.snippet.shape
+    told = cell_words(entry.harness, cell) if cell else []
+    words = [{"no": "without TEXT"}.get(word, word) for word in told if word != "yes"]
+    words += [IN_A_TERMINAL] * suggestion.terminal_only
+    if suggestion.version not in (None, entry.version):
+        words.append(f"on {text(str(suggestion.version))}")
+    return (code(shape) if shape else "its own form") + (f" ({', '.join(words)})" if words else "")
+
+
+def _limit(found: EventAnswer) -> str:
+    size = found.size
+    return f"{size.whole:,}{' at least' * (size.cut is None)}" if size else ""
+
+
+def _snippets(entry: HarnessTable, shown: list[EventAnswer]) -> list[str]:
+    harness = entry.harness
+    used = [(f.event, each.snippet) for f in shown for each in (f.context, f.blocking) if each]
+    if harness.config.layout == "plugin":
+        plugins = [
+            block
+            for event, snippet in dict.fromkeys(used)
+            for block in (
+                f"{text(event)}, {code(str(snippet.shape))}, in {code(str(snippet.file))}:",
+                fenced(snippet.text, snippet.language),
+            )
+        ]
+        return folded("The plugin for each of these", plugins)
+    lines = {}
+    for event, snippet in used:
+        general = for_shape(harness, "EVENT", snippet.shape) if snippet.shape else None
+        lines[snippet.shape or f"on {event}"] = (general or snippet).text
+    listed = "\n".join(f"# {name}\n{line}" for name, line in lines.items())
+    return [fenced(listed)] if lines else []
+
+
+def rewriting(entry: HarnessTable) -> list[str]:
+    measured = entry.rewrites
+    if not (measured and measured.tried):
+        return []
+    is_plugin = entry.harness.config.layout == "plugin"
+    blocks = [
+        "### Changing a shell call's input or output",
+        f"Measured on {text(measured.version)}, on {text(measured.date)}.",
+    ]
+    for best in measured.best():
+        place = f"On {text(best.event)},"
+        if best.result == "takes effect":
+            blocks += [f"{place} this replaces the {best.part}:", fenced(best.text)]
+        else:
+            blocks.append(f"{place} no form that was tried replaces the {best.part}.")
+    rows = [[each.part, code(each.text), each.result] for each in measured.tried]
+    key = " ".join(f"{word.capitalize()}: {meaning}." for word, meaning in RESULTS.items())
+    tried = [] if is_plugin else [grid(["Part", "The hook prints", "Result"], rows), key]
+    return blocks + folded("Every form that was tried", tried)
+
+
+def what_it_receives(entry: HarnessTable) -> list[str]:
+    harness, recording = entry.harness, entry.received
+    if not (config := minimal_config(harness)):
+        return []
+    paths = ", ".join(code(place.path) for place in places(harness))
+    blocks = [
+        "### What a hook receives",
+        f"Hooks go in {paths}. This is a whole {code(config.path)}:",
+        fenced(config.text, config.language),
+    ]
+    rows = [
+        [
+            tool.kind,
+            code(tool.name),
+            ", ".join(map(code, tool.keys)) if tool.recorded else "not recorded",
+        ]
+        for tool in tools(harness, recording)
+    ]
+    blocks += [grid(["Tool", "Its name in a hook", "Keys of its input"], rows)] * bool(rows)
+    if variables := recording.variables if recording else harness.config.running.variables:
+        blocks.append(f"It sets these variables: {', '.join(map(code, variables))}.")
+    if not recording:
+        return blocks
+    first = {each.event: each for each in reversed(recording.payloads)}
+    keys = [[text(e), ", ".join(map(code, first[e].payload))] for e in reversed(first)]
+    whole = code(f"canary table {harness.id} --event EVENT --payload")
+    return blocks + folded(
+        f"The keys of each event's payload, as recorded on {recording.version}",
+        [f"{whole} prints a whole one.", grid(["Event", "Keys"], keys)],
+    )
+
+
+def not_run(entry: HarnessTable) -> list[str]:
+    """Events with the same reason share a row."""
+    reasons: dict[str, list[str]] = {}
+    for found in entry.answers.values():
+        if not found.fired:
+            reasons.setdefault(why_not_run(entry.harness, found), []).append(found.event)
+    rows = [[text(", ".join(events)), text(reason)] for reason, events in reasons.items()]
+    return ["### Unmeasured events", grid(["Event", "Why"], rows)] if rows else []

@@ -1,0 +1,85 @@
+"""The overview and the list of changes, in words that a terminal and TABLE.md share."""
+
+from msgspec import Struct
+
+from canary.base.versions import version_key
+from canary.registry.cell_words import UNMEASURED, cell_words, in_order
+from canary.registry.harness import Role
+from canary.report.table.answers import ability, answer
+from canary.report.table.content import HarnessTable
+
+MOMENTS: dict[Role, str] = {
+    "session-start": "Start",
+    "prompt": "Prompt",
+    "before-tool": "Before tool",
+    "after-tool": "After tool",
+    "turn-end": "Turn end",
+}
+HEADS = ["Harness", "Newest release", "Events run", *MOMENTS.values(), "Last change"]
+KEY = (
+    "tell: the hook's text reaches the model. block: it stops the prompt or the call, or keeps "
+    "the turn from ending. both: one shape for each. none: neither. -: no such event. "
+    "?: unmeasured. docs: documented, and never run."
+)
+
+
+class Shift(Struct, frozen=True):
+    """The shapes whose answer on one event changed in the same way, between the same releases."""
+
+    old_version: str
+    new_version: str
+    exact: bool  # no release lies between the two
+    event: str
+    scenario: str
+    shapes: list[str]
+    before: str
+    after: str
+
+    @property
+    def release(self) -> str:
+        return (
+            self.new_version if self.exact else f"after {self.old_version}, by {self.new_version}"
+        )
+
+
+def overview_row(entry: HarnessTable) -> list[str]:
+    """All but the harness's name."""
+    harness, knowledge = entry.harness, entry.knowledge
+    # An entry may have been narrowed to one event, and this row is still of them all.
+    answers = {
+        e: entry.answers.get(e) or answer(knowledge, entry.version, e) for e in harness.events
+    }
+    words = [
+        ability(knowledge, (answers[event] for event in harness.events_in((role,))))
+        for role in MOMENTS
+    ]
+    fired = sum(each.fired for each in answers.values())
+    last = next(iter(shifts(entry)), None)
+    return [
+        entry.version or ("docs" if harness.documented else "?"),
+        f"{fired}/{len(harness.events)}",
+        *("?" if word == UNMEASURED else word for word in words),
+        f"{'by ' * (not last.exact)}{last.new_version}" if last else "",
+    ]
+
+
+def shifts(entry: HarnessTable) -> list[Shift]:
+    """Newest first."""
+    harness = entry.harness
+    groups: dict[tuple[str, str, str, str, str, str], list[str]] = {}
+    for change in entry.changes:
+        before, after = (", ".join(cell_words(harness, c)) for c in (change.old, change.new))
+        place = (change.old_version, change.new_version, change.new.event, change.new.scenario)
+        groups.setdefault((*place, before, after), []).append(change.new.shape)
+    found = [
+        Shift(
+            old, new, _follows(old, new), event, scenario, in_order(shapes, harness.shapes), *said
+        )
+        for (old, new, event, scenario, *said), shapes in groups.items()
+    ]
+    return sorted(found, key=lambda each: (version_key(each.new_version), each.exact), reverse=True)
+
+
+def _follows(old: str, new: str) -> bool:
+    before, after = version_key(old)[0], version_key(new)[0]
+    return bool(before) and after == (*before[:-1], before[-1] + 1)

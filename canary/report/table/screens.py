@@ -1,0 +1,239 @@
+"""The table in a terminal: the overview, one harness, or one event."""
+
+import json
+import re
+import shutil
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from canary.base.wording import count, shortened
+from canary.hook.pretend import INPUTS
+from canary.probe.scenarios import SCENARIOS
+from canary.registry.cell_words import UNMEASURED
+from canary.report.table.answers import (
+    EventAnswer,
+    ability,
+    can_block,
+    false_guards,
+    limit,
+    other_shapes,
+    promise,
+    why_not_run,
+)
+from canary.report.table.content import HarnessTable, falsifier
+from canary.report.table.overview import HEADS, KEY, Shift, overview_row, shifts
+from canary.report.table.receives import minimal_config, places, tools
+from canary.report.table.rewrites import Rewrite
+from canary.report.table.snippets import Suggestion
+from canary.report.terminal import printable, say
+
+_MARGIN = 10
+_OTHER_LINES = 21  # of an event's screen. The payload gets the rest, or only its keys are shown.
+_LONGEST_VALUE = 24
+_OTHER_EVENTS = {
+    "Partly": "Text arrives only late, raw or in a refusal",
+    "Dropped": "Nothing that was tried arrives",
+    "Not run": "--event says why",
+}
+
+
+def show_overview(entries: list[HarnessTable]) -> None:
+    say("What a hook can do, on the newest measured release of each harness\n")
+    heads = [head.partition(" ") for head in HEADS]
+    rows = [[entry.harness.id, *overview_row(entry)] for entry in entries]
+    _columns([[head[0] for head in heads], [head[2] for head in heads], *rows], bold=2)
+    say(f"\n{KEY}\n")
+    say(" canary table HARNESS                its config, tools, events and changes")
+    say(" canary table HARNESS --event EVENT  the payload, and what to print")
+    say(" canary table --format markdown      every cell")
+
+
+def show_harness(entry: HarnessTable, asked: str | None) -> None:
+    harness = entry.harness
+    _title(entry, entry.version, asked)
+    _field("Config", ", ".join(place.path for place in places(harness)) or "Unknown.")
+    if config := minimal_config(harness):
+        _field("Minimal", f"In {config.path}. canary doctor says if it needs trust.", config.text)
+    named = [
+        f"{tool.kind}: {tool.name}" + (f" ({', '.join(tool.keys)})" if tool.keys else "")
+        for tool in tools(harness, entry.received)
+    ]
+    _field("Tools", "\n".join(named))
+    variables = entry.received.variables if entry.received else harness.config.running.variables
+    _field("Variables", ", ".join(variables))
+    if entry.received and entry.received.version != entry.version:
+        _field("", f"The tools and the variables are those of {entry.received.version}.")
+    _field("Releases", ", ".join(reversed(entry.knowledge.measured)))
+    rows = [["Event", "For context", "To block"]]
+    rest: dict[str, list[str]] = {}
+    for found in entry.answers.values():
+        if found.context or found.blocking:
+            rows.append([found.event, _name(found.context), _name(found.blocking)])
+        else:
+            label = "Partly" if found.others else "Dropped" if found.fired else "Not run"
+            rest.setdefault(label, []).append(found.event)
+    say()
+    _columns(rows)
+    say()
+    for label, about in _OTHER_EVENTS.items():
+        _field(label, f"{about}: {', '.join(rest[label])}" if label in rest else "")
+    _field("Changes", "\n".join(f"{s.release}: {s.event} {_shift(s)}" for s in shifts(entry)))
+    say(f"\nFor the payload and the text to print: canary table {harness.id} --event EVENT")
+
+
+def show_across(entries: list[HarnessTable], event: str) -> None:
+    """One event, on each harness that has it under this name."""
+    rows = [["Harness", "Release", "For context", "To block"]]
+    for entry in entries:
+        found = entry.answers[event]
+        unknown = ability(entry.knowledge, [found]) == UNMEASURED
+        names = [UNMEASURED] * 2 if unknown else [_name(found.context), _name(found.blocking)]
+        rows.append([entry.harness.id, found.version or ("" if unknown else "docs"), *names])
+    _columns(rows)
+    say(f"\nFor the payload and the text to print: canary table HARNESS --event {event}")
+
+
+def show_event(entry: HarnessTable, asked: str | None, event: str) -> None:
+    harness, found = entry.harness, entry.answers[event]
+    _title(entry, found.version, asked, event, found.date and f"measured on {found.date}")
+    if not found.fired:
+        _field("Not run", why_not_run(harness, found))
+    _receives(entry, found)
+    for label, suggestion in (("Context", found.context), ("Block", found.blocking)):
+        _suggestion(entry, found, label, suggestion)
+    for rewrite in entry.rewrites.best() if entry.rewrites else ():
+        if rewrite.event == event:
+            _rewrite(entry, found, rewrite)
+    others = other_shapes(harness, found).items()
+    _field("Others", "; ".join(f"{', '.join(shapes)} ({words})" for words, shapes in others))
+    _field("Dropped", ", ".join(found.dropped))
+    if guards := false_guards(harness, found):
+        _field("No guard", f"These stop nothing: {', '.join(guards)}")
+    situations = [SCENARIOS[name] for name in found.never_ran if name in SCENARIOS]
+    _field("Never ran", "\n".join(f"{s.name} ({s.mode}): {s.about}" for s in situations))
+    if found.size:
+        other = f" Measured on {found.size_version}." * (found.size_version != found.version)
+        _field("Limit", limit(found.size) + other)
+    elif found.context and found.fired:
+        _field("Limit", "Unmeasured.")
+    if changed := [each for each in shifts(entry) if each.event == event]:
+        more = f" ({count(len(changed) - 1, 'more change')}: canary table {harness.id})"
+        _field("Changed", f"{changed[0].release}: {_shift(changed[0])}{more * (len(changed) > 1)}")
+    if found.version and found.cells:
+        click.echo(_label("Check") + printable(falsifier(harness, found.version, found.cells[0])))
+
+
+def _title(entry: HarnessTable, version: str | None, asked: str | None, *more: str | None) -> None:
+    release = f"{entry.harness.name} {version}" if version else entry.harness.name
+    standing = None if entry.version else entry.status
+    click.secho(printable(", ".join(filter(None, (release, *more, standing)))), bold=True)
+    if asked and version and asked != version:
+        say(f"{asked} is unmeasured here, so this is the nearest release that was measured.")
+
+
+def _receives(entry: HarnessTable, found: EventAnswer) -> None:
+    payloads = entry.received.of(found.event) if entry.received else []
+    if not (entry.received and payloads):
+        _field("Receives", "No payload was recorded." * found.fired)
+        return
+    payload, version = payloads[0].payload, entry.received.version
+    brief = json.dumps(_brief(payload), separators=(", ", ":"))
+    room = max(shutil.get_terminal_size((80, 24)).lines - _OTHER_LINES, 3)
+    if len(textwrap.wrap(brief, _width() - _MARGIN)) > room:
+        brief = ", ".join(map(_key, payload.items()))
+    _field("Receives", brief)
+    kinds = "|".join(each.kind for each in payloads if each.kind)
+    whole = f"In full: --payload {kinds}"
+    _field("", f"Recorded on {version}. " * (version != found.version) + whole)
+
+
+def _brief(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _brief(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_brief(item) for item in value]
+    hidden = isinstance(value, str) and re.search(r"<\w+>|\[removed\]", value)
+    return (
+        "..." if hidden else shortened(value, _LONGEST_VALUE) if isinstance(value, str) else value
+    )
+
+
+def _key(item: tuple[str, Any]) -> str:
+    key, value = item
+    if key in ("tool_name", "toolName"):
+        return f"{key} ({value})"
+    opened = isinstance(value, dict) and key in (*INPUTS, "input", "output", "event")
+    return f"{key} ({', '.join(value)})" if opened and value else key
+
+
+def _suggestion(
+    entry: HarnessTable, found: EventAnswer, label: str, suggestion: Suggestion | None
+) -> None:
+    if suggestion is None:
+        tried = sum(cell.conclusive for cell in found.cells)
+        if label == "Block" and not can_block(entry.harness, found.event):
+            return
+        if found.fired:
+            _field(label, f"None of the {count(tried, 'shape')} tried does this.")
+        elif not entry.version:
+            _field(label, "None is documented.")
+        return
+    snippet = suggestion.snippet
+    if label == "Block" and found.context and found.context.snippet == snippet:
+        _field(label, "The same.")
+        return
+    words = promise(suggestion, found.version) if entry.version else "Documented, not measured."
+    _field(label, words + (f" In {snippet.file}:" if snippet.file else ""), snippet.text)
+
+
+def _rewrite(entry: HarnessTable, found: EventAnswer, rewrite: Rewrite) -> None:
+    assert entry.rewrites
+    version, part = entry.rewrites.version, rewrite.part
+    other = f" Measured on {version}." * (version != found.version)
+    if rewrite.result == "takes effect":
+        whole = f" {part.upper()} is the whole new one." * (part.upper() in rewrite.text)
+        _field("Rewrite", f"This replaces a shell call's {part}.{whole}{other}", rewrite.text)
+    else:
+        _field("Rewrite", f"No form that was tried replaces a shell call's {part}.{other}")
+
+
+def _name(suggestion: Suggestion | None) -> str:
+    if suggestion is None:
+        return "-"
+    return (suggestion.snippet.shape or "its own form") + " (terminal)" * suggestion.terminal_only
+
+
+def _shift(shift: Shift) -> str:
+    return f"{', '.join(shift.shapes)} from '{shift.before}' to '{shift.after}'"
+
+
+def _width() -> int:
+    return max(shutil.get_terminal_size((80, 24)).columns, 40)
+
+
+def _label(label: str) -> str:
+    return click.style(label.ljust(_MARGIN), bold=True) if label else " " * _MARGIN
+
+
+def _field(label: str, words: str, to_copy: str = "") -> None:
+    """Nothing if there are no words. What is to be copied is never wrapped."""
+    wrapper = textwrap.TextWrapper(
+        _width() - _MARGIN, break_long_words=False, break_on_hyphens=False
+    )
+    lines = [line for each in printable(words).splitlines() for line in wrapper.wrap(each)]
+    for number, line in enumerate(lines):
+        click.echo(_label("" if number else label) + line)
+    for line in printable(to_copy).splitlines():
+        click.secho(f"  {line}", fg="cyan")
+
+
+def _columns(rows: Sequence[Sequence[str]], bold: int = 1) -> None:
+    plain = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*plain, strict=True)]
+    gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= _width() else " "
+    for number, row in enumerate(plain):
+        line = gap.join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        click.secho(line.rstrip(), bold=number < bold or None)
