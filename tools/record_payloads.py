@@ -1,8 +1,8 @@
 """Records what a hook receives, on every event that a scenario of `canary probe` fires.
 
-    tools/isolated python -m tools.record_payloads [HARNESS[@VERSION]...]
+    tools/isolated python -m tools.record_payloads [--missing] [HARNESS[@VERSION]...]
 
-With no argument: the pinned release of each harness.
+With no harness: the pinned release of each. --missing keeps what is recorded, and adds to it.
 """
 
 import json
@@ -22,7 +22,7 @@ from canary.probe.scenarios import SCENARIOS, Scenario
 from canary.registry.cell_words import in_order
 from canary.registry.lookup import Registry
 from canary.registry.observations import BASIC, today
-from canary.report.table.receives import PAYLOADS_FILE, Payload, Received
+from canary.report.table.receives import PAYLOADS_FILE, Payload, Received, received
 from canary.report.table.snippets import plugin_for
 from canary.session.launch import Launch
 from canary.session.parallel import in_parallel, unreported
@@ -67,17 +67,17 @@ class Call(NamedTuple):
         return name or (given.get("tool") if isinstance(given, dict) else None)
 
 
-def record(program: Program) -> Received:
+def record(program: Program, earlier: Received | None = None) -> Received:
+    """With an earlier recording, it plays only the scenarios that have an event to add."""
     harness = program.harness
     calls = tuple(each for each in _TOOL_CALLS if each.kind in harness.tools)
-    scenarios = [replace(SCENARIOS[BASIC], actions=calls)] + [
-        each
-        for each in SCENARIOS.values()
-        if each.name != BASIC and each.question == "arrives" and each.can_drive(program)
-    ]
+    every = [each.on(harness) for each in SCENARIOS.values() if each.question == "arrives"]
+    every = [replace(each, actions=calls) if each.name == BASIC else each for each in every]
+    first = {(each.event, each.kind): each for each in (earlier.payloads if earlier else [])}
+    variables = earlier.variables if earlier else {}
+    known = {event for event, _ in first}
+    scenarios = [s for s in every if set(s.events(harness)) - known and s.can_drive(program)]
     played = in_parallel(lambda each: _play(program, each), scenarios, program.label, unreported)
-    first: dict[tuple[str, str | None], Payload] = {}
-    variables: dict[str, str] = {}
     for payload, values in (pair for pairs in played for pair in pairs):
         if first.setdefault((payload.event, payload.kind), payload) is payload:
             variables = values | variables
@@ -85,12 +85,11 @@ def record(program: Program) -> Received:
     # Where the common tools were seen, a tool that only looks another one up is left out.
     by_kind = {event for event, kind in first if kind}
     kept = [each for each in first.values() if each.kind or each.event not in by_kind]
-    payloads = sorted(kept, key=lambda each: events.index(each.event))
     return Received(
         version=program.version,
         date=today(),
         variables=dict(sorted(variables.items())),
-        payloads=payloads,
+        payloads=sorted(kept, key=lambda each: events.index(each.event)),
     )
 
 
@@ -121,7 +120,10 @@ def _play(program: Program, scenario: Scenario) -> list[tuple[Payload, dict[str,
         if trace.failure or not calls:
             print(f"  {program.label}, {scenario.name}: {trace.failure or 'no hook ran'}")
 
-    run(scenario.plan(program, []), _listen, read)
+    # Some hooks take over a job by being there, so a trigger's scenario has few.
+    own = [*scenario.events(program.harness), *program.harness.events_in(("before-tool",))]
+    events = list(dict.fromkeys(own if scenario.trigger else program.harness.events))
+    run(scenario.plan(program, []), lambda launch: _listen(launch, events), read)
     return found
 
 
@@ -129,12 +131,12 @@ def _log(launch: Launch) -> Path:
     return launch.box.root / "received.jsonl"
 
 
-def _listen(launch: Launch) -> None:
-    """Puts a hook that prints nothing on every event."""
+def _listen(launch: Launch, events: list[str]) -> None:
+    """Puts a hook that prints nothing on each event."""
     harness, log = launch.harness, _log(launch)
     log.touch()
     if harness.config.layout == "plugin":
-        for number, event in enumerate(harness.events):
+        for number, event in enumerate(events):
             plugin = plugin_for(harness, event, "record", str(log))
             assert plugin and plugin.file
             path = launch.hooks_folder / plugin.file
@@ -142,7 +144,7 @@ def _listen(launch: Launch) -> None:
         return
     (script := launch.box.root / "record.py").write_text(_RECORDER)
     command = [sys.executable, "-I", "-S", str(script), str(log)]
-    launch.add_hooks([Hook(event, shlex.join([*command, event])) for event in harness.events])
+    launch.add_hooks([Hook(event, shlex.join([*command, event])) for event in events])
 
 
 def _kind(call: Call, calls: list[Call], trace: Trace) -> str | None:
@@ -207,8 +209,10 @@ def save(program: Program, name: str, data: object) -> None:
 
 
 def main(names: list[str]) -> None:
-    for program in pinned_or(names):
-        recording = record(program)
+    for program in pinned_or([name for name in names if name != "--missing"]):
+        earlier = received(program.harness, [ROOT / "harnesses"])
+        adds = "--missing" in names and earlier and earlier.version == program.version
+        recording = record(program, earlier if adds else None)
         save(program, PAYLOADS_FILE, recording)
         events = {each.event for each in recording.payloads}
         print(f"{program.label}: {len(events)} of {len(program.harness.events)} events", flush=True)

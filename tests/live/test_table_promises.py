@@ -116,7 +116,7 @@ def test_a_pasted_snippet_arrives_or_blocks_as_promised(real, name, version, sce
     def after(launch, trace):
         ran.update(event for event, mark in marks.items() if mark.exists())
 
-    trace = run(SCENARIOS[scenario].plan(program, []), before, after)
+    trace = run(SCENARIOS[scenario].on(program.harness).plan(program, []), before, after)
     assert ran == set(texts), trace.failure
     faults = {each.event: broken_promise(each, texts[each.event], trace) for each in group}
     assert faults == dict.fromkeys(texts)
