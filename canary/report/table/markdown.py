@@ -79,7 +79,7 @@ def _release(harness: Harness, rows: list[Row]) -> list[str]:
         about = SCENARIOS[scenario].about if scenario in SCENARIOS else None
         if evidence != "wire":
             about = "read from the transcript of a real session, not from the wire"
-        title = f"**{text(harness.name)} {text(rows[0].version)}, {text(scenario)}**"
+        title = f"#### {text(harness.name)} {text(rows[0].version)}, {text(scenario)}"
         blocks += [title + (f": {about}" if about else ""), *_measured(harness, list(group))]
     return blocks
 
