@@ -43,8 +43,10 @@ function blockingPart(harness, event, version) {
   const advice = adviceOn(harness, event, version, "blocking");
   const action = BLOCKED[event.role];
   if (!(advice || action)) return null;
+  const same = advice?.shape && advice.shape === adviceOn(harness, event, version, "context")?.shape;
   const title = endsTurn(event) ? "To keep the agent from stopping" : `To block ${action ?? "the action"}`;
-  if (!advice) return make("div", { id: "blocking" }, make("h4", {}, title), paragraph("No shape is known to block here."));
+  const sentence = same ? "Use the same text as to tell the model something." : !advice && "No shape is known to block here.";
+  if (sentence) return make("div", { id: "blocking" }, make("h4", {}, title), paragraph(sentence));
   const unheard = advice.cell && advice.cell.verdict !== "REACHED" ? " The model is not told why." : "";
   const effect = !endsTurn(event) && warning(`This stops ${action ?? "the action"}.${unheard}`);
   return make("div", { id: "blocking" }, make("h4", {}, title), adviceParts(harness, event, version, advice), effect);

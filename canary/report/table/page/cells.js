@@ -70,7 +70,7 @@ function adviceChip(harness, event, version, purpose) {
   let [kind, text] = whyNoContext(harness, event, version);
   let notes = [];
   if (advice?.cell && advice.cell.version === version) {
-    notes = advice.cell.words.filter((word) => /^(continues|ends|in )/.test(word));
+    notes = advice.cell.words.filter((word) => /^(continues|ends|in )/.test(word)).map((word) => word.replace("continues", "turn goes on"));
     if (advice.cell.kind === "runs") notes.push("blocks nothing");
     if (advice.terminal) notes.push("in a terminal");
     [kind, text] = [`measured ${asAdvice(advice.cell).kind}`, advice.shape];

@@ -27,7 +27,7 @@ function showOverview() {
     ...Object.keys(data.roles).map((role) => {
       const events = harness.events.filter((each) => each.role === role);
       const event = events.find((each) => adviceOn(harness, each, harness.version, "context")) ?? events[0];
-      return event ? [adviceChip(harness, event, harness.version, "context"), eventName(event)] : small("no event");
+      return event ? [eventName(event), adviceChip(harness, event, harness.version, "context")] : small("no event");
     }),
   ]);
   const shapes = data.harnesses.map((harness) =>
