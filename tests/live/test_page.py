@@ -11,7 +11,7 @@ from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-from canary.report.table.publish import render
+from canary.report.table.publish import Selection, render
 from tests.conftest import IN_CI
 from tests.test_table import CELL, keep_own
 
@@ -43,7 +43,12 @@ class Page:
         return self.browser.find_elements("css selector", selector)
 
     def text(self, selector):
-        return self.find(selector).text
+        """What is shown. Selenium's own `text` is slow on a large table."""
+        script = """
+            const node = document.querySelector(arguments[0]);
+            return node.checkVisibility() ? node.innerText : "";
+        """
+        return self.browser.execute_script(script, selector).strip()
 
     def named(self, within, start):
         return self.find(f'{within} a[aria-label^="{start}"]')
@@ -63,7 +68,7 @@ class Page:
         return self.browser.switch_to.active_element
 
     def until(self, condition):
-        WebDriverWait(self.browser, 10, 0.02).until(lambda _: condition())
+        WebDriverWait(self.browser, 30, 0.05).until(lambda _: condition())
 
     def size(self, width, height):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 500}
@@ -83,7 +88,7 @@ def shared_page(tmp_path_factory):
     )
     options = webdriver.ChromeOptions()
     options.binary_location = CHROMIUM
-    for flag in ("--headless", "--no-sandbox", "--disable-background-networking"):
+    for flag in ("--headless", "--no-sandbox", "--disable-background-networking", "--disable-gpu"):
         options.add_argument(flag)
     environment = {"PATH": os.defpath, "HOME": str(home)}
     with mock.patch.dict(os.environ, environment, clear=True):
@@ -95,7 +100,7 @@ def shared_page(tmp_path_factory):
 
 @pytest.fixture
 def page(shared_page):
-    shared_page.size(1280, 900)
+    shared_page.size(1280, 500)
     shared_page.visit(**CODEX)
     yield shared_page
     # A script's error shows here, and so does a request that the page's policy refused.
@@ -272,6 +277,26 @@ def test_the_page_says_what_a_hook_receives(page):
     assert "No payload was recorded on 2.1.87" in page.text("#payloads")
     page.find("#variables summary").click()
     assert "CLAUDE_PROJECT_DIR" in page.text("#variables")
+
+
+def test_the_page_says_whether_a_rewrite_takes_effect(page):
+    page.visit(harness="cursor")
+    page.named("#rewritten", "Codex 0.177.3, PreToolUse, rewritten input").click()
+    assert page.text(".rewrite .chip") == "takes effect"
+    assert "updatedInput" in page.text(".rewrite pre")
+
+
+@pytest.mark.thorough
+def test_a_page_of_one_event_calls_nothing_unmeasured_that_it_left_out(page, project):
+    (project / "part.html").write_text(
+        render("html", None, Selection("claude-code@2.1.87", "Stop"))
+    )
+    part = Page(page.browser, (project / "part.html").as_uri())
+    part.load()
+    assert part.text("#answer h3") == "Stop on Claude Code 2.1.87"
+    assert (part.text("#reaches"), len(part.all("#events tbody tr"))) == ("", 1)
+    part.visit(harness="claude-code", version="2.1.358")
+    assert "left out of this page" in part.text("#notice")
 
 
 def test_a_change_between_releases_opens_its_evidence(page):

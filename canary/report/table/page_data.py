@@ -11,6 +11,7 @@ from canary.probe.worktree import LAYOUTS, PLACES
 from canary.report.table import receives
 from canary.report.table.content import ROLE_TITLES, HarnessTable
 from canary.report.table.page_cells import PAGE_LEGEND, guard_shapes, page_cell
+from canary.report.table.rewrites import RESULTS
 from canary.report.table.snippets import Snippet, Suggestion, for_blocking, for_context, for_shape
 
 Json = dict[str, Any]
@@ -21,6 +22,8 @@ def page_data(entries: list[HarnessTable]) -> Json:
     return {
         "legend": PAGE_LEGEND,
         "roles": ROLE_TITLES,
+        "results": RESULTS,
+        "oneEvent": any(len(entry.answers) < len(entry.harness.events) for entry in entries),
         "reasons": {reason.value: reason.meaning for reason in Reason if reason.value in used},
         "scenarios": {name: scenario.about for name, scenario in SCENARIOS.items()},
         "harnesses": [_harness(entry) for entry in entries],
@@ -28,13 +31,15 @@ def page_data(entries: list[HarnessTable]) -> Json:
 
 
 def _harness(entry: HarnessTable) -> Json:
-    harness = entry.harness
+    harness, rewrites = entry.harness, entry.rewrites
+    shown = {release.version for release in entry.releases}
     return {
         "id": harness.id,
         "name": harness.name,
         "status": entry.status,
         "version": entry.version,
         "versions": [release.version for release in entry.releases if release.cells],
+        "leftOut": [version for version in entry.knowledge.releases if version not in shown],
         "events": [_event(entry, name) for name in _event_names(entry)],
         "shapes": {name: shape.about for name, shape in harness.shapes.items()},
         "guards": guard_shapes(harness),
@@ -54,15 +59,18 @@ def _harness(entry: HarnessTable) -> Json:
                 ("reported", harness.reported),
             )
             for claim in claims
+            if claim.event in entry.answers
         ],
         "placements": _placements(entry),
+        "rewrites": rewrites
+        and msgspec.to_builtins(rewrites) | {"best": msgspec.to_builtins(rewrites.best())},
         **_receives(entry),
     }
 
 
 def _event_names(entry: HarnessTable) -> list[str]:
     """A person's observations may hold events that the harness's file does not."""
-    return list(dict.fromkeys([*entry.harness.events, *(row.event for row in entry.rows)]))
+    return list(dict.fromkeys([*entry.answers, *(row.event for row in entry.rows)]))
 
 
 def _event(entry: HarnessTable, name: str) -> Json:
@@ -134,8 +142,7 @@ def _placements(entry: HarnessTable) -> list[list[str]]:
 
 
 def _receives(entry: HarnessTable) -> Json:
-    harness = entry.harness
-    recording = receives.received(harness, entry.knowledge.folders)
+    harness, recording = entry.harness, entry.received
     return {
         "places": msgspec.to_builtins(receives.places(harness)),
         "tools": msgspec.to_builtins(receives.tools(harness, recording)),

@@ -31,15 +31,16 @@ function reveal(id) {
 // Fills in what an address leaves out. What it names and the table lacks is a `problem`.
 function resolve(wanted) {
   const harness = wanted.harness ? findHarness(wanted.harness) : data.harnesses[0];
-  if (!harness) return { problem: `The table has no harness called \u201c${wanted.harness}\u201d.` };
+  if (!harness) return { problem: `This page has no harness called \u201c${wanted.harness}\u201d.` };
   const version = wanted.version || harness.version || harness.versions[0];
   if (version && !harness.versions.includes(version)) {
-    return { harness, problem: `${harness.name} \u201c${version}\u201d is unmeasured, and no other release stands in for it.` };
+    const why = harness.leftOut.includes(version) ? "was left out of this page" : "is unmeasured";
+    return { harness, problem: `${harness.name} \u201c${version}\u201d ${why}, and no other release stands in for it.` };
   }
-  const usual = harness.events.find((each) => each.role === "before-tool")?.name ?? ALL;
+  const usual = harness.events.find((each) => each.role === "before-tool")?.name ?? harness.events[0]?.name ?? ALL;
   const event = wanted.event || usual;
   if (event !== ALL && !findEvent(harness, event)) {
-    return { harness, version, problem: `The table has no ${harness.name} event called \u201c${event}\u201d.` };
+    return { harness, version, problem: `This page has no ${harness.name} event called \u201c${event}\u201d.` };
   }
   const scenario = wanted.scenario || (event === ALL ? "basic" : ALL);
   return { harness, version, event, scenario, mode: wanted.mode || ALL, shape: wanted.shape || ALL };

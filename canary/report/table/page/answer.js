@@ -14,6 +14,7 @@ function showAnswer({ harness, version, event: name }) {
     known ? aside(basis, " Put your own words in place of TEXT.") : unmeasuredParts(harness, event, version),
     event.unmeasured && make("p", { className: "reason" }, event.unmeasured),
     known && make("div", { className: "pair" }, contextPart(harness, event, version), blockingPart(harness, event, version)),
+    answer && make("div", { className: "pair" }, rewriteParts(harness, event, version)),
     answer && limits(harness, event, version),
   );
 }

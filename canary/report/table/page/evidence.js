@@ -3,7 +3,7 @@ let evidenceShown = false;
 
 function evidenceFor(harness, wanted) {
   const fits = (each, keys) => each.evidence === wanted.open && keys.every((key) => (each[key] ?? "") === (wanted[key] ?? ""));
-  const cell = harness.cells.find((each) => fits(each, ["version", "event", "shape", "scenario"]));
+  const cell = [...harness.cells, ...harness.changes.flat()].find((each) => fits(each, ["version", "event", "shape", "scenario"]));
   if (cell) return cellEvidence(harness, cell);
   const claims = harness.claims.filter((each) => fits(each, ["event", "shape"]));
   return claims.length ? claimEvidence(harness, claims) : null;

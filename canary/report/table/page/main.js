@@ -53,7 +53,7 @@ function showAddress() {
   const evidence = open && findHarness(harness) && evidenceFor(findHarness(harness), wanted);
   if (!chosen.problem) {
     const missing = [wanted.shape, wanted.scenario].filter(Boolean).join(", ");
-    const notice = open && !evidence ? `The table has no such cell (${missing}). This is the rest of its event.` : history.state?.notice;
+    const notice = open && !evidence ? `This page has no such cell (${missing}). This is the rest of its event.` : history.state?.notice;
     fill("notice", notice && warning(notice));
   }
   showEvidence(evidence);
@@ -65,7 +65,7 @@ function changeHarness() {
   const harness = findHarness(byId("harness").value);
   const before = chosen.event && findEvent(chosen.harness, chosen.event);
   const after = before && counterpart(before, harness);
-  const notice = before && !after && `The table has no ${harness.name} event that matches ${before.name}, so these are all its events.`;
+  const notice = before && !after && `This page has no ${harness.name} event that matches ${before.name}, so these are all its events.`;
   go({ harness: harness.id, version: harness.version, event: after?.name ?? (chosen.event && ALL) }, { notice });
 }
 
@@ -93,5 +93,10 @@ fill("legend", definitions(Object.entries(data.legend)));
 showTotals();
 showOverview();
 showGuards();
+showRewrites();
+// These compare moments, and would take an event that was left out for one that is missing.
+for (const id of data.oneEvent ? ["reaches", "blocks", "rewrites"] : []) {
+  byId(id).hidden = document.querySelector(`nav [href="#${id}"]`).hidden = true;
+}
 showChanges();
 arrive();

@@ -11,13 +11,14 @@ function showTotals() {
   const measured = data.harnesses.filter((each) => each.version);
   const cells = measured.flatMap((each) => each.cells).filter((cell) => cell.evidence === "wire");
   const events = measured.flatMap((each) => each.events);
-  const settled = events.filter((event) => event.answers.some((each) => each.verdicts.some((v) => v !== "CANNOT TELL")));
+  const settled = events.filter((event) => event.answers.some((each) => each.verdicts.some((verdict) => verdict.includes("REACH"))));
   const releases = measured.flatMap((each) => each.versions);
   const newest = unique(cells.map((cell) => cell.date)).sort().at(-1);
   fill(
     "totals",
-    `${count(cells.length, "measurement")} on ${count(releases.length, "release")} of ${measured.length} harnesses. `,
-    `${settled.length} of their ${events.length} events are measured. The latest run was on ${newest}.`,
+    `This page holds ${count(cells.length, "measurement")} of ${count(settled.length, "event")}, `,
+    `on ${count(releases.length, "release")} of ${measured.length === 1 ? measured[0].name : `${measured.length} harnesses`}. `,
+    newest && `The latest run was on ${newest}.`,
   );
 }
 
