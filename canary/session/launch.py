@@ -114,7 +114,10 @@ class Launch:
         folders |= {"start_up": program.start_up_cache or box.tmp, "cwd": self.start_folder}
         values = {name: str(path) for name, path in folders.items()} | self.values
         values |= {"prompt": prompt, "session": self._session, "path": self.path}
-        made = recipe([program.launch, *program.option(mode), *self.options], values)
+        made = recipe(
+            [program.launch, *program.option("always"), *program.option(mode), *self.options],
+            values,
+        )
         home = dict.fromkeys(("HOME", "USERPROFILE"), str(self.view.home))
         env = self.inherited | box.env | {"PATH": self.path} | home | made.env
         return Option([str(program.path), *made.args], env, made.files)
