@@ -10,6 +10,7 @@ import click
 
 from canary.cli.main import group
 from canary.core.reasons import Reason
+from canary.probe.scenarios import SCENARIOS
 from canary.registry.lookup import Registry
 from canary.registry.rulebook import EntryFault, load_rulebook
 from canary.report.table.markup import grid
@@ -59,6 +60,15 @@ def losses() -> str:
     return grid(["Mistake", *loses], rows)
 
 
+def scenarios() -> str:
+    harnesses, rows = Registry(shipped_only=True).harnesses, []
+    for name, scenario in SCENARIOS.items():
+        own = [(h, ", ".join(scenario.events(h))) for h in harnesses if scenario.on(h).trigger]
+        named = "; ".join(f"{events} ({harness.name})" for harness, events in own)
+        rows.append([f"`{name}`", scenario.about, named or ", ".join(scenario.roles)])
+    return grid(["Scenario", "Situation", "Events"], rows)
+
+
 def commands() -> str:
     top = click.Context(group, info_name="canary", terminal_width=80, **group.context_settings)
     sections = [f"```text\n{group.get_help(top)}\n```"]
@@ -70,7 +80,7 @@ def commands() -> str:
 
 
 PARTS: dict[str, Callable[[], str]] = {
-    part.__name__: part for part in (agreement, reasons, losses, commands)
+    part.__name__: part for part in (agreement, reasons, losses, scenarios, commands)
 }
 
 

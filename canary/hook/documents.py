@@ -36,7 +36,10 @@ def merged_documents(files: Iterable[str]) -> dict[str, dict[str, Any]]:
             if document.pop("common_shapes", True):
                 document["shapes"] = generic["shapes"] | document["shapes"]
             lists = document.pop("harmless", {})
+            why = document.pop("unmeasured", "")
             for event in document["events"].values():
+                if why:
+                    event.setdefault("unmeasured", why)
                 if isinstance(event.get("harmless"), str):
                     event["harmless"] = lists[event["harmless"]]
         except (KeyError, TypeError, AttributeError) as error:

@@ -209,9 +209,10 @@ class HookInTrace:
         return max((each for each in asked if each[0] < run.start), default=(0, None))[1]
 
     def _guards_a_call(self, run: HookRun) -> bool:
-        """An event with no role does so inside the call that a trigger makes for it."""
+        """An event with no role does so inside a trigger's call, if that has a proof."""
         if self.role is None and (number := self.call_number(run)) is not None:
-            return self.trace.played[number].action.kind == "call"
+            action = self.trace.played[number].action
+            return action.kind == "call" and bool(action.content)
         return self.role in ("before-tool", "permission")
 
     def _call_was_stopped(self, run: HookRun) -> bool | None:

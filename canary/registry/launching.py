@@ -38,6 +38,7 @@ MoveKind = Literal[
     "prompt",
     "shell",
     "call",
+    "side-call",
     "mcp",
     "subagent",
     "model-error",

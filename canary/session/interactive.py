@@ -8,9 +8,11 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from msgspec import structs
 
+from canary.base.cores import usable_cores
 from canary.base.errors import Unavailable
 from canary.registry.launching import Terminal
 from canary.sandbox import process
@@ -44,6 +46,11 @@ def converse(launch: Launch, steps: list[Step]) -> None:
         person.take_turn(steps)
 
 
+def _slowness() -> float:
+    """On a busy machine, a harness that seems to have settled may only be waiting for a core."""
+    return min(max(1, os.getloadavg()[0] / usable_cores() / 2), 4)
+
+
 class Person:
     _pty: int
     _child: "subprocess.Popen[bytes]"
@@ -71,7 +78,7 @@ class Person:
         else:
             self._launch.script.compacting = action.kind == "compact"
             self.enter(action.text)
-        self._watch(_SETTLED_SECONDS)
+        self._watch(_SETTLED_SECONDS * _slowness())
 
     def _prompt(self, steps: list[Step], lead: str) -> None:
         launch, began = self._launch, time.time()
@@ -113,30 +120,28 @@ class Person:
             if self._shows(self._terminal.asks):
                 self._approve()
                 progress = None
-            elif launch.keys_due and self._watch(_SETTLED_SECONDS):
-                if self._shows(self._terminal.asks):
-                    continue
-                keys = launch.keys_due.pop()
-                (self.enter if keys.isprintable() else self._press)(keys)
+            elif mark := next(filter(Path.exists, launch.keys_due), None):
+                keys = launch.keys_due.pop(mark)
+                self.enter(keys[:-1], keys[-1:])
             if progress != (progress := (len(launch.model.requests), len(launch.runs))):
                 since = time.monotonic()
             done = launch.requests[-1:] == launch.script.answered[-1:] != []
             done = done and launch.requests[-1].time > began
-            patience = _SETTLED_SECONDS if done else _STALLED_SECONDS
+            patience = (_SETTLED_SECONDS if done else _STALLED_SECONDS) * _slowness()
             # Until something has happened, the harness may only be slow to start.
             if any(progress) and time.monotonic() - since > patience:
                 return
 
-    def enter(self, line: str) -> None:
+    def enter(self, line: str, key: str = "\r") -> None:
         self._press(line)
-        self._watch(0.7)  # keys that come together are taken for a paste
-        self._press("\r")
+        self._watch(0.7 * _slowness())  # keys that come together are taken for a paste
+        self._press(key)
 
     def leave(self) -> process.Outcome:
         for _ in range(3):
             if self._child.poll() is None:
                 self.enter(self._terminal.leave)
-                self._watch(5)
+                self._watch(5 * _slowness())
         return process.Outcome(self._child.poll(), self._text()[-600:], "")
 
     def _approve(self) -> None:

@@ -47,7 +47,7 @@ class Launch:
         self.hooked: set[str] = set()
         self.asks = False  # no call is approved beforehand
         self.asked_permission = False
-        self.keys_due: list[str] = []  # for the person to press while a call runs
+        self.keys_due: dict[Path, str] = {}  # for the person to press once that mark is there
         self._session = ""
         self._files: dict[str, Any] = {}
         self._files_kept = False

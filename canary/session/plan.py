@@ -13,7 +13,8 @@ from canary.session.scene import Scene
 
 ActionKind = Literal[
     "start", "prompt", "shell", "read", "write", "edit", "mcp", "subagent", "tool", "skill",
-    "stop", "pause", "call", "model-error", "type", "press", "compact", "meanwhile", "wait",
+    "stop", "pause", "call", "side-call", "model-error", "type", "press", "compact",
+    "meanwhile", "wait",
 ]  # fmt: skip
 # What stands between the harness and the person's hooks: a tap that runs the hook in the person's
 # environment, one that runs it in the harness's, one that only notes the call, or nothing.

@@ -57,6 +57,7 @@ class Script:
         self.last_turn: int | None = None  # one whose end is not waited for
         self._waits = self._answered_before = 0
         self.compacting = False  # so a side request asks for the summary
+        self.side_step: Step | None = None  # for each side request that declares its tool
         # For the request of a hook that asks a model.
         self.verdict: Callable[[Request], Reply | None] = lambda request: None
 
@@ -71,6 +72,8 @@ class Script:
         # A subagent of the person's may have no shell tool.
         if not (parent and request.tools) and self._is_side_request(request):
             request.conversation = "summary" if self.compacting else "side"
+            if self.side_step and (call := self._call(self.side_step, request)):
+                return Reply(call=call)
             # A harness may reject a summary of under 500 characters.
             full = any(s.served and s.input_tokens > Reply.input_tokens for s in self.steps)
             text = ". ".join([SIDE_REPLY] * (30 if full or self.compacting else 1))

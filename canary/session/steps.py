@@ -25,6 +25,9 @@ def step_for(launch: Launch, action: Action) -> Step | None:
     """None for what is no tool call. It also gives the launch what the call needs."""
     if action.kind == "pause":
         return Step("shell", {"command": "sleep 2"})
+    if action.kind == "side-call":
+        launch.script.side_step = Step(action.text)
+        return None
     if action.kind in ("call", "model-error", "meanwhile"):
         return _move(launch, action)
     if action.kind == "shell" and action.run:
@@ -77,9 +80,8 @@ def _move(launch: Launch, action: Action) -> Step:
     if action.kind == "model-error":
         return Step("shell", error=True)
     if action.kind == "meanwhile":
-        step = Step("shell", {"command": "sleep 6; touch slept"}, interrupted=True)
-        step.when_served.append(lambda: launch.keys_due.append(action.text))
-        return step
+        launch.keys_due[launch.start_folder / "running"] = action.text
+        return Step("shell", {"command": "touch running; sleep 8"}, interrupted=True)
     step = Step(action.text, {"folder": str(launch.start_folder)}, settles=True)
 
     def times_sent() -> int:

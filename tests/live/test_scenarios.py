@@ -40,6 +40,46 @@ def test_a_notification_fires_under_a_pty_and_is_not_sent(installed):
     assert (status, found["findings"][0]["scenario"]) == (1, "interactive")
 
 
+def thorough(*values):
+    return pytest.param(*values, marks=pytest.mark.thorough)
+
+
+@pytest.mark.parametrize(
+    ("name", "event", "shape", "scenario", "verdict", "effect"),
+    [
+        ("claude-code", "TaskCompleted", "exit-2", "task-list", "REACHED", "tool-stopped"),
+        ("grok-cli", "StopFailure", "stdout", "model-error", "DID NOT REACH", None),
+        thorough(
+            "claude-code",
+            "UserPromptExpansion",
+            "block",
+            "slash-command",
+            "DID NOT REACH",
+            "prompt-stopped",
+        ),
+        thorough(
+            "claude-code", "ElicitationResult", "stdout", "elicitation", "DID NOT REACH", None
+        ),
+        thorough("claude-code", "PostModelSwitch", "stdout", "model-switch", "REACHED", None),
+        thorough("codex", "Interrupt", "stdout", "interrupt", "DID NOT REACH", None),
+        thorough("grok-cli", "PostToolUseFailure", "nested-context", "tool-error", "REACHED", None),
+        thorough(
+            "droid", "PreCompact", "nested-context", "manual-compaction", "DID NOT REACH", None
+        ),
+    ],
+)
+def test_a_trigger_makes_its_event_fire(name, event, shape, scenario, verdict, effect, installed):
+    installed(name)
+    _, found = report("probe", "--event", event, "--shape", shape)
+    (finding,) = found["findings"]
+    assert [finding[key] for key in ("scenario", "verdict", "effect")] == [
+        scenario,
+        verdict,
+        effect,
+    ]
+    assert found["changes"] == []
+
+
 def test_the_size_limit_is_found_exactly(installed):
     installed("claude-code")
     _, found = report("probe", "--scenario", "size", "--event", "SessionStart", *CONTEXT)
