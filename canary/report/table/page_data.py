@@ -97,13 +97,14 @@ def _event(entry: HarnessTable, name: str) -> Json:
 def _answer(entry: HarnessTable, version: str | None, event: str) -> Json:
     """For one release on which the event was measured or, with None, by what is stated."""
     knowledge = entry.knowledge
-    verdicts = {cell.verdict for cell in knowledge.event_cells(version, event)}
+    cells = knowledge.event_cells(version, event)
     return {
         "version": version,
         "context": _advice(entry, for_context(knowledge, version, event)),
         "blocking": _advice(entry, for_blocking(knowledge, version, event)),
         "arriving": [cell.shape for cell in knowledge.channels(version, event)],
-        "verdicts": sorted(verdicts),
+        "scenario": cells[0].scenario if cells else None,
+        "verdicts": sorted({cell.verdict for cell in cells}),
         "swept": knowledge.swept(version, event),
     }
 

@@ -68,14 +68,16 @@ function adviceParts(harness, event, version, { shape, snippet, cell, terminal }
 function limits(harness, event, version) {
   const cells = harness.cells.filter((cell) => cell.version === version && cell.event === event.name);
   const chips = (chosen, text) => chosen.length && spaced(chosen.map((cell) => cellChip(harness, cell, text?.(cell))));
-  const basic = cells.filter((cell) => cell.scenario === "basic" && cell.evidence === "wire");
+  const { scenario } = answerOn(event, version);
+  const telling = cells.filter((cell) => cell.scenario === scenario && cell.evidence === "wire");
   const silent = unique(cells.filter((cell) => cell.kind === "never").map((cell) => cell.scenario));
   return definitions([
-    ["Does not block", chips(basic.filter((cell) => cell.kind === "runs"), (cell) => cell.shape)],
-    ["Dropped", chips(basic.filter((cell) => cell.kind === "lost"), (cell) => cell.shape)],
+    ["Does not block", chips(telling.filter((cell) => cell.kind === "runs"), (cell) => cell.shape)],
+    ["Dropped", chips(telling.filter((cell) => cell.kind === "lost"), (cell) => cell.shape)],
     ["Never ran in", silent.map((name) => `${name} (${aboutScenario(name)})`).join(", ")],
     ["Limit, in characters", chips(cells.filter((cell) => cell.scenario === "size"))],
     ["Of two hooks' texts", chips(cells.filter((cell) => cell.scenario === "two-hooks"))],
+    ["Scenario", scenario && `${scenario}: ${aboutScenario(scenario)}`],
     ["Date", unique(cells.map((cell) => cell.date)).sort().join(", ")],
   ]);
 }

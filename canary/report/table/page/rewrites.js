@@ -17,6 +17,7 @@ function rewriteParts({ rewrites }, event, version) {
       outcome(form),
       works && copyable("the rewrite", form.text),
       works && form.text.includes(placeholder) && aside(`${placeholder} stands for the payload's own, with your change.`),
+      works && form.text.includes('"allow"') && warning("This form also says allow, so the harness may not ask the person."),
       rewrites.version !== version && warning(`This was measured on ${rewrites.version}, and not on ${version}.`),
       folded(
         `${count(tried.length, "form")} tried on ${rewrites.date}`,
