@@ -76,7 +76,14 @@ def record(program: Program, earlier: Received | None = None) -> Received:
     first = {(each.event, each.kind): each for each in (earlier.payloads if earlier else [])}
     variables = earlier.variables if earlier else {}
     known = {event for event, _ in first}
-    scenarios = [s for s in every if set(s.events(harness)) - known and s.can_drive(program)]
+    usual = set(SCENARIOS[BASIC].events(harness))
+    scenarios = [
+        each
+        for each in every
+        if each.can_drive(program)
+        and set(each.events(harness)) - known
+        and (each.name == BASIC or each.tools or set(each.events(harness)) - usual)
+    ]
     played = in_parallel(lambda each: _play(program, each), scenarios, program.label, unreported)
     for payload, values in (pair for pairs in played for pair in pairs):
         if first.setdefault((payload.event, payload.kind), payload) is payload:
@@ -118,7 +125,8 @@ def _play(program: Program, scenario: Scenario) -> list[tuple[Payload, dict[str,
             )
             found.append((payload, added))
         if trace.failure or not calls:
-            print(f"  {program.label}, {scenario.name}: {trace.failure or 'no hook ran'}")
+            why = trace.failure or "no hook ran"
+            print(f"  {program.label}, {scenario.name}: {why}", flush=True)
 
     # Some hooks take over a job by being there, so a trigger's scenario has few.
     own = [*scenario.events(program.harness), *program.harness.events_in(("before-tool",))]

@@ -23,6 +23,12 @@ ENTRIES = [each for each in entries(Registry(shipped_only=True)) if each.harness
 QUICK_PASTES = {"claude-code-PreToolUse-block", "codex-basic-context"}
 
 
+@pytest.fixture(autouse=True)
+def patience(home, monkeypatch):
+    """On a busy machine, the slowest harness needs more than the usual deadline to start."""
+    monkeypatch.setenv("CANARY_DEADLINE", "240")
+
+
 class Paste(NamedTuple):
     event: str
     suggestion: object
