@@ -173,6 +173,8 @@ def test_recordings_are_of_the_pinned_release_and_hold_nothing_of_a_machine(entr
     folders = set(re.findall(r"(?<![\w./>-])/(?:tmp|home|Users|root|var|opt)/[\w-]+", text))
     assert folders <= {"/tmp/scratch", "/home/you"}
     assert max(len(each.split()) for each in re.findall(r'"(?:[^"\\]|\\.)*"', text)) < 30
+    before = entry.received.of(entry.harness.events_in(("before-tool",))[0])
+    assert {"shell", "write", "edit"} <= {each.kind for each in before}
 
 
 @each_run

@@ -81,5 +81,6 @@ def shifts(entry: HarnessTable) -> list[Shift]:
 
 
 def _follows(old: str, new: str) -> bool:
+    """By their numbers alone, since a registry's mirror may list only some releases."""
     before, after = version_key(old)[0], version_key(new)[0]
     return bool(before) and after == (*before[:-1], before[-1] + 1)
