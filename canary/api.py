@@ -1,4 +1,4 @@
-"""The Python API. docs/python.md describes it; no other module is a promise."""
+"""The Python API. docs/reference/python.md describes it; no other module is a promise."""
 
 from canary.base.errors import CanaryError
 from canary.core.findings import Finding, Report

@@ -15,13 +15,14 @@ def test_generated_parts_are_current(page, replayed, monkeypatch):
     assert page.read_text() == filled(page), "Run: make docs"
 
 
-def test_links_lead_somewhere_and_the_readme_lists_every_page():
-    docs = sorted((ROOT / "docs").glob("*.md"))
+def test_links_lead_somewhere_and_the_index_lists_every_page():
+    docs = sorted((ROOT / "docs").rglob("*.md"))
     for page in [ROOT / "README.md", *docs]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), (page.name, target)
-    readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in docs if f"docs/{page.name}" not in readme] == []
+    index = (ROOT / "docs/README.md").read_text()
+    names = [str(page.relative_to(ROOT / "docs")) for page in docs]
+    assert [name for name in names if f"({name})" not in index] == ["README.md"]
 
 
 @pytest.mark.parametrize(("name", "schema"), schemas().items(), ids=lambda value: value[:12])

@@ -48,7 +48,7 @@ def reasons() -> str:
     sections = []
     for family, title in _FAMILIES.items():
         rows = [[f"`{r}`", r.verdict or "advice", r.meaning] for r in Reason if r.family == family]
-        sections.append(f"## {title}\n\n{grid(['Code', 'Verdict', 'When'], rows)}")
+        sections.append(f"### {title}\n\n{grid(['Code', 'Verdict', 'When'], rows)}")
     return "\n\n".join(sections)
 
 
@@ -86,7 +86,7 @@ PARTS: dict[str, Callable[[], str]] = {
 
 def pages() -> list[Path]:
     return [
-        page for page in sorted((ROOT / "docs").glob("*.md")) if _BLOCK.search(page.read_text())
+        page for page in sorted((ROOT / "docs").rglob("*.md")) if _BLOCK.search(page.read_text())
     ]
 
 

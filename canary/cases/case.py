@@ -1,4 +1,4 @@
-"""A case, as docs/cases.md describes it."""
+"""A case, as docs/how-to/write-cases.md describes it."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

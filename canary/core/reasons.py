@@ -1,4 +1,4 @@
-"""The four verdicts, and every reason for one. docs/reasons.md is generated from this."""
+"""The four verdicts, and every reason for one. docs/reference/verdicts.md is generated from this."""
 
 from enum import StrEnum
 from typing import Literal

@@ -1,4 +1,4 @@
-"""A project's record of hook runs. docs/formats.md describes the folder."""
+"""A project's record of hook runs. docs/reference/formats.md describes the folder."""
 
 from __future__ import annotations
 

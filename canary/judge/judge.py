@@ -1,4 +1,4 @@
-"""The one place where a hook's verdict is decided. docs/verdicts.md states these rules in words."""
+"""The one place where a hook's verdict is decided. docs/reference/verdicts.md states the rules."""
 
 from collections.abc import Sequence
 from dataclasses import replace

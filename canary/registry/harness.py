@@ -1,4 +1,4 @@
-"""The form of harness.toml. docs/adding-a-harness.md explains each table."""
+"""The form of harness.toml. docs/internals/adding-a-harness.md explains each table."""
 
 from typing import Any, Literal, get_args
 

@@ -51,7 +51,7 @@ MoveKind = Literal[
 
 
 class Move(Struct, array_like=True, forbid_unknown_fields=True):
-    """One thing that the person or the model does. docs/adding-a-harness.md lists the kinds."""
+    """One thing that the person or the model does. See docs/internals/adding-a-harness.md."""
 
     kind: MoveKind
     text: str = ""

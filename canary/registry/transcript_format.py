@@ -44,7 +44,7 @@ class TranscriptKey(Coverage, forbid_unknown_fields=True, kw_only=True):
 
 
 class Store(Struct, forbid_unknown_fields=True):
-    """A SQLite database of sessions. docs/transcript-stores.md explains the queries."""
+    """A SQLite database of sessions. docs/internals/harness-files.md explains the queries."""
 
     files: list[str]
     sessions: str

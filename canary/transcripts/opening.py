@@ -1,4 +1,4 @@
-"""Opens a transcript as seekable UTF-8 JSON Lines. docs/inputs.md lists the forms."""
+"""Opens a transcript as seekable UTF-8 JSON Lines. docs/reference/inputs.md lists the forms."""
 
 import os
 import stat

@@ -39,7 +39,9 @@ def test_every_listed_command_runs():
 def test_the_api_example_catches_the_silent_hook_and_passes_once_it_says_its_text(project):
     names = {}
     exec(
-        re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1],
+        re.search(
+            r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.DOTALL
+        )[1],
         names,
     )
     with pytest.raises(AssertionError, match="logged-only"):

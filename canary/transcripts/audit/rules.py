@@ -1,4 +1,4 @@
-"""The form of audit.toml: what marks a hook's run in a transcript. docs/audit.md explains it."""
+"""The form of audit.toml: what marks a hook's run in a transcript. See docs/reference/audit.md."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""From the places where a text is found to a verdict. docs/verdicts.md states these rules."""
+"""From the places where a text is found to a verdict, as docs/reference/verdicts.md states."""
 
 from typing import Any
 
