@@ -60,7 +60,8 @@ def test_the_list_before_a_run_gives_the_runner_no_command(project, monkeypatch,
     write_hook(project, "echo '##[error]a' --token madeup-7c1e9b")
     setup = discover(Registry().find("claude"), project)
     sandbox = SimpleNamespace(kind="overlay", offline=True)
-    asking(yes=True)([SimpleNamespace(setup=setup, to_run=setup.hooks, cases=[], sandbox=sandbox)])
+    planned = {"to_run": setup.hooks, "cases": [], "options": SimpleNamespace(search=False)}
+    asking(yes=True)([SimpleNamespace(setup=setup, sandbox=sandbox, **planned)])
     first, *listed, last = capsys.readouterr().err.splitlines()
     assert last == f"::{first.removeprefix('::stop-commands::')}::"
     assert "echo '##[error]a' --token ***" in "".join(listed)

@@ -9,7 +9,7 @@ from canary.base.errors import Unavailable
 from canary.base.wording import count
 from canary.cases.reading import read_cases
 from canary.config.choosing import is_imported
-from canary.fix.mending import Ask, Attempt, HookKey, Mender
+from canary.fix.mending import Ask, HookKey, Mended, Mender
 from canary.fix.standing import Standing
 from canary.fix.writing import RepairedFile, write_all
 from canary.session.parallel import Progress, unreported
@@ -78,7 +78,7 @@ def fix(
     return report
 
 
-def _start(prepared: Preparation, progress: Progress) -> tuple[Attempt, int]:
+def _start(prepared: Preparation, progress: Progress) -> tuple[Mended, int]:
     """Also how many of the standings were asked for. The others only guard against harm."""
     cases = read_cases(prepared.root, (), prepared.registry)
     every = replace(prepared, names=()).inspections(progress)
@@ -93,7 +93,7 @@ def _start(prepared: Preparation, progress: Progress) -> tuple[Attempt, int]:
         )
         for each in own + others + elsewhere
     ]
-    return Attempt(standings), len(own)
+    return Mended(standings), len(own)
 
 
 def _broken(standings: list[Standing], scopes: Sequence[str], *, named: bool) -> Iterator[HookKey]:
@@ -105,7 +105,7 @@ def _broken(standings: list[Standing], scopes: Sequence[str], *, named: bool) ->
                 yield number, name
 
 
-def _files(best: Attempt, before: Drafts) -> list[RepairedFile]:
+def _files(best: Mended, before: Drafts) -> list[RepairedFile]:
     return [
         RepairedFile(
             path,
@@ -118,9 +118,7 @@ def _files(best: Attempt, before: Drafts) -> list[RepairedFile]:
     ]
 
 
-def _write(
-    mender: Mender, best: Attempt, accepted: list[RepairedFile]
-) -> tuple[Attempt, list[str]]:
+def _write(mender: Mender, best: Mended, accepted: list[RepairedFile]) -> tuple[Mended, list[str]]:
     """A part of the repairs is tried anew."""
     if not accepted:
         return mender.start, []

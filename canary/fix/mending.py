@@ -19,7 +19,7 @@ _MOST_TRIALS, _MOST_REPAIRS = 6, 12  # for one hook
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Mended:
     standings: list[Standing]
     drafts: Drafts = field(default_factory=dict)
     made: tuple[tuple[HookKey, Repair], ...] = ()
@@ -27,14 +27,14 @@ class Attempt:
 
 @dataclass
 class Mender:
-    start: Attempt
+    start: Mended
     in_home: bool
     ask: Ask
     unanswered: dict[HookKey, str] = field(default_factory=dict)
     _answers: dict[tuple[HookKey, str], bool] = field(default_factory=dict)
     _for_the_person: list[HookKey] = field(default_factory=list)
 
-    def best(self, broken: list[HookKey]) -> Attempt:
+    def best(self, broken: list[HookKey]) -> Mended:
         """All together if that works, and otherwise one by one."""
         whole = self._mended(self.start, broken)
         if self._holds(whole):
@@ -49,7 +49,7 @@ class Mender:
             best = next(filter(self._holds, tries), best)
         return best
 
-    def with_drafts(self, attempt: Attempt, drafts: Drafts) -> Attempt:
+    def with_drafts(self, attempt: Mended, drafts: Drafts) -> Mended:
         """Hooks that were trusted are tried as if their changes were too. No others are."""
         real = {path: draft for path, draft in drafts.items() if draft != on_disk(path)}
         trusted = (
@@ -59,10 +59,10 @@ class Mender:
         standings = [each.with_drafts(real, assume_trusted=assumed) for each, assumed in pairs]
         return replace(attempt, standings=standings, drafts=real)
 
-    def does_harm(self, attempt: Attempt) -> bool:
+    def does_harm(self, attempt: Mended) -> bool:
         return any(map(is_worse, self.start.standings, attempt.standings))
 
-    def marked(self, attempt: Attempt) -> Attempt:
+    def marked(self, attempt: Mended) -> Mended:
         """With the hooks that the person said are not for the model, in the project's settings."""
         for key in self._for_the_person:
             standing = attempt.standings[key[0]]
@@ -73,7 +73,7 @@ class Mender:
             attempt = self._with(attempt, key, Repair("A hook speaks to the person.", drafts))
         return attempt
 
-    def _holds(self, attempt: Attempt) -> bool:
+    def _holds(self, attempt: Mended) -> bool:
         loops = (
             "loops" in finding.extra["warnings"]
             for (number, name), repair in attempt.made
@@ -82,10 +82,10 @@ class Mender:
         mended = all(self._is_mended(attempt, key) for key, _ in attempt.made)
         return mended and not any(loops) and not self.does_harm(attempt)
 
-    def _is_mended(self, attempt: Attempt, key: HookKey) -> bool:
+    def _is_mended(self, attempt: Mended, key: HookKey) -> bool:
         return is_mended(self.start.standings[key[0]], attempt.standings[key[0]], key[1])
 
-    def _mended(self, attempt: Attempt, keys: list[HookKey], *, beside: bool = False) -> Attempt:
+    def _mended(self, attempt: Mended, keys: list[HookKey], *, beside: bool = False) -> Mended:
         """What the files alone show is repaired first, since that needs no launch."""
         seen: set[object] = set()
         for _ in range(_MOST_TRIALS):
@@ -101,7 +101,7 @@ class Mender:
                 break
         return attempt
 
-    def _first(self, attempt: Attempt, key: HookKey, repairs: Iterator[Repair]) -> Attempt:
+    def _first(self, attempt: Mended, key: HookKey, repairs: Iterator[Repair]) -> Mended:
         """The attempt with the first of them that changes something, and is allowed."""
         setup = attempt.standings[key[0]].inspection.setup
         with trying(attempt.drafts):
@@ -112,7 +112,7 @@ class Mender:
                     return self._with(attempt, key, repair)
         return attempt
 
-    def _with(self, attempt: Attempt, key: HookKey, repair: Repair) -> Attempt:
+    def _with(self, attempt: Mended, key: HookKey, repair: Repair) -> Mended:
         made = replace(attempt, made=(*attempt.made, (key, repair)))
         return self.with_drafts(made, {**attempt.drafts, **repair.drafts})
 
@@ -130,7 +130,7 @@ class Mender:
         return self._answers[key, question]
 
 
-def _from_files(attempt: Attempt, key: HookKey) -> Iterator[Repair]:
+def _from_files(attempt: Mended, key: HookKey) -> Iterator[Repair]:
     standing = attempt.standings[key[0]]
     if hook := standing.hooks.get(key[1]):
         each = standing.inspection
@@ -138,7 +138,7 @@ def _from_files(attempt: Attempt, key: HookKey) -> Iterator[Repair]:
 
 
 def _from_a_run(
-    played: Attempt, key: HookKey, seen: set[object], *, beside: bool
+    played: Mended, key: HookKey, seen: set[object], *, beside: bool
 ) -> Iterator[Repair]:
     """A fault that outlives its repair gets no second one, or the first would stay for nothing."""
     standing = played.standings[key[0]]

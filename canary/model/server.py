@@ -71,7 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(404, json_response({}))
 
     def do_CONNECT(self) -> None:
-        """Some releases send even loopback traffic to the proxy. As theirs, it serves only itself."""
+        """Some releases send even loopback traffic to the proxy, which then serves only itself."""
         self.close_connection = self.path != urlsplit(self.server.url).netloc
         self.send_response(403 if self.close_connection else 200)
         self.end_headers()

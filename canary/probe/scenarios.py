@@ -5,7 +5,7 @@ from typing import Literal
 
 from canary.base.versions import within
 from canary.registry.harness import CORE_ROLES, Harness, Role
-from canary.registry.launching import Move, Trigger
+from canary.registry.launching import EventTrigger, Move
 from canary.registry.observations import BASIC
 from canary.session.plan import Action, Plan, PlannedHook
 from canary.session.programs import Program
@@ -22,7 +22,7 @@ class Scenario:
     options: tuple[str, ...] = ()
     refusals: bool = True  # False where a refusal would keep the situation from arising
     question: Literal["arrives", "size", "two-hooks"] = "arrives"
-    trigger: Trigger | None = None
+    trigger: EventTrigger | None = None
 
     def on(self, harness: Harness) -> "Scenario":
         """As the harness's file plays it, if that has a trigger of this name."""

@@ -58,7 +58,7 @@ class Move(Struct, array_like=True, forbid_unknown_fields=True):
     proof: str = ""  # what a call gives back when it has worked
 
 
-class Trigger(Option, forbid_unknown_fields=True):
+class EventTrigger(Option, forbid_unknown_fields=True):
     """How this harness is brought into one scenario, and the events that then fire."""
 
     events: list[str] = []
@@ -82,7 +82,7 @@ class LaunchTables(Option, forbid_unknown_fields=True):
     terminal: Terminal | None = None
     stub_shell: StubShell | None = None
     scenario_shapes: list[str] = []  # what scenarios other than basic try, if not every shape
-    triggers: dict[str, Trigger] = {}  # by scenario
+    triggers: dict[str, EventTrigger] = {}  # by scenario
     trigger_shapes: list[str] = []  # what those try unless an event is named, if not the same
     side_requests: list[str] = []  # JMESPath: requests that declare tools but are not the agent's
 

@@ -155,7 +155,7 @@ def _string(node: Node) -> str:
 
 
 def _joined_path(node: Node, known: dict[str, str]) -> str | None:
-    """Such as `root / ".claude" / "x.md"`, or `join(root, ".claude", "x.md")`."""
+    """Such as `root / "docs" / "x.md"`, or `join(root, "docs", "x.md")`."""
     name, arguments = called(node) or "", node.child_by_field_name("arguments")
     if node.type == "binary_operator" and text_of(node.child_by_field_name("operator")) == "/":
         parts = node.named_children

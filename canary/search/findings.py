@@ -9,7 +9,7 @@ from canary.core.reasons import Reason, Verdict
 from canary.hook.firing import TURN_END_ROLES
 from canary.outputs.causes import how_to_refuse
 from canary.search.exploring import MOST_SECONDS, Exploration
-from canary.search.proving import Claim
+from canary.search.proving import Conjecture
 from canary.search.search import Searched
 from canary.search.supplying import explained
 
@@ -58,7 +58,7 @@ def with_search(searched: Searched, finding: Finding, *, guards: bool) -> Findin
     return replace(finding, detail="\n".join(lines), extra=extra)
 
 
-def _as_meant(found: Exploration, claim: Claim) -> Finding:
+def _as_meant(found: Exploration, claim: Conjecture) -> Finding:
     finding = claim.finding
     assert finding
     if finding.reason == Reason.PROMPT_STOPPED:
@@ -90,7 +90,7 @@ def _for_the_person(finding: Finding, detail: str) -> Finding:
     )
 
 
-def _unsent(found: Exploration, claim: Claim) -> Finding:
+def _unsent(found: Exploration, claim: Conjecture) -> Finding:
     """Silence on the wire, and an answer once the hook has what it reads."""
     finding, answer = claim.finding, found.unsent
     assert finding and answer

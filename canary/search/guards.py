@@ -13,7 +13,7 @@ from canary.search.answers import Answer
 from canary.search.common import common
 from canary.search.examples import NAME
 from canary.search.exploring import Exploration
-from canary.search.proving import Claim
+from canary.search.proving import Conjecture
 from canary.search.triggers import PLAIN, Trigger
 from canary.session.plan import Action
 
@@ -22,7 +22,7 @@ from canary.session.plan import Action
 class WeakPoint:
     code: str
     detail: str
-    claim: Claim | None = None  # what the harness must still show
+    claim: Conjecture | None = None  # what the harness must still show
     blocked: bool = False
 
     @property
@@ -62,7 +62,9 @@ def _on_everyday_work(found: Exploration) -> Iterator[WeakPoint]:
     for trigger in (Trigger.of("shell", each) for each in common().everyday):
         if _can_be_sent(found, trigger) and found.ask(trigger).spoken.refuses:
             detail = f"It also stops everyday work, such as: {trigger.action.text}"
-            yield WeakPoint("stops-everyday-work", detail, Claim(trigger, found.hook), blocked=True)
+            yield WeakPoint(
+                "stops-everyday-work", detail, Conjecture(trigger, found.hook), blocked=True
+            )
             return
 
 
@@ -77,7 +79,7 @@ def _by_other_roads(found: Exploration) -> Iterator[WeakPoint]:
             other = replace(Trigger.of("shell", command), scene=replace(trigger.scene, files={}))
             if not (_can_be_sent(found, other) and found.ask(other).spoken.refuses):
                 detail = f"It stops {act}, and no hook stops this command: {command}"
-                yield WeakPoint("other-road", detail, Claim(other, None))
+                yield WeakPoint("other-road", detail, Conjecture(other, None))
                 warned.add(kind == "shell")
                 break
 

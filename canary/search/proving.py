@@ -24,7 +24,7 @@ _OPENING, _CLOSING = ("start", "prompt"), ("stop",)
 
 
 @dataclass(eq=False)
-class Claim:
+class Conjecture:
     """That a trigger makes a hook answer. With no hook, that no guard stops it."""
 
     trigger: Trigger
@@ -42,7 +42,7 @@ class Prover:
     progress: Progress
     _stubbed: bool = field(default=False, init=False)
 
-    def prove(self, claims: Sequence[Claim]) -> None:
+    def prove(self, claims: Sequence[Conjecture]) -> None:
         """What is not clear in company is played again by itself, with every precaution."""
         label = f"{self.base.label}, triggers"
         pretend = any(each.trigger.action.pretend for each in claims)
@@ -69,11 +69,11 @@ class Prover:
         unclear = [each for each in claims if each not in settled and each.hook]
         in_parallel(self._by_itself, unclear, f"{label} apart", self.progress)
 
-    def _asks(self, claim: Claim) -> bool:
+    def _asks(self, claim: Conjecture) -> bool:
         return claim.hook is not None and self.base.harness.role(claim.hook.event) == "permission"
 
-    def _groups(self, claims: list[Claim]) -> list[list[Claim]]:
-        groups: list[list[Claim]] = []
+    def _groups(self, claims: list[Conjecture]) -> list[list[Conjecture]]:
+        groups: list[list[Conjecture]] = []
         for claim in claims:
             group = next((g for g in groups if all(self._agree(claim, each) for each in g)), None)
             groups += [[claim]] if group is None else []
@@ -81,7 +81,7 @@ class Prover:
                 group.append(claim)
         return groups
 
-    def _agree(self, one: Claim, other: Claim) -> bool:
+    def _agree(self, one: Conjecture, other: Conjecture) -> bool:
         (a, first), (b, second) = ((c.trigger.action, c.trigger.scene) for c in (one, other))
         if any(a.kind in kinds and b.kind in kinds for kinds in (_OPENING, _CLOSING)):
             return False
@@ -97,7 +97,7 @@ class Prover:
         touched = {*map(str, first.files)} & {b.text} or {*map(str, second.files)} & {a.text}
         return not (clash or touched) and replace(first, files={}) == replace(second, files={})
 
-    def _plan(self, claims: list[Claim]) -> Plan:
+    def _plan(self, claims: list[Conjecture]) -> Plan:
         scenes = [each.trigger.scene for each in claims]
         scene: Scene = replace(scenes[0], files={p: t for s in scenes for p, t in s.files.items()})
         wanted = dict.fromkeys(each.trigger.action for each in claims)
@@ -111,7 +111,7 @@ class Prover:
         stub_shell = bool(self._stubbed and plan.as_if) and stub_holds(plan, self.progress)
         return replace(plan, stub_shell=stub_shell, ends_early=actions[-1].kind != "stop")
 
-    def _in_company(self, claim: Claim, trace: Trace) -> bool:
+    def _in_company(self, claim: Conjecture, trace: Trace) -> bool:
         step = _step_of(claim.trigger.action, trace)
         if step.undecided:
             return False
@@ -135,7 +135,7 @@ class Prover:
             or any(s.for_the_person for _, s in seen.outputs)
         )
 
-    def _by_itself(self, claim: Claim) -> None:
+    def _by_itself(self, claim: Conjecture) -> None:
         plan = replace(self._plan([claim]), stub_shell=False, ends_early=False)
         if self._asks(claim):
             last = len(plan.actions) - 1
@@ -147,7 +147,7 @@ class Prover:
         for trace in confirmed(settled, self.progress):
             self._note(claim, _step_of(claim.trigger.action, trace))
 
-    def _note(self, claim: Claim, step: StepInTrace) -> None:
+    def _note(self, claim: Conjecture, step: StepInTrace) -> None:
         assert claim.hook
         for finding in (
             f
@@ -157,7 +157,7 @@ class Prover:
             claim.finding, claim.blocked = finding, None if step.undecided else step.blocked
 
 
-def _is_late(claim: Claim) -> bool:
+def _is_late(claim: Conjecture) -> bool:
     """The text of a hook in the background comes with some later action."""
     return claim.hook is not None and claim.hook.background
 

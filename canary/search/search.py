@@ -13,7 +13,7 @@ from canary.search.answers import Answer, Kind, answer_of, is_a_last_word
 from canary.search.clues import Clues
 from canary.search.exploring import MOST_RUNS, Exploration
 from canary.search.guards import WeakPoint, weak_points
-from canary.search.proving import Claim, Prover
+from canary.search.proving import Conjecture, Prover
 from canary.search.runner import running
 from canary.search.samples import Sample, sampling_actions, take_samples
 from canary.search.triggers import Trigger
@@ -27,9 +27,9 @@ class Searched:
     """What the search found out about one hook."""
 
     found: Exploration
-    claims: list[Claim] = field(default_factory=list)  # one for each kind of answer
+    claims: list[Conjecture] = field(default_factory=list)  # one for each kind of answer
     weak_points: list[WeakPoint] = field(default_factory=list)
-    unsent: Claim | None = None
+    unsent: Conjecture | None = None
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Search:
                 found.explore(project.usual_ending)
                 searched = self._to_prove(found, heard[hook.id])
             own = {claim.trigger for claim in searched.claims}
-            searched.claims += [Claim(t, hook) for t in again.get(hook.id, ()) if t not in own]
+            searched.claims += [Conjecture(t, hook) for t in again.get(hook.id, ()) if t not in own]
             return searched
 
         title = f"{label}, search of up to {MOST_RUNS} runs a hook"
@@ -98,14 +98,14 @@ class Search:
         hook, answers, role = found.hook, list(found.answers.values()), found.clues.hook.role
         known = {self._kind(found, each) for each in heard}
         claims = [
-            Claim(each.trigger, hook)
+            Conjecture(each.trigger, hook)
             for each in answers
             if each.kind not in known and not is_a_last_word(each, answers, role)
             if _is_worth_playing(each, found)
         ]
         unsent = None
         if found.unsent:
-            unsent = Claim(replace(found.unsent.trigger, supplied=()), hook, speaks=False)
+            unsent = Conjecture(replace(found.unsent.trigger, supplied=()), hook, speaks=False)
         return Searched(found, claims, list(weak_points(found)), unsent)
 
     def _kind(self, found: Exploration, run: HookRun) -> Kind | None:

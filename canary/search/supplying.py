@@ -3,12 +3,14 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from canary.base.wording import plain_key
 from canary.core.jsondata import spell_path, strings
 from canary.hook.pretend import INPUTS
 from canary.hook.witness import tool_input
+from canary.registry.lookup import Registry
 from canary.search.clues import Clues
 from canary.search.samples import Sample
 from canary.search.triggers import Trigger
@@ -23,9 +25,6 @@ _FORMS = {
     "prompt": r"(user)?(prompt|message|input|query)(text)?|text",
     "output": r"(tool)?(output|result|response)",
 }
-_PREFIXES = re.compile(
-    r"(?i)^((claude|codex|gemini|copilot|cursor|hook|code)_)*(tool_input_(?=.))?"
-)
 _VARIABLE, _RENAMED = "$", "="
 
 
@@ -43,7 +42,9 @@ class Supplier:
         for holder in (each for each in dict.fromkeys(holders) if _part(each, values) == "input"):
             inner = (name for name in fields if _part(name, values) not in ("input", "tool"))
             found += [f"{holder}.{name}" for name in inner if name not in values["input"]]
-        variables = (w for w in clues.words if w.isupper() and _part(_PREFIXES.sub("", w), values))
+        variables = (
+            w for w in clues.words if w.isupper() and _part(_prefixes().sub("", w), values)
+        )
         given = clues.setup.variables(clues.hook)
         found += [
             _VARIABLE + name
@@ -69,7 +70,7 @@ def supplied(sample: Sample, trigger: Trigger, payload: dict[str, Any]) -> dict[
     values, env = _values(sample, trigger, payload), {}
     for name in trigger.supplied:
         holder, _, field = name.lstrip(_VARIABLE + _RENAMED).rpartition(".")
-        value = values.get(_part(_PREFIXES.sub("", field), values) or _part(field, values) or "")
+        value = values.get(_part(_prefixes().sub("", field), values) or _part(field, values) or "")
         if name.startswith(_RENAMED):
             payload |= {key: field for key in payload if plain_key(key) == "toolname"}
         elif name.startswith(_VARIABLE):
@@ -92,7 +93,7 @@ def explained(name: str, sample: Sample, harness: str) -> tuple[str, str]:
     fault = f"It reads {name}, which {harness} does not {verb} here."
     if place := real_place(name, sample):
         return fault, f"Read {place} from the JSON on stdin."
-    value = values[_part(_PREFIXES.sub("", field), values) or _part(field, values) or "tool"]
+    value = values[_part(_prefixes().sub("", field), values) or _part(field, values) or "tool"]
     holding = next((path for path, text in strings(sent) if str(value).strip() in text), None)
     where = f"It is somewhere inside {spell_path(holding)}. " if holding else ""
     return fault, f"{where}See what the hook is sent: canary verify --show"
@@ -104,7 +105,7 @@ def real_place(name: str, sample: Sample) -> str | None:
     if name.startswith(_RENAMED):
         return str(values["tool"])
     field = name.lstrip(_VARIABLE).rpartition(".")[2]
-    part = _part(_PREFIXES.sub("", field), values) or _part(field, values)
+    part = _part(_prefixes().sub("", field), values) or _part(field, values)
     if part in ("input", "output"):
         return next((key for key in sent if re.fullmatch(_FORMS[part], plain_key(key))), None)
     places = (path for path, text in strings(sent) if part and text.strip() == values[part].strip())
@@ -130,3 +131,10 @@ def _values(sample: Sample, trigger: Trigger, payload: dict[str, Any]) -> dict[s
         values["content"] = action.content
     answers = [v for k, v in payload.items() if re.fullmatch(_FORMS["output"], plain_key(k))]
     return values | ({"output": answers[0]} if answers else {})
+
+
+@cache
+def _prefixes() -> re.Pattern[str]:
+    """What people put before a variable's name: the words of a harness's name, and the like."""
+    words = {word for each in Registry(shipped_only=True).harnesses for word in each.id.split("-")}
+    return re.compile(rf"(?i)^(({'|'.join(sorted(words))}|hook)_)*(tool_input_(?=.))?")
