@@ -28,7 +28,7 @@ def counted(report, event, names=None):
     total = Counter()
     for finding in report.findings:
         name = PurePath(finding.extra.get("hook", "")).name
-        if finding.event == event and (names is None or name in names):
+        if finding.event == event and "counts" in finding.extra and (not names or name in names):
             total.update(finding.extra["counts"] | {"runs": finding.extra["runs"]})
     return total
 

@@ -15,16 +15,21 @@ from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.transcripts.audit.command import audit
 from canary.transcripts.audit.outputs import OutputReader
-from canary.transcripts.audit.rules import audit_rules
+from canary.transcripts.audit.rules import AuditRules, audit_rules
 from canary.transcripts.recordings import read_recording
-from tests.auditing import assert_finds_everything, assert_no_contradiction, counted
+from tests.auditing import (
+    assert_finds_everything,
+    assert_no_contradiction,
+    counted,
+    lost_on_the_wire,
+)
 from tests.forms import FORMS
 from tests.support import ROOT
 
 AUDITED = ROOT / "fixtures/audit"
 CLAUDE = AUDITED / "claude-code/2.1.358"
 RELEASES = sorted(path.relative_to(AUDITED).as_posix() for path in AUDITED.glob("*/*"))
-HARNESSES = ["claude-code", "copilot-cli", "droid"]
+HARNESSES = sorted({release.partition("/")[0] for release in RELEASES})
 
 
 def replay(release):
@@ -103,8 +108,39 @@ def test_agrees_with_the_wire_on_every_shape(harness):
 
 
 def test_a_harness_that_names_no_runs_is_not_accused():
-    (finding,) = audit([ROOT / "fixtures/recorded/codex"]).findings
+    (finding,) = audit([ROOT / "fixtures/recorded/opencode"], harness="opencode").findings
     assert (finding.verdict, finding.reason) == (Verdict.CANNOT_TELL, "not-recorded")
+
+
+@pytest.mark.parametrize("harness", Registry().harnesses, ids=lambda harness: harness.id)
+def test_each_harness_has_rules_that_were_proved_or_says_why_not(harness):
+    rules = audit_rules(harness.id, Registry().folders)
+    assert bool(rules.runs) == (harness.id in HARNESSES)
+    assert rules.limits != AuditRules().limits
+
+
+@pytest.mark.parametrize("release", ["gemini-cli/0.72.0", "kimi-code/2.1.0", "qwen-code/0.24.4"])
+def test_deliveries_alone_are_no_all_clear(release):
+    report, wire = replay(release)
+    assert any(map(lost_on_the_wire, wire))
+    assert (report.exit_status, report.findings[-1].reason) == (3, "not-recorded")
+    assert "canary verify" in report.findings[-1].fix
+
+
+def test_codex_shows_each_cut():
+    report, wire = replay("codex/0.177.3")
+    assert counted(report, None)["cut"] == 2
+    assert counted(report, None)["reached"] <= sum(truth["whole"] for truth in wire)
+    assert counted(report, "PreToolUse")["reached"] == counted(report, "Stop")["reached"] == 2
+
+
+def test_grok_names_the_hook_behind_each_delivery_cut_and_failure():
+    report, wire = replay("grok-cli/1.0.41")
+    after_tool = [truth for truth in wire if truth["event"] == "PostToolUse"]
+    ours = counted(report, "PostToolUse")
+    failing = next(truth for truth in wire if truth["hooks"] == ["failing.sh"])
+    assert (ours["cut"], ours["lost"]) == (1, failing["outputs"])
+    assert ours["reached"] == sum(truth["whole"] for truth in after_tool)
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -18,8 +18,7 @@ from canary.fix.printing import as_json, exits_with_a_text, that_printed, to_str
 from canary.fix.reading import reading_instead
 from canary.fix.repairs import scripts_of
 from canary.fix.writing import RepairedFile, write_all
-from canary.judge.answers import with_its_reason
-from canary.outputs.reading import read_output
+from canary.outputs.reading import read_output, with_its_reason
 from tests.doctoring import CLAUDE, REGISTRY, discover, hooks, write
 
 pytestmark = pytest.mark.usefixtures("hook_tools")

@@ -3,10 +3,15 @@
 import json
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
+from canary.base.templates import merge
+from canary.config.layouts import Hook, hook_document
 from canary.core.jsondata import strings
-from canary.registry.harness import Role
+from canary.registry.harness import Harness, Role
 from canary.session.launch import Launch
 
 MARK = "note:"
@@ -97,12 +102,57 @@ def unusual() -> list[Ordinary]:
     ]
 
 
+def other_answers() -> list[Ordinary]:
+    """What is no plain note or refusal. Each that stops or changes a call waits for its name."""
+
+    def on_call(name: str, role: Role, body: str, **keys: Any) -> Ordinary:
+        return Ordinary(name, role, body, _asks(name), keys=keys)
+
+    def once_answered(keys: dict[str, Any], **beside: str) -> str:
+        answer = {"hookSpecificOutput": {"hookEventName": "{event}"} | keys} | beside
+        return f"echo '{json.dumps(answer)}'"
+
+    hidden = {"stdout": "It is hidden.", "stderr": "", "interrupted": False}
+    again = f"""echo "$input" | grep -qi 'active": *true' && echo All done now || {BLOCK}"""
+    return [
+        Ordinary("crash", "session-start", "python3 -c 'import absent_module'"),
+        Ordinary("chatter", "session-start", "echo Installed 1 package in 2ms >&2"),
+        Ordinary("relay", "prompt", 'echo "$input"'),
+        on_call("absent", "before-tool", "absent-program"),
+        on_call("dies", "before-tool", "exit 3"),
+        on_call("wrong-stream", "before-tool", f"{PLAIN}; exit 2"),
+        on_call(
+            "aside",
+            "before-tool",
+            once_answered({"permissionDecision": "deny"}, systemMessage="Only for you"),
+        ),
+        on_call("late", "before-tool", f"{PLAIN} >&2; exit 2", **{"async": True}),
+        on_call(
+            "rewrite", "before-tool", once_answered({"updatedInput": {"command": "touch other"}})
+        ),
+        on_call("replace", "after-tool", once_answered({"updatedToolOutput": hidden})),
+        on_call(
+            "misreplace", "after-tool", once_answered({"updatedToolOutput": "It is withheld."})
+        ),
+        on_call("unparsed", "after-tool", "sh -c 'if then fi'"),
+        on_call("objection", "after-tool", f"{PLAIN}; exit 2"),
+        Ordinary("loop", "turn-end", again),
+        Ordinary("goodbye", "session-end", "echo Session logged"),
+    ]
+
+
 def install(launch: Launch, hooks: list[Ordinary]) -> None:
-    config, folder = launch.harness.config, launch.box.project / "hooks"
-    folder.mkdir()
     path = launch.add_hooks([])
+    launch.add_file(path, written(launch.harness, launch.box.project / "hooks", hooks))
+
+
+def written(harness: Harness, folder: Path, hooks: list[Ordinary]) -> Any:
+    """Writes the scripts, and gives the config that names them."""
+    config = harness.config
+    document: dict[str, Any] = {}
+    folder.mkdir()
     for hook in hooks:
-        event = launch.harness.events_in((hook.role,))[0]
+        event = harness.events_in((hook.role,))[0]
         tag = hook.voice or f"{hook.name}-$$"
         script = folder / f"{hook.name}.sh"
         script.write_text(
@@ -112,11 +162,9 @@ def install(launch: Launch, hooks: list[Ordinary]) -> None:
             f"{hook.body.replace('{event}', event)}\n"
         )
         script.chmod(0o755)
-        handler = config.handler | {config.command_key: str(script)} | hook.keys
-        entry: Any = {event: [handler if config.layout == "flat" else {"hooks": [handler]}]}
-        for key in reversed(config.root):
-            entry = {key: entry}
-        launch.add_file(path, entry)
+        keyed = structs.replace(config, handler=config.handler | hook.keys)
+        document = merge(document, hook_document(keyed, [Hook(event, str(script))]))
+    return document
 
 
 def wire_truth(launch: Launch, hooks: list[Ordinary]) -> list[dict[str, Any]]:

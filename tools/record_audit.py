@@ -17,6 +17,7 @@ from canary.registry.observations import today
 from canary.session.launch import Launch, launching
 from canary.session.programs import Program, resolve, targets
 from canary.session.script import Step
+from canary.transcripts.audit.rules import audit_rules
 from canary.transcripts.find import stored_transcripts
 from canary.transcripts.transcript import Transcript
 from tools import ordinary_hooks
@@ -66,25 +67,29 @@ class _KeepingNotes(Scrubber):
 
 
 def record(program: Program) -> None:
-    harness = program.harness
-    folder = RECORDED / harness.id / program.version
     with launching(program) as launch:
         hooks = converse(launch)
-        shutil.rmtree(folder, ignore_errors=True)
-        scrubber = _KeepingNotes(launch.box.root)
-        for main in stored_transcripts(harness, launch.box.home):
-            with Transcript(main, Registry(), harness) as transcript:
-                files = [main, *transcript.subagent_files()]
-            for file in files:
-                # Without the harness's dot folder, so that no harness takes these for its own.
-                name = Path(*file.relative_to(launch.box.home).parts[1:]).as_posix()
-                target = folder / "transcripts" / scrubber.paths(name)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_text(scrubber.lines(file.read_bytes()))
         wire = ordinary_hooks.wire_truth(launch, hooks)
+        keep(program, launch.box.home, _KeepingNotes(launch.box.root), wire)
+    print(f"{program.label}: {sum(each['runs'] for each in wire)} runs of {len(hooks)} hooks")
+
+
+def keep(program: Program, home: Path, scrubber: Scrubber, wire: list[dict[str, Any]]) -> None:
+    harness, registry = program.harness, Registry()
+    folder = RECORDED / harness.id / program.version
+    shutil.rmtree(folder, ignore_errors=True)
+    beside = audit_rules(harness.id, registry.folders).beside
+    for main in stored_transcripts(harness, home):
+        with Transcript(main, registry, harness) as transcript:
+            files = [main, *transcript.subagent_files(), *(main.parent / name for name in beside)]
+        for file in files:
+            # Without the harness's dot folder, so that no harness takes these for its own.
+            name = Path(*file.relative_to(home).parts[1:]).as_posix()
+            target = folder / "transcripts" / scrubber.paths(name)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_text(scrubber.lines(file.read_bytes()))
     about = {"format": 1, "harness": harness.id, "version": program.version, "date": today()}
     (folder / "truth.json").write_text(json.dumps(about | {"wire": wire}, indent=1) + "\n")
-    print(f"{program.label}: {sum(each['runs'] for each in wire)} runs of {len(hooks)} hooks")
 
 
 def main(names: list[str]) -> None:

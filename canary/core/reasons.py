@@ -163,6 +163,8 @@ class Reason(StrEnum):
     BAD_FLAGS = "bad-flags", _UNSURE, "transcript", "`emit` was given flags that it could not use, and printed nothing."
     HARNESS_UNKNOWN = "harness-unknown", _UNSURE, "transcript", "`emit` did not recognise the harness, and printed nothing."
     CANCELLED = "cancelled", _UNSURE, "transcript", "The hook was killed, perhaps by the person."
+    NO_REASON = "no-reason", _UNSURE, "transcript", "The hook refused, and the model got the harness's stand-in for a reason. The transcript does not show whether the hook gave one."
+    OWN_LINE = "own-line", _UNSURE, "transcript", "The hook is one of canary's own, which try shapes that get lost on purpose."
     NO_HOOK_RECORDS = "no-hook-records", _UNSURE, "transcript", "No run shows. That is not NEVER RAN, since a quiet hook may leave no record."
 
     CURRENT = "current", _UNSURE, "install", "This canary would write the same line."

@@ -14,8 +14,7 @@ from canary.fix.printing import as_json, exits_with_a_text, that_printed, to_str
 from canary.fix.reading import reading_instead
 from canary.fix.repairs import Change, HookScript, Repair, scripts_of
 from canary.hook.choice import Choice
-from canary.judge.answers import with_its_reason
-from canary.outputs.reading import Spoken, objects_in, read_output
+from canary.outputs.reading import Spoken, objects_in, read_output, with_its_reason
 from canary.search.supplying import real_place
 from canary.verify.inspection import Inspection
 

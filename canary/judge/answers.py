@@ -4,14 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from canary.outputs.reading import Spoken, read_output
+from canary.outputs.reading import Spoken, read_output, with_its_reason
 from canary.registry.harness import Harness
 from canary.session.plan import PlannedHook
 from canary.session.trace import HookRun
 
 Outputs = list[tuple[HookRun, Spoken]]
-# A refusal in these roles is the model's to act on, so it needs the reason.
-_NEEDS_A_REASON = ("before-tool", "permission", "after-tool", "turn-end", "subagent-end")
 _GOES_ON = re.compile(r'\A\s*\{\s*"async"\s*:\s*true\b.*\}\s*')
 
 
@@ -30,15 +28,6 @@ def read_run(harness: Harness, hook: PlannedHook, run: HookRun) -> Spoken:
     if role == "session-end" and spoken.is_plain:
         return _as_aside(spoken)
     return with_its_reason(spoken, role)
-
-
-def with_its_reason(spoken: Spoken, role: str | None) -> Spoken:
-    """A refusal's only text is meant for the model, wherever the hook put it."""
-    denies = spoken.refuses and not spoken.decisions & {"ask", "force_ask"}
-    halts = (spoken.answer or {}).get("continue") is False
-    if denies and not (halts or spoken.messages) and role in _NEEDS_A_REASON:
-        return replace(spoken, messages=list(spoken.asides.values()), paths=list(spoken.asides))
-    return spoken
 
 
 def with_last_word_aside(outputs: Outputs, continued: Callable[[HookRun], bool]) -> Outputs:

@@ -7,10 +7,9 @@ from canary.core.findings import Finding, found
 from canary.core.reasons import Reason, Verdict
 from canary.judge.answers import read_run
 from canary.judge.hook_in_trace import HookInTrace
-from canary.outputs.crashes import Crash, crash_in
+from canary.outputs.crashes import NOT_LAUNCHED, Crash, crash_in
 from canary.session.trace import HookRun
 
-_NOT_LAUNCHED = (126, 127)
 _LONGEST = 300  # characters of an error
 _OPENINGS = {
     Reason.SYNTAX_ERROR: "It has a syntax error",
@@ -64,7 +63,7 @@ def stumble(seen: HookInTrace) -> str | None:
 def _crash(seen: HookInTrace, run: HookRun) -> tuple[HookRun, Crash] | None:
     own, hook = run.wrapped or run, seen.hook
     status, complaint = own.status or 0, own.stderr.strip()
-    if status in _NOT_LAUNCHED and not own.stdout.strip():
+    if status in NOT_LAUNCHED and not own.stdout.strip():
         return run, Crash(Reason.CANNOT_LAUNCH, complaint or f"exit status {status}")
     spoken = read_run(seen.trace.harness, hook, own)
     if status == 0 and own.stdout.strip() and (spoken.messages or spoken.refuses):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from canary.core.reasons import Reason
 from canary.outputs.chatter import own_words
 
+NOT_LAUNCHED = (126, 127)
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
 # Who complains, and then of what.
 _SHELL_LINE = re.compile(r"(?P<who>[^:\n]+):(?: -c:| eval:)?(?: line)? ?\d+: (?P<what>.*)")

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from canary.base.wording import plain_key
@@ -31,6 +31,8 @@ _REPLACEMENTS = {
 _REFUSALS = ("deny", "block", "ask", "force_ask", "reject", "refuse", "denied", "blocked")
 _STATUS_WORDS = {"ok", "success", "pass", "passed", "skipped", "done", "none", "continue", "allow"}
 _APPROVALS = ("allow", "approve", "ask")
+# A refusal in these roles is the model's to act on, so it needs the reason.
+_NEEDS_A_REASON = ("before-tool", "permission", "after-tool", "turn-end", "subagent-end")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -66,6 +68,15 @@ def read_output(harness: Harness, stdout: str, stderr: str, status: int) -> Spok
         return Spoken([stderr.strip()], False, shape, spoken.refuses, "stderr")
     if status:
         spoken.shape = None  # no shape has text on stdout and a failing status
+    return spoken
+
+
+def with_its_reason(spoken: Spoken, role: str | None) -> Spoken:
+    """A refusal's only text is meant for the model, wherever the hook put it."""
+    denies = spoken.refuses and not spoken.decisions & {"ask", "force_ask"}
+    halts = (spoken.answer or {}).get("continue") is False
+    if denies and not (halts or spoken.messages) and role in _NEEDS_A_REASON:
+        return replace(spoken, messages=list(spoken.asides.values()), paths=list(spoken.asides))
     return spoken
 
 

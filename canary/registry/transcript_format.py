@@ -63,6 +63,7 @@ class TranscriptFormat(Struct, forbid_unknown_fields=True):
     version: str | None = None
     session: str | None = None
     cwd: str | None = None
+    cwd_file: str | None = None  # beside it, with the folder: bare, or as JSON for `cwd`
     time: str | None = None
     event: str | None = None
     model_turn: str | None = None

@@ -1,10 +1,11 @@
-"""Finds a project's newest session."""
+"""Finds the sessions on this machine, and tells which are a project's."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from glob import escape, glob
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from canary.core.runs import Run
 from canary.hook.folders import project_root
@@ -56,10 +57,16 @@ def named_transcript(run: Run, registry: Registry) -> Path | None:
     return path.parent / sibling if sibling else path
 
 
-def newest_session(
+class FoundSession(NamedTuple):
+    path: Path
+    modified: float
+    whose: Literal["this project's", "another project's", "of no known project", "unreadable"]
+
+
+def newest_first(
     project: Path, runs: list[Run], registry: Registry, only: Harness | None
-) -> Path | None:
-    """The transcript written last, whether or not a hook fired in it."""
+) -> Iterator[FoundSession]:
+    """Every session, whether or not a hook fired in it. Each is opened only when it is reached."""
     named = {path for run in runs if (path := named_transcript(run, registry))}
     harnesses = [only] if only else registry.harnesses
     files = {path for h in harnesses for path in _matching(h.transcript.files, None)}
@@ -76,17 +83,27 @@ def newest_session(
         if runs and runs[-1].harness == harness.id and runs[-1].session not in by_id:
             ours |= {store: modified(store) for store in unread}
     times |= ours
-    for path in sorted(times, key=times.__getitem__, reverse=True):
+
+    def placed(path: Path) -> FoundSession:
         if path in ours:
-            return path
+            return FoundSession(path, times[path], "this project's")
         # Where a session is in both, the store holds more than the file.
         if path in named and path.exists():
             run = next(run for run in runs if named_transcript(run, registry) == path)
-            return by_id.get(run.session, path)
-        with suppress(Unreadable), Transcript(path, registry) as transcript:
-            if transcript.session in sessions or _belongs(transcript.cwd, project):
-                return by_id.get(transcript.session, path)
-    return None
+            return FoundSession(by_id.get(run.session, path), times[path], "this project's")
+        try:
+            with Transcript(path, registry) as transcript:
+                own, cwd = transcript.session, transcript.cwd
+        except Unreadable:
+            return FoundSession(path, times[path], "unreadable")
+        if own in sessions or _belongs(cwd, project):
+            return FoundSession(by_id.get(own, path), times[path], "this project's")
+        if cwd:
+            return FoundSession(path, times[path], "another project's")
+        return FoundSession(path, times[path], "of no known project")
+
+    present = [path for path, time in times.items() if time or path in ours]
+    return map(placed, sorted(present, key=times.__getitem__, reverse=True))
 
 
 def session_in(path: Path, project: Path, runs: list[Run], registry: Registry) -> Path:

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from msgspec import Struct
 
-from canary.core.jsondata import JsonPath
+from canary.core.jsondata import JsonPath, loads
 from canary.registry.expressions import evaluate
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
@@ -94,7 +94,13 @@ class Transcript:
 
     @cached_property
     def cwd(self) -> str | None:
-        return self._first_text(self.form.cwd, self._head())
+        if not self.form.cwd_file:
+            return self._first_text(self.form.cwd, self._head())
+        with suppress(OSError, ValueError):
+            stated = (self.path.parent / self.form.cwd_file).read_bytes()
+            cwd = evaluate(self.form.cwd, loads(stated)) if self.form.cwd else stated.decode()
+            return cwd.strip() if isinstance(cwd, str) else None
+        return None
 
     @cached_property
     def started(self) -> float | None:
@@ -242,6 +248,9 @@ class Transcript:
 
     def between(self, start: int, end: int) -> Iterator[Line]:
         return takewhile(lambda line: line.offset < end, lines.after(self.file, start))
+
+    def before(self, offset: int) -> Iterator[Line]:
+        return lines.backwards(self.file, offset)
 
     def _head(self) -> Iterator[Line]:
         return islice(lines.forwards(self.file), SAMPLE)

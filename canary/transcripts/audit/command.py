@@ -92,11 +92,14 @@ def _report(tally: Tally, totals: list[GroupTotal], settings: AuditSettings) -> 
         notes[0] += f" Left out {count(copies, 'copy', 'copies')} in resumed or forked sessions."
     for name, files in sorted(tally.files.items()):
         limits = f"{registry.find(name).name}: {rules[name].limits}"
-        if name in seen:
+        shows_runs = rules[name].runs and not rules[name].hides_losses
+        if name in seen and shows_runs:
             notes.append(limits)
             continue
-        reason = Reason.NO_HOOK_RECORDS if rules[name].runs else Reason.NOT_RECORDED
+        reason = Reason.NO_HOOK_RECORDS if shows_runs else Reason.NOT_RECORDED
         detail = f"No run of a hook shows in {count(files, 'transcript')}. {limits}"
+        if name in seen:
+            detail = f"Other outputs may have been lost. {limits}"
         fix = f"Run your hooks on the wire: canary verify {name}"
         findings.append(found(reason, detail, "transcript", harness=name, fix=fix))
     unreadable, damaged = sorted(set(tally.unreadable)), sorted(tally.damaged)
@@ -127,7 +130,7 @@ def _report(tally: Tally, totals: list[GroupTotal], settings: AuditSettings) -> 
 def _worst_first(finding: Finding) -> tuple[object, ...]:
     counts = finding.extra["counts"]
     harm = counts["lost"] + counts["cut"]
-    names = (finding.harness, finding.event, finding.extra["hook"])
+    names = (finding.harness, finding.event or "", finding.extra["hook"])
     return finding.minor, WORST_FIRST.index(finding.verdict), -harm, names
 
 

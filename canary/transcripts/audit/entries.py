@@ -13,6 +13,7 @@ from canary.core.findings import Finding
 from canary.core.reasons import Reason
 from canary.registry.expressions import compiled
 from canary.registry.knowledge import Knowledge
+from canary.transcripts.audit.failures import failure
 from canary.transcripts.audit.outputs import OutputForm, OutputReader
 from canary.transcripts.audit.rules import AuditRules, DeliveryRule, RecordRule, RunRule
 
@@ -38,6 +39,8 @@ class LoggedRun(Struct):
     milliseconds: float | None
     failed: bool
     doubt: Reason | None  # the reason why its loss may not be concluded
+    outcome: Reason | None  # where the record itself settles it
+    change: str | None  # the answer, if it changes a tool's input or output
     cut: bool = False
     prediction: Finding | None = None  # of the table, where it explains the outcome
 
@@ -52,8 +55,9 @@ class Delivery(Struct):
 class CompiledRule:
     """One rule, ready to run."""
 
-    def __init__(self, rule: RecordRule, outputs: OutputReader) -> None:
+    def __init__(self, rule: RecordRule, outputs: OutputReader, stand_in: str | None) -> None:
         self.rule, self._outputs = rule, outputs
+        self._stand_in = re.compile(stand_in) if stand_in else None
         self.when = rule.when and compiled(rule.when)
         self.event, self.firing = compiled(rule.event), compiled(rule.firing)
         self._lists = [compiled(each) for each in rule.each]
@@ -67,23 +71,25 @@ class CompiledRule:
 
     def entries(
         self, record: dict[str, Any], place: RecordInfo
-    ) -> Iterator[tuple[LoggedRun | Delivery, str | None]]:
-        """Each with the id of its firing."""
-        rule = self.rule
-        for number, view in enumerate(self._items(record) if self._lists else (record,)):
-            text, command = self._text(view), None
-            if type(text) is not str:
-                text = None
-            if self._pattern:
-                if not (found := self._pattern.search(text or "")):
-                    continue
-                groups = found.groupdict()
-                text, command = groups.get("text"), groups.get("command")
+    ) -> Iterator[tuple[LoggedRun | Delivery, str | None, str | None]]:
+        """Each with the id of its firing, and with its event where the text names that."""
+        rule, number = self.rule, 0
+        for view in self._items(record) if self._lists else (record,):
             firing = name if type(name := self.firing(view)) is str else None
-            if type(rule) is RunRule:
-                yield self._run(rule, view, place, number, command, text), firing
-            elif type(rule) is DeliveryRule and text and (text := text.strip()):
-                yield Delivery(place, number, rule, text), firing
+            for groups in self._parts(whole if type(whole := self._text(view)) is str else None):
+                text, number = groups.get("text"), number + 1
+                if type(rule) is RunRule:
+                    run = self._run(rule, view, place, number, groups.get("command"), text)
+                    yield run, firing, groups.get("event")
+                elif type(rule) is DeliveryRule and text and (text := text.strip()):
+                    yield Delivery(place, number, rule, text), firing, None
+
+    def _parts(self, text: str | None) -> list[dict[str, Any]]:
+        if self._pattern is None:
+            return [{"text": text}]
+        if self.rule.repeats:
+            return [found.groupdict() for found in self._pattern.finditer(text or "")]
+        return [first.groupdict()] if (first := self._pattern.search(text or "")) else []
 
     def _items(self, record: dict[str, Any]) -> list[dict[str, Any]]:
         lists = [each(record) for each in self._lists]
@@ -99,26 +105,36 @@ class CompiledRule:
         self, rule: RunRule, view: Any, place: RecordInfo, number: int, named: Any, sent: str | None
     ) -> LoggedRun:
         command, stdout, stderr, status, taken, unsure = self._fields(view)
-        command = named or command
+        command = named or (command if type(command) is str else None)
+        stdout = stdout if type(stdout) is str else ""
         stderr = stderr if type(stderr) is str else ""
         status = status if type(status) is int else 0
         if stderr and self._noise:
-            stderr = self._noise.sub("", stderr)
+            stated = (found := self._noise.search(stderr)) and found.groupdict().get("status")
+            stderr, status = self._noise.sub("", stderr), int(stated or status)
         if rule.began:
             began, ended = self._span(view)
             taken = ended - began if type(began) is type(ended) is int else None
-        form, messages = self._outputs.read(stdout if type(stdout) is str else "", stderr, status)
+        form, messages = self._outputs.read(stdout, stderr, status)
+        spoken, outcome = form.spoken, None
+        if rule.refusal and sent:
+            stands_in = self._stand_in and self._stand_in.fullmatch(sent.strip())
+            outcome = Reason.NO_REASON if stands_in else failure(command, sent, 2)
+        elif spoken.stream == "stderr" or (status and not stdout):
+            outcome = failure(command, stderr.strip(), status)
         return LoggedRun(
             place,
             number,
             rule,
-            command if type(command) is str else None,
+            command,
             form,
             messages,
             sent or None,
             taken if type(taken) in (int, float) and 0 <= taken < 1e12 else None,
             status not in (0, 2),
             Reason.NOT_RECORDED if unsure else None,
+            outcome or rule.outcome,
+            stdout if spoken.new_input or spoken.new_output else None,
         )
 
 
@@ -129,9 +145,12 @@ class CompiledRules:
         self.harness, self.stated = knowledge.harness, rules  # as audit.toml states them
         self.outputs = OutputReader(knowledge)
         self.marks = [mark.encode() for mark in rules.marks]
+        self.events = {
+            alias: name for name, e in self.harness.events.items() for alias in e.aliases
+        }
         self.cut = re.compile(rules.cut, re.DOTALL) if rules.cut else None
         every = (*rules.starts, *rules.runs, *rules.deliveries)
-        self._readers = [CompiledRule(rule, self.outputs) for rule in every]
+        self._readers = [CompiledRule(rule, self.outputs, rules.stand_in) for rule in every]
         self.readers = lru_cache(1024)(self._readers_of)
         self.shows_delivery = lru_cache(1024)(self.harness.transcript.shows_delivery)
 

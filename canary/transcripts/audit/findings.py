@@ -6,15 +6,19 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
+from msgspec import structs
+
 from canary.base.wording import count
 from canary.config.project_settings import FILE
 from canary.core.findings import Finding, found
 from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
+from canary.hook.firing import TURN_END_ROLES
 from canary.registry.knowledge import Knowledge
 from canary.transcripts.audit.outcomes import OUTCOMES
 from canary.transcripts.audit.rules import AuditRules
 from canary.transcripts.audit.tally import GroupTotal
+from canary.transcripts.audit.worker import CANARYS
 
 _DOUBTS = {
     Reason.NOT_RECORDED: "The transcript does not show whether {output} reached the model.",
@@ -24,6 +28,28 @@ _DOUBTS = {
         "The transcript does not show whether a timeout or the person stopped {runs}."
     ),
     Reason.NO_MODEL_TURN: "No model turn has yet followed {runs}.",
+    Reason.EFFECT_UNSEEN: "No record shows what became of a change to a tool's call in {runs}.",
+    Reason.NO_REASON: "It refused in {runs}, and no reason of its own reached the model.",
+}
+_SHOW = "To see the error, run: canary verify"
+# Losses that the table does not explain: what happened, and what to do.
+_CAUSES = {
+    Reason.TIMED_OUT: (
+        "The hook was killed before it finished, and the agent went on.",
+        "Make the hook faster, or raise its timeout.",
+    ),
+    Reason.CRASHED: ("The hook crashed.", _SHOW),
+    Reason.SYNTAX_ERROR: ("The hook has a syntax error.", _SHOW),
+    Reason.MISSING_SCRIPT: ("Its script could not be found.", _SHOW),
+    Reason.CANNOT_LAUNCH: ("A command could not be launched.", _SHOW),
+    Reason.NO_EFFECT: (
+        "The harness ignored its change to the tool's input or output.",
+        "To get the form that works, run: canary verify",
+    ),
+    Reason.IN_BACKGROUND: (
+        "It runs in the background, so its refusal stopped nothing.",
+        'Remove "async": true from the hook.',
+    ),
 }
 
 
@@ -47,8 +73,10 @@ class _HookTotals:
     """`totals` are in the order of their last runs."""
 
     def __init__(self, totals: list[GroupTotal], knowledge: Knowledge, rules: AuditRules) -> None:
-        self._totals, self._knowledge, self._rules = totals, knowledge, rules
         self._group = totals[0].group
+        if knowledge.harness.role(self._group.event) in TURN_END_ROLES:
+            totals = _with_last_word_aside(totals)
+        self._totals, self._knowledge, self._rules = totals, knowledge, rules
         self._counts: Counter[str] = Counter()
         for total in totals:
             self._counts[total.group.outcome] += total.runs
@@ -62,6 +90,9 @@ class _HookTotals:
         if bad := self._with("lost", "cut"):
             deciding = bad[-1]
             detail, fix = self._loss(bad), self._fix(deciding)
+        elif unheard := [t for t in self._totals if t.group.reason == Reason.NO_REASON]:
+            deciding = unheard[-1]
+            detail, fix = self._expectation(deciding)
         elif good := self._with("reached"):
             deciding = good[-1]
             detail = f"{self._share('reached')} reached the model."
@@ -78,13 +109,20 @@ class _HookTotals:
             deciding = self._totals[-1]
             detail = "It ran and printed nothing for the model."
         group, example = deciding.group, deciding.example
+        reason = group.reason
+        detail = " ".join(filter(None, self._with_doubts(detail, reason)))
+        if group.label == CANARYS and reason.verdict != Verdict.REACHED:
+            reason, fix = Reason.OWN_LINE, None
+            detail = "It tries each shape in turn, lost ones too. canary check reports on those."
+        has_run = reason.verdict == Verdict.NEVER_RAN and self._counts["reached"]
         return found(
-            group.reason,
-            " ".join(filter(None, self._with_doubts(detail, group.reason))),
+            reason,
+            detail,
             "transcript",
+            verdict=Verdict.DID_NOT_REACH if has_run else reason.verdict,
             harness=group.harness,
             version=group.version,
-            event=group.event,
+            event=group.event or None,
             shape=group.shape,
             where=f"{example.file}:{example.line}",
             fix=fix,
@@ -107,15 +145,15 @@ class _HookTotals:
     def _loss(self, bad: list[GroupTotal]) -> str:
         counts, latest, parts = self._counts, bad[-1], []
         if counts["lost"]:
-            killed = all(total.group.reason == Reason.TIMED_OUT for total in self._with("lost"))
-            parts.append(f"{self._share('lost')} {'never came' if killed else 'went to the log'}")
+            logged = any(total.group.reason not in _CAUSES for total in self._with("lost"))
+            parts.append(f"{self._share('lost')} {'went to the log' if logged else 'never came'}")
         if counts["cut"]:
             parts.append(f"{self._share('cut')} {'was' if counts['cut'] == 1 else 'were'} cut")
         whole = " whole" if counts["cut"] else ""
         parts.append(f"{format(counts['reached'], ',') if counts['reached'] else 'none'} reached")
         sentences = [f"{'; '.join(parts)} the model{whole}."]
-        if latest.group.reason == Reason.TIMED_OUT:
-            sentences.append("The hook was killed before it finished, and the agent went on.")
+        if latest.group.reason in _CAUSES:
+            sentences.append(_CAUSES[latest.group.reason][0])
         elif latest.example.prediction:
             sentences.append(latest.example.prediction.detail)
         good = self._with("reached")
@@ -128,8 +166,8 @@ class _HookTotals:
 
     def _fix(self, total: GroupTotal) -> str | None:
         group, prediction = total.group, total.example.prediction
-        if group.reason == Reason.TIMED_OUT:
-            return "Make the hook faster, or raise its timeout."
+        if group.reason in _CAUSES:
+            return _CAUSES[group.reason][1]
         if group.outcome == "cut":
             size = self._knowledge.size(group.version, group.event)
             limit = f"within {size.whole:,} characters" if size and size.cut else "shorter"
@@ -144,6 +182,8 @@ class _HookTotals:
 
     def _expectation(self, total: GroupTotal) -> tuple[str, str | None]:
         prediction, step = total.example.prediction, "Run your hooks on the wire: canary verify"
+        if total.group.reason == Reason.NO_REASON:
+            return "", f"With exit status 2, print the reason on stderr. {step}"
         if prediction and prediction.verdict == Verdict.DID_NOT_REACH:
             detail = f"The table expects it to be lost. {prediction.detail}"
             return detail, joined(step, prediction.fix)
@@ -172,6 +212,18 @@ class _HookTotals:
             "slowest_ms": round(max(total.slowest for total in totals)) if timed else None,
             "shared_time": self._rules.shared_time,
         }
+
+
+def _with_last_word_aside(totals: list[GroupTotal]) -> list[GroupTotal]:
+    """As in `verify`: a hook that has sent the agent back, and then lets go, tells the person."""
+    if not any(total.group.outcome == "reached" for total in totals):
+        return totals
+    return [
+        structs.replace(total, group=total.group._replace(reason=Reason.NOT_FOR_THE_MODEL))
+        if total.group.shape in ("stdout", "stderr") and total.group.outcome == "lost"
+        else total
+        for total in totals
+    ]
 
 
 def _first(totals: Iterable[GroupTotal]) -> float | None:

@@ -6,8 +6,11 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from canary.core.findings import Finding
+from canary.config.matchers import TOOL_ROLES
+from canary.core.findings import NOTHING_TO_SEND, WORST_FIRST, Finding
 from canary.core.reasons import Reason, Verdict
+from canary.outputs.reading import with_its_reason
+from canary.transcripts.audit.effects import effect
 from canary.transcripts.audit.entries import CompiledRules, Delivery, LoggedRun
 from canary.transcripts.transcript import Transcript
 
@@ -18,6 +21,7 @@ Outcome = Literal[
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 _OUTCOME_OF: dict[Reason, Outcome] = {
     Reason.DELIVERED: "reached",
+    Reason.TOOK_EFFECT: "reached",
     Reason.TRUNCATED: "cut",
     Reason.ALREADY_SENT: "repeated",
     Reason.NOT_FOR_THE_MODEL: "for_the_person",
@@ -29,11 +33,12 @@ _NEARBY_LINES = 64  # after a run, among which its delivery would be
 
 
 def outcome_of(reason: Reason) -> Outcome:
-    return _OUTCOME_OF.get(reason, "lost" if reason.verdict == Verdict.DID_NOT_REACH else "unknown")
+    return _OUTCOME_OF.get(reason, "unknown" if reason.verdict == Verdict.CANNOT_TELL else "lost")
 
 
 class LoggedFiring(Struct):
     event: str
+    id: str | None
     runs: list[LoggedRun] = []
     deliveries: list[Delivery] = []
 
@@ -55,12 +60,28 @@ class FiringOutcomes:
             sent = [text for run in firing.runs if run.sent for text in run.messages]
             self._history.update(map(hash, [*sent, *(each.sent for each in firing.deliveries)]))
         for run in firing.runs:
-            if run.sent is None:
-                yield run, self._unsent(run, firing.event)
+            if run.outcome:
+                reason = run.outcome
+                run.prediction = self._predict(run, firing.event) if run.messages else None
+            elif run.sent is None:
+                reason = self._unsent(run, firing.event)
             else:
                 limit = run.rule.cut_at
                 cut = run.cut or bool(limit and len(run.sent.encode(errors="replace")) >= limit)
-                yield run, self._sent(run.sent, run.place.offset, cut)
+                reason = self._sent(run.sent, run.place.offset, cut)
+            yield run, self._with_its_change(run, firing, reason) if run.change else reason
+
+    def _with_its_change(self, run: LoggedRun, firing: LoggedFiring, said: Reason) -> Reason:
+        """As in `verify`, a hook that changes something and speaks too is as good as the worse."""
+        role = self._rules.harness.role(firing.event)
+        if role not in TOOL_ROLES or (role != "after-tool" and run.form.spoken.refuses):
+            return said
+        # Of two changes to one call, no record says whose was used.
+        alone = sum(bool(each.change) for each in firing.runs) == 1
+        changed = effect(self._transcript, self._rules, run, firing.id if alone else None)
+        if said in NOTHING_TO_SEND:
+            return changed
+        return min(changed, said, key=lambda each: WORST_FIRST.index(each.verdict))
 
     def _predict(self, run: LoggedRun, event: str) -> Finding:
         return self._rules.outputs.predict(run.form, run.place.version, event)
@@ -117,9 +138,14 @@ class FiringOutcomes:
         rule, role, parts = run.rule, self._rules.harness.role(event), self._for_the_person
         listed = parts and any(part in (run.command or "") for part in parts)
         aside = listed or rule.for_the_person or role == "notification"
+        aside = aside or (role == "session-end" and run.form.spoken.is_plain)
+        if rule.background and run.form.spoken.refuses and role in ("before-tool", "permission"):
+            return Reason.IN_BACKGROUND
         if rule.cancelled and not aside:
             return run.doubt or Reason.TIMED_OUT
         if not run.messages:
+            if run.form.spoken.refuses and with_its_reason(run.form.spoken, role).messages:
+                return Reason.NO_REASON
             if rule.for_the_person or run.form.spoken.for_the_person:
                 return Reason.NOT_FOR_THE_MODEL
             return run.doubt if run.doubt and not rule.stdout else Reason.SILENT
@@ -146,7 +172,9 @@ class FiringOutcomes:
     def _damage_follows(self, offset: int) -> bool:
         """A surprising loss must not rest on a delivery that was garbled beyond its mark."""
         following = self._transcript.between(offset, self._transcript.size)
-        return any(line.record is None for line in islice(following, _NEARBY_LINES))
+        damaged = (line for line in islice(following, _NEARBY_LINES) if line.record is None)
+        answered = self._transcript.answered_after(offset)
+        return any(line.content.endswith(b"\n") or not answered for line in damaged)
 
 
 def _may_carry(delivery: Delivery, run: LoggedRun) -> bool:

@@ -9,6 +9,7 @@ import orjson
 from canary.core.findings import Finding, found
 from canary.core.reasons import Reason, Verdict
 from canary.outputs.causes import advice, cause
+from canary.outputs.chatter import is_chatter, own_words
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken, read_output
 from canary.registry.knowledge import Knowledge
@@ -35,7 +36,9 @@ class OutputReader:
 
     def read(self, stdout: str, stderr: str, status: int) -> tuple[OutputForm, list[str]]:
         """The output's form, and its messages for the model."""
-        stdout, stderr = stdout.strip(), stderr.strip()
+        stdout, stderr = stdout.strip(), stderr and own_words(stderr)
+        if stdout and stdout[0] != "{" and is_chatter(stdout):
+            stdout = ""
         if stderr and (status == 2 or not stdout):
             return self._form_of("", "text", status), [stderr]
         if "{" not in stdout:
@@ -45,6 +48,8 @@ class OutputReader:
             outline = orjson.dumps(_outline(answer)) if type(answer) is dict else None
         except (ValueError, TypeError, RecursionError):
             outline = None
+        if outline is not None and _is_payload(answer):
+            return self.read("", stderr, status)
         if outline is None:
             spoken = read_output(self._harness, stdout, "", status)
             return self._alike(spoken), spoken.messages
@@ -64,8 +69,9 @@ class OutputReader:
             self._forms.clear()
         envelope = (spoken.answer or {}).get("hookSpecificOutput")
         named = str(envelope.get("hookEventName")) if isinstance(envelope, dict) else None
-        flags = (spoken.for_the_person, spoken.refuses, bool(spoken.broken_json))
-        keys = (tuple(spoken.answer or ()), tuple(spoken.paths), named)
+        flags = (spoken.for_the_person, spoken.refuses, bool(spoken.broken_json), spoken.decisions)
+        changes = [each and each[0] for each in (spoken.new_input, spoken.new_output)]
+        keys = (tuple(spoken.answer or ()), tuple(spoken.paths), named, *changes)
         key = (spoken.shape, spoken.stream, flags, keys)
         return self._forms.setdefault(key, OutputForm(replace(spoken, messages=[])))
 
@@ -75,6 +81,11 @@ class OutputReader:
         verdict = predict(*about).verdict
         reason, detail = _SURPRISE if verdict == Verdict.REACHED else cause(*about)
         return found(reason, detail, "predicted", verdict=verdict, fix=advice(*about))
+
+
+def _is_payload(answer: dict[str, Any]) -> bool:
+    """The hook only passes its input on."""
+    return "hook_event_name" in answer and "session_id" in answer
 
 
 def _outline(value: Any) -> Any:

@@ -1,9 +1,11 @@
 """The form of audit.toml: what marks a hook's run in a transcript. See docs/reference/audit.md."""
 
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
+from canary.core.reasons import Reason
 from canary.registry.expressions import validate
 from canary.registry.lookup import layered
 
@@ -17,7 +19,9 @@ class RecordRule(Struct, forbid_unknown_fields=True, kw_only=True):
     firing: str | None = None  # an id that the records of one firing of the event share
     each: list[str] = []  # lists read side by side, whose items are merged into `item`
     text: str | None = None  # text that the harness put in the model's input
-    pattern: str | None = None  # `text` must match; its groups are `text` and perhaps `command`
+    # `text` must match. Its groups are `text`, and perhaps `command` and `event`.
+    pattern: str | None = None
+    repeats: bool = False  # each match of `pattern` is an entry
     label: str = "an unnamed hook"  # for a record that has no command
 
     def __post_init__(self) -> None:
@@ -28,7 +32,8 @@ class RunRule(RecordRule, forbid_unknown_fields=True, kw_only=True):
     command: str | None = None
     stdout: str | None = None
     stderr: str | None = None
-    stderr_noise: str | None = None  # a regular expression for what the harness adds to stderr
+    # A regular expression for what the harness adds to stderr. It may have a group `status`.
+    stderr_noise: str | None = None
     status: str | None = None
     milliseconds: str | None = None
     began: str | None = None  # with `ended`, in milliseconds, where no duration is given
@@ -38,6 +43,9 @@ class RunRule(RecordRule, forbid_unknown_fields=True, kw_only=True):
     roll_call: bool = False  # it lists every hook that ran, so one with no record was silent
     cancelled: bool = False
     for_the_person: bool = False
+    refusal: bool = False  # `text` is the reason for a refusal
+    background: bool = False
+    outcome: Reason | None = None  # the record itself says what became of the run
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,8 +58,23 @@ class DeliveryRule(RecordRule, forbid_unknown_fields=True, kw_only=True):
     shared: bool = False  # other text is written here too, so only a run's own words count
 
 
+class EffectRule(Struct, forbid_unknown_fields=True):
+    """A record near the run that shows what became of a change, which it sees as `change`."""
+
+    of: Literal["input", "output"]
+    firing: str
+    when: str
+    used: bool
+
+    def __post_init__(self) -> None:
+        validate([self.firing, self.when])
+
+
 class AuditRules(Struct, forbid_unknown_fields=True):
-    limits: str = "canary cannot tell one hook's runs from another's in its transcripts."
+    limits: str = "canary knows no record of a hook's run in its transcripts."
+    hides_losses: bool = False  # an output that was dropped can leave no record at all
+    beside: list[str] = []  # files in the transcript's folder that are read by the same rules
+    stand_in: str | None = None  # matches what the harness sends for a refusal with no reason
     marks: list[str] = []  # a line that holds none of these is not parsed
     kind: str | None = None
     id: str | None = None  # kept when a record is copied into a resumed or forked session
@@ -63,9 +86,10 @@ class AuditRules(Struct, forbid_unknown_fields=True):
     starts: list[RecordRule] = []
     runs: list[RunRule] = []
     deliveries: list[DeliveryRule] = []
+    effects: list[EffectRule] = []
 
     def __post_init__(self) -> None:
-        validate([self.kind, self.id, self.prompt], [self.cut])
+        validate([self.kind, self.id, self.prompt], [self.cut, self.stand_in])
 
 
 def audit_rules(harness_id: str, folders: list[Path]) -> AuditRules:

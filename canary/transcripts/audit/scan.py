@@ -70,7 +70,7 @@ class FileScan:
             if line.strip():
                 self.damaged += 1
                 self.first_damaged = self.first_damaged or number
-                self._doubt(Reason.UNREADABLE)
+                self._doubt(Reason.UNREADABLE, unfinished=not line.endswith(b"\n"))
             return
         if self._cancelled:
             self._follow_cancelled(record)
@@ -85,6 +85,10 @@ class FileScan:
             return
         time = seconds(stamp)
         name = own.encode(errors="replace") if type(own) is str else line.strip()
+        if type(own) is not str and not time:  # a hook that repeats itself writes equal records
+            name = f"{self._transcript.session or self._transcript.path} {offset}".encode(
+                errors="replace"
+            )
         for index, reader in readers:
             if reader.when and not reader.when(record):
                 continue
@@ -92,8 +96,8 @@ class FileScan:
                 self._note_start(reader.firing(record), time)
                 continue
             place = RecordInfo(b"%d %b" % (index, name), number, offset, time, self._version)
-            for entry, firing in reader.entries(record, place):
-                self._add(entry, event, firing)
+            for entry, firing, named in reader.entries(record, place):
+                self._add(entry, named or self._rules.events.get(event, event), firing)
             if getattr(reader.rule, "roll_call", False):
                 self._answered.pop(event, None)
 
@@ -122,7 +126,7 @@ class FileScan:
         if firing is None or len(firing.runs) + len(firing.deliveries) > _MOST_ENTRIES:
             if full := self._open.pop(key, None):
                 self._settle(full)
-            firing = self._open[key] = LoggedFiring(event)
+            firing = self._open[key] = LoggedFiring(event, name)
             if len(self._open) > _OPEN_FIRINGS:
                 self._settle(self._open.pop(next(iter(self._open))))
         if isinstance(entry, Delivery):
@@ -145,11 +149,15 @@ class FileScan:
             return
         self._cancelled.clear()
 
-    def _doubt(self, reason: Reason, texts: list[str] | None = None) -> None:
+    def _doubt(
+        self, reason: Reason, texts: list[str] | None = None, unfinished: bool = False
+    ) -> None:
         """This line may be a delivery: of any recent run, or of one whose words are in `texts`."""
         for firing in self._open.values():
             recent = self._latest.get(firing.event) is firing
             for run in firing.runs:
+                if unfinished and self._transcript.answered_after(run.place.offset):
+                    continue  # a last line that is still being written came too late
                 if texts is not None:
                     suspect = any(each in text for each in run.messages for text in texts)
                 else:

@@ -1,6 +1,7 @@
 """Reads a batch of files, in this process or another, and writes one row for each run."""
 
 import os
+import re
 import struct
 import tempfile
 from collections import Counter
@@ -13,9 +14,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from canary.base.errors import UsageError
+from canary.config.marker import read_marker
 from canary.config.project_settings import project_settings
 from canary.core.findings import Finding
 from canary.core.reasons import Reason
+from canary.hook.emit import SENTINEL_PREFIX
 from canary.hook.folders import project_root
 from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge
@@ -33,6 +36,10 @@ from canary.transcripts.transcript import Transcript
 ROW = struct.Struct("qIIdqd")
 _RANKS = {reason: OUTCOMES.index(outcome_of(reason)) for reason in Reason}
 _IN_CONTEXT = (Reason.DELIVERED, Reason.TRUNCATED)
+
+
+CANARYS = "canary's own line"
+_SENTINEL = re.compile(rf"{SENTINEL_PREFIX}[0-9a-f]{{16,}}")
 
 
 class RunGroup(NamedTuple):
@@ -112,7 +119,7 @@ class Worker:
                     self._read_file(transcript, source, project)
                 elif source.named:
                     raise Unreadable("it is not a transcript of a harness that canary knows")
-                else:
+                elif not any(transcript.path.name in r.beside for r in settings.rules.values()):
                     self._batch.skipped += 1
         except (Unreadable, OSError) as error:
             if isinstance(error, OutputStream) and not source.named:
@@ -126,8 +133,12 @@ class Worker:
         root = self._root(cwd) if cwd and "\0" not in cwd else None
         if self._settings.only not in (None, harness) or (project and root != str(project)):
             return
-        if self._settings.rules[harness.id].runs:
+        if (rules := self._settings.rules[harness.id]).runs:
             self._scan(transcript, source.path, root)
+            for path in (transcript.path.parent / name for name in rules.beside):
+                if path.is_file():
+                    with Transcript(path, self._settings.registry, harness) as beside:
+                        self._scan(beside, str(path), root)
             for path in transcript.subagent_files() if source.with_subagents else ():
                 self._try_file(InputFile(str(path), 1, harness.id, with_subagents=False), None)
         self._batch.files[harness.id] += 1
@@ -147,6 +158,8 @@ class Worker:
                 command, shape = entry.command, entry.form.spoken.shape
                 failed, taken, prediction = entry.failed, entry.milliseconds, entry.prediction
             label = "" if command else entry.rule.label
+            if _is_canarys(command, entry):
+                label = CANARYS
             group = (name, event, command, label, place.version, shape, reason, failed)
             if (number := groups.get(group)) is None:  # type: ignore[call-overload]
                 number = groups[RunGroup(*group)] = len(groups)
@@ -174,3 +187,13 @@ class Worker:
             self._batch.unreadable.append((str(root), str(error).rstrip(".")))
             own = []
         return [part for part in (*self._settings.for_the_person, *own) if part]
+
+
+def _is_canarys(command: str | None, entry: LoggedRun | Delivery) -> bool:
+    text = entry.sent or (isinstance(entry, LoggedRun) and entry.messages and entry.messages[0])
+    return _is_marked(command) or bool(text and _SENTINEL.fullmatch(text.strip()))
+
+
+@lru_cache(1024)
+def _is_marked(command: str | None) -> bool:
+    return read_marker(command) is not None

@@ -17,9 +17,10 @@ from canary.hook.folders import project_root
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
 from canary.transcripts.check import missing, saving
+from canary.transcripts.check.choosing import choose
 from canary.transcripts.check.names import one_line, with_one_line_names
 from canary.transcripts.check.session import CheckedSession
-from canary.transcripts.find import modified, newest_session, session_in, session_named
+from canary.transcripts.find import modified, newest_first, session_in, session_named
 from canary.transcripts.folders import sessions_in
 from canary.transcripts.lines import Unreadable
 from canary.transcripts.opening import STDIN
@@ -82,7 +83,8 @@ class _Check:
         paths = list(dict.fromkeys(each for path in paths for each in self._sessions(path, runs)))
         if self.searching:
             candidates = [run for run in self.own_runs if self._of_harness(run)]
-            newest = newest_session(self.project, candidates, self.registry, self.harness)
+            sessions = newest_first(self.project, candidates, self.registry, self.harness)
+            newest = choose(sessions, self.report)
             paths = [newest] if newest else []
         if not paths:
             self.report.findings = [self._no_transcript()]
@@ -185,20 +187,22 @@ class _Check:
         return here or (self.runs if self.state or os.environ.get("CANARY_STATE") else [])
 
     def _no_run_in(self, session: CheckedSession) -> Finding:
+        main = session.main
+        fix = "Run canary check with no argument, or give it that session's transcript."
+        if main.size and not main.structured:
+            detail = f"{one_line(main.path)} is not a transcript: it holds no JSON records."
+            return self._finding(Reason.UNSTRUCTURED, detail, fix, main.path, session)
         if not (runs := self._local_runs()):
             return self._never_ran("No run of canary emit is recorded.", session)
         last = f"The hook last ran {ago(runs[-1].time)}"
         if self.searching:
             return self._never_ran(f"{last}, and not in the newest session since.", session)
-        main = session.main
         reason, detail = Reason.OTHER_SESSION, f"{last}, in another session than this file's."
-        if not main.structured:
-            problem = "holds no JSON records" if main.size else "is empty"
-            reason, detail = Reason.UNSTRUCTURED, f"{last}, and this file {problem}."
+        if not main.size:
+            reason, detail = Reason.UNSTRUCTURED, f"{last}, and this file is empty."
         elif not main.session and main.damage(0, 1) is not None:
             reason = Reason.DAMAGED_LINE
             detail = f"{last}. This file names no session, and its first line is damaged."
-        fix = "Run canary check with no argument, or give it that session's transcript."
         return self._finding(reason, detail, fix, main.path, session)
 
     def _no_transcript(self) -> Finding:
@@ -234,9 +238,11 @@ class _Check:
         main, notes = session.main, self.report.notes
         written = time.time() if main.path == STDIN else modified(main.path, self.registry)
         release = f"{session.harness.name} {main.version or ''}".strip()
+        if session.harness.id == GENERIC:
+            release = "Not a transcript of any harness that canary knows"
         notes.append(f"{one_line(main.path)}\n{release}, last written {ago(written)}.")
         basis = session.knowledge.rests_on(main.version)
-        if session.harness.id == GENERIC:
+        if session.harness.id == GENERIC and main.structured:
             notes.append("Judged by bare key names, which is weak evidence.")
         elif basis and basis != main.version:
             notes.append(f"This release has not been measured. Its keys rest on {basis}.")

@@ -1,4 +1,4 @@
-"""Says what kind of classifier in a record holds the text."""
+"""Says what kind of place in a record holds the text."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from canary.core.jsondata import JsonPath, loads, spell_path, strings
 from canary.core.runs import Run
+from canary.outputs.reading import read_output
 from canary.registry.expressions import evaluate
 from canary.registry.transcript_format import TranscriptKey
 from canary.transcripts.check.names import one_line
@@ -32,6 +33,7 @@ class Occurrence(Struct, frozen=True):
     by_name: bool = False  # a bare key name decided the kind
     record: str = ""  # kept only where it is shown
     deferred: bool = False  # it waits for the person's next prompt
+    change: Literal["input", "output", None] = None  # it is a part of the tool's new one
 
     def locate(self) -> tuple[str, dict[str, Any]]:
         """The place in words, and as fields of JSON."""
@@ -88,12 +90,24 @@ class _RecordString:
                 return "other-road", {"road": f"another hook's output, on {self.event}"}
             return "reaching", {"deferred": key.deferred}
         if self._matching(harness.logging_keys, text):
-            return "logging", {}
+            return "logging", {} if run else {"change": self._change(text)}
         if key := self._matching(harness.other_road_keys, text):
             return "copy" if key.copy else "other-road", {"road": key.road}
         if (kind := self._by_name(self._path)) == "unknown":
             kind = self._by_inner_name(text)
         return kind, {"by_name": True}
+
+    def _change(self, text: str) -> str | None:
+        """For a hook's answer: whether the text is in a new input or output for the tool."""
+        if "{" not in self._value:
+            return None
+        spoken = read_output(self._transcript.harness, self._value, "", 0)
+        if any(text in message for message in spoken.messages):
+            return None
+        for name, change in (("output", spoken.new_output), ("input", spoken.new_input)):
+            if change and any(text in value for _, value in strings([change[1]])):
+                return name
+        return None
 
     def _matching(self, keys: list[TranscriptKey], text: str) -> TranscriptKey | None:
         form, run = self._transcript.form, self._run
@@ -102,7 +116,7 @@ class _RecordString:
         event, shape = (run.event, run.shape) if run else (self.event, None)
         for key in keys:
             if key.covers(version or (run.version if run else None), event, shape):
-                # By identity: an equal string elsewhere in the record is another classifier.
+                # By identity: an equal string elsewhere in the record is another place.
                 selected = strings(evaluate(key.path, self._record))
                 if any(value is self._value for _, value in selected) and self._inside(key, text):
                     return key

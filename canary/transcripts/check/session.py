@@ -106,7 +106,8 @@ class CheckedSession:
         if not by_event and not doubtful:
             return [_no_hook_record(self._traced([], event), occurrences)]
         return [
-            decide(self._traced(own + unplaced + doubtful, name or event))
+            _changed(self._traced(own, name or event), occurrences)
+            or decide(self._traced(own + unplaced + doubtful, name or event))
             for name, own in (by_event or {None: []}).items()
         ]
 
@@ -139,6 +140,20 @@ class CheckedSession:
         if not run.agent or run.agent in self.main.path.name or self.harness.id == GENERIC:
             return self.main
         return next((each for each in self._subagents if run.agent in str(each.path)), None)
+
+
+def _changed(text: TracedText, everywhere: list[Occurrence]) -> Finding | None:
+    """A text in a tool's new input or output is not meant to come as a hook's message."""
+    if not text.occurrences or not all(each.change for each in text.occurrences):
+        return None
+    at = text.occurrences[0]
+    results = (each for each in everywhere if each.road == "a tool's output")
+    sent = next((e for e in results if e.transcript.answered_after(e.moment.offset)), None)
+    if at.change == "output" and sent:
+        detail = "A hook put it in the place of a tool's output, and it is in the model's input."
+        return text.finding(Reason.TOOK_EFFECT, detail, sent)
+    detail = f"A hook put it in a tool's new {at.change}, and no record shows that it was used."
+    return text.finding(Reason.EFFECT_UNSEEN, detail, at, fix="To measure it, run: canary verify")
 
 
 def _no_hook_record(text: TracedText, elsewhere: list[Occurrence]) -> Finding:
