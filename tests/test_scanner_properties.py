@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from canary.core.jsondata import loads
 from canary.registry.lookup import Registry
-from canary.transcripts import layouts, lines, search
+from canary.transcripts import layouts, lines, search, substrings
 from canary.transcripts.check.occurrences import occurrences_in
 from canary.transcripts.check.queries import Phrase
 from canary.transcripts.opening import open_lines
@@ -70,11 +70,10 @@ def test_the_search_finds_each_line_once_with_its_number(content, block, process
 
 
 @seeded
-@given(contents.map(b"".join), st.integers(0, 3), st.sampled_from([b"KEY", b"YKE", b"KEx"]))
-def test_the_shortcuts_agree_with_the_plain_ways(content, hops, substring):
-    with patch.object(search, "_HOPS", hops):
-        assert search.holds(content, substring) == (substring in content)
-    assert search.newlines(content) == content.count(b"\n")
+@given(contents.map(b"".join), st.sampled_from([b"KEY", b"\n", b"x" * 40]), blocks, blocks)
+def test_the_fast_search_agrees_with_pythons(content, substring, start, end):
+    assert substrings.find(content, substring, start) == content.find(substring, start)
+    assert substrings.count(content, b"\n", 0, end) == content.count(b"\n", 0, end)
 
 
 @seeded

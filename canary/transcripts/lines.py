@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 from canary.core.jsondata import TooDeep, loads
 from canary.transcripts import search
+from canary.transcripts.substrings import count, find
 
 BLOCK = 1 << 18
 _LAST_LINES = 1 << 13  # most questions need no more of a file's end than this
@@ -95,7 +96,7 @@ def containing(
         while found := [
             at
             for substring in substrings
-            if (at := block.find(substring, max(done - position, 0))) >= 0
+            if (at := find(block, substring, max(done - position, 0))) >= 0
         ]:
             at = min(found)
             newline = block.rfind(b"\n", 0, at)
@@ -109,7 +110,7 @@ def containing(
 def line_number(file: BinaryIO, offset: int, counts: Sequence[int] = ()) -> int:
     counted = counts[: offset // BLOCK]
     starts = range(file.seek(len(counted) * BLOCK), offset, BLOCK)
-    rest = (search.newlines(file.read(min(BLOCK, offset - start))) for start in starts)
+    rest = (count(file.read(min(BLOCK, offset - start)), b"\n") for start in starts)
     return 1 + sum(counted) + sum(rest)
 
 

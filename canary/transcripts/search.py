@@ -9,12 +9,10 @@ from contextlib import ExitStack, suppress
 from typing import BinaryIO
 
 from canary.base.cores import usable_cores
+from canary.transcripts.substrings import count, find
 
 SHARED_FROM = 32 << 20
 MOST_PROCESSES = 3  # each costs memory, and three keep up with the page cache
-_RARE = ord("Y")  # the rarest byte of a sentinel's prefix
-_LONG = 16
-_HOPS = 300  # more than this in a block, as in an image, and a plain search is faster
 
 # For each block: whether a substring starts in it, and how many newlines it has.
 BlockSummary = tuple[bool, int]
@@ -37,30 +35,13 @@ def search_blocks(
     return blocks
 
 
-def newlines(block: bytes) -> int:
-    # replace() finds them with memchr, several times faster than count().
-    return len(block) - len(block.replace(b"\n", b""))
-
-
-def holds(block: bytes, substring: bytes) -> bool:
-    """A short substring is slow to find, so this goes from one of its rare bytes to the next."""
-    inside, at = substring.find(_RARE), -1
-    if inside >= 0 and len(substring) < _LONG:
-        for _ in range(_HOPS):
-            if (at := block.find(_RARE, at + 1)) < 0:
-                return False
-            if block.startswith(substring, max(at - inside, 0)):
-                return True
-    return block.find(substring, max(at - inside, 0) if at >= 0 else 0) >= 0
-
-
 def _search(file: BinaryIO, substrings: Sequence[bytes], starts: range) -> list[BlockSummary]:
     size, overlap = starts.step, max(map(len, substrings)) - 1
     blocks = []
     for start in starts:
         block = _read(file, start, size + overlap)
-        found = any(holds(block, substring) for substring in substrings)
-        blocks.append((found, newlines(block) - block.count(b"\n", size)))
+        found = any(find(block, substring) >= 0 for substring in substrings)
+        blocks.append((found, count(block, b"\n", 0, size)))
     return blocks
 
 
@@ -72,7 +53,7 @@ def _read(file: BinaryIO, start: int, size: int) -> bytes:
 
 
 def _processes(size: int) -> int:
-    """bytes.find holds the interpreter's lock, so threads would gain nothing."""
+    """A search holds the interpreter's lock, so threads would gain nothing."""
     if size < SHARED_FROM or not hasattr(os, "fork") or threading.active_count() > 1:
         return 1
     return min(usable_cores(), MOST_PROCESSES)
