@@ -1,13 +1,14 @@
 """`verify` where no harness is installed, and its parts. The projects are constructed."""
 
 import json
+import shutil
 
 import pytest
 
 from canary.hook.pretend import defused, pretending
 from canary.judge.arrival import arrival, words
 from tests.cases import lay_out, load_cases
-from tests.support import canary, report
+from tests.support import ROOT, canary, report
 
 
 @pytest.mark.parametrize("case", load_cases("reported"), ids=lambda case: case["name"])
@@ -18,6 +19,17 @@ def test_the_prediction_is_what_the_real_harness_did(case, project):
     assert (finding["harness"], finding["evidence"]) == (case["harness"], "predicted")
     assert finding["verdict"] == case["expect"]["verdict"]
     assert finding["blocked"] == case["expect"].get("blocked")
+
+
+def test_fix_and_record_say_that_they_need_the_harness(project):
+    shutil.copytree(ROOT / "examples/silent-hook", project, dirs_exist_ok=True)
+    status, found = report("fix", "--yes")
+    assert (status, found["changes"]) == (1, [])
+    assert "canary fix claude-code@latest" in "".join(found["notes"])
+    status, found = report("test", "--record", "--yes")
+    (finding,) = found["findings"]
+    assert (status, finding["reason"], found["recorded"]) == (3, "not-installed", 0)
+    assert "canary test --record claude-code@latest" in finding["fix"]
 
 
 def test_no_hooks_is_no_verdict():

@@ -74,7 +74,7 @@ def fix(
         return FixReport([unavailable(None, error)], files=report.files)
     report.findings += prepared.failures
     finish(report, prepared, asked)
-    report.notes[:0] = [*notes, *_what_was_left(mender, broken)]
+    report.notes[:0] = [*notes, *_what_was_left(mender, broken), *_unprovable(start, own)]
     return report
 
 
@@ -133,6 +133,13 @@ def _write(mender: Mender, best: Mended, accepted: list[RepairedFile]) -> tuple[
         for first, now in zip(mender.start.standings, best.standings, strict=True)
     ]
     return replace(best, standings=standings), []
+
+
+def _unprovable(start: Mended, own: int) -> Iterator[str]:
+    for each in start.standings[:own]:
+        how = each.inspection.how_to_get_the_harness("fix")
+        if how and any(each.proof(name) == "failed" for name in each.hooks):
+            yield f"A repair must be proved in the real harness. {how}"
 
 
 def _what_was_left(mender: Mender, broken: list[HookKey]) -> Iterator[str]:

@@ -64,7 +64,7 @@ def choose_sandbox(folders: Sequence[Path], *, offline: bool) -> Sandbox:
         try:
             failure = _failed_proof(Sandbox(kind, offline), folders)
         except (OSError, Unavailable) as error:
-            failure = f"It could not be set up: {error}"
+            failure = f"The sandbox could not be set up: {error}"
         if failure is None:
             return Sandbox(kind, offline)
         why = f"{failure}\n{_INSTALL}" if kind != "seatbelt" else failure
@@ -92,9 +92,9 @@ def _failed_proof(sandbox: Sandbox, folders: Sequence[Path]) -> str | None:
         for file in landed:
             file.unlink()
         if landed:
-            return f"It failed its proof: a write landed in {landed[0].parent}."
+            return f"The sandbox failed its proof: a write landed in {landed[0].parent}."
         if outcome.stdout != "tried\n":
-            return f"It does not start here. It {outcome.account}"
+            return f"The sandbox does not start here. It {outcome.account}"
         return _failed_offline(sandbox) if sandbox.offline else None
 
 
@@ -109,4 +109,4 @@ def _failed_offline(sandbox: Sandbox) -> str | None:
         outcome = sandbox.view(box, []).run(command, box.tmp, box.env, process.deadline())
     if outcome.stdout.split() == ["refused", "refused"]:
         return None
-    return f"It failed its proof that the network is off. The test {outcome.account}"
+    return f"The sandbox failed its proof that the network is off. The test {outcome.account}"

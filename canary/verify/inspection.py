@@ -109,6 +109,14 @@ class Inspection:
     def _project(self) -> Project:
         return Project(self.setup, self.sandbox)
 
+    def how_to_get_the_harness(self, command: str) -> str | None:
+        """For a command that can do nothing without it."""
+        if not (self.missing and (harness := self.setup.harness).npm and harness.launch):
+            return None
+        return (
+            f"Install {harness.name}, or have it fetched:\n  canary {command} {harness.id}@latest"
+        )
+
     def play_cases(self, progress: Progress, *, recorded: bool) -> list[Finding]:
         if not self.plays_cases:
             return [self._case_judge.skipped(case, str(self.missing)) for case in self.cases]

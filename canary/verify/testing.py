@@ -1,7 +1,7 @@
 """`canary test`: a finding for each case on each harness."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,12 +10,12 @@ from canary.base.files import write_whole
 from canary.base.wording import count
 from canary.cases.reading import read_cases
 from canary.config.project_settings import FILE, read_settings
-from canary.core.findings import found
+from canary.core.findings import Finding, found
 from canary.core.reasons import Reason
 from canary.session.parallel import Progress, unreported
 from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.session.programs import unavailable
-from canary.verify.inspection import VerifyOptions
+from canary.verify.inspection import Inspection, VerifyOptions
 from canary.verify.preparing import SCOPES, Confirm, Preparation, only_imports
 from canary.verify.recording import found_cases, not_yet_in, with_cases
 from canary.verify.reports import CaseReport
@@ -71,12 +71,11 @@ class _Playing:
         prepared, before = self.prepared, path.read_bytes() if path.is_file() else b""
         known = read_cases(prepared.root, [path], prepared.registry) if before else []
         options = replace(prepared.options, search=True, every_answer=True)
-        found = prepared.inspections(self.progress)
-        found = [
-            replace(e, options=options)
-            for e in found
-            if e.program and (prepared.names or not only_imports(e.setup))
-        ]
+        asked = prepared.inspections(self.progress)
+        asked = [e for e in asked if prepared.names or not only_imports(e.setup)]
+        found = [replace(e, options=options) for e in asked if e.program]
+        if not (found or known) and (absent := [*prepared.failures, *_without_a_harness(asked)]):
+            return CaseReport(absent, extra={"recorded": 0})
         try:
             prepared.confine([each for each in found if each.to_run], self.confirm)
             if why := next(
@@ -153,6 +152,13 @@ class _Playing:
         report.notes = [f"No case is for {name}." for name in sorted(left) if prepared.names]
         report.notes += prepared.caveats(playing)
         return report
+
+
+def _without_a_harness(inspections: list[Inspection]) -> Iterator[Finding]:
+    for each in inspections:
+        if each.missing:
+            fix = each.how_to_get_the_harness("test --record") or each.missing.fix
+            yield replace(unavailable(each.setup.harness, each.missing), fix=fix)
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # pytest would collect it where it is imported
