@@ -8,7 +8,7 @@ WITH_TOOLS := CANARY_CACHE="$(TOOLS)/cache" PATH="$(TOOLS)/node/bin:$$PATH"
 # Without bytecode, each worker compiles every module and test again, on every run.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: package bench demo test test-fast test-live test-thorough lint record harnesses docs
+.PHONY: package bench demo test test-fast test-live test-thorough lint record harnesses docs pictures
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -55,6 +55,10 @@ record: harnesses
 docs: $(VENV)/installed
 	"$(BIN)/canary" table --output TABLE.md
 	"$(BIN)/python" -m tools.docs
+
+pictures: $(VENV)/installed
+	$(WITH_TOOLS) "$(BIN)/python" -m tools.fetch claude-code@pinned
+	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.pictures
 
 bench: $(VENV)/installed
 	$(WITH_TOOLS) "$(BIN)/python" -m tools.fetch claude-code@pinned

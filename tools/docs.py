@@ -1,5 +1,6 @@
 """Fills the generated parts of the docs: `python -m tools.docs`. A test fails when one is stale."""
 
+import inspect
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from typing import get_args
 
 import click
 
+from canary import api
 from canary.cli.main import group
 from canary.core.reasons import Reason
 from canary.probe.scenarios import SCENARIOS
@@ -32,6 +34,44 @@ _FAMILIES = {
     "transcript": "Transcripts, for `check` and `audit`",
     "install": "Installed lines, for `status`",
 }
+_MISTAKES: dict[EntryFault, str] = {
+    "no-header": "The file lacks a required key, such as its version",
+    "wrong-header": "That key has the wrong value",
+    "root-key": "The top level has an unknown key",
+    "repeated-key": "A key appears twice",
+    "setting-type": "Another setting has the wrong type",
+    "wrong-root": "The events are in the wrong place",
+    "unknown-event": "An event is unknown",
+    "event-null": "An event is null",
+    "alias-null": "An event under its other name is null",
+    "not-a-list": "An event does not hold a list",
+    "not-a-table": "An entry is not an object",
+    "wrong-layout": "A hook is nested too much or too little",
+    "nested-group": "A group is inside another",
+    "matcher-type": "The matcher is not a string",
+    "matcher-null": "The matcher is null",
+    "matcher-empty": "The matcher is empty",
+    "bad-regex": "The matcher does not compile",
+    "no-type": "The hook has no `type`",
+    "unknown-type": "The `type` is unknown",
+    "unsupported-type": "The `type` is not supported",
+    "no-command": "The hook has no command",
+    "command-type": "The command is not a string",
+    "empty-command": "The command is empty",
+    "handler-key": "The hook has an unknown key",
+    "missing-key": "The hook lacks a key that its `type` needs",
+    "flag-type": "A flag is not true or false",
+    "key-type": "Another key has the wrong type",
+    "key-value": "A key has a value that is not allowed",
+    "key-null": "A key is null",
+    "cannot-fail-closed": "The hook is set to refuse on failure where it cannot",
+    "timeout-null": "The timeout is null",
+    "timeout-type": "The timeout is not a number",
+    "timeout-zero": "The timeout is zero",
+    "timeout-negative": "The timeout is negative",
+    "timeout-fraction": "The timeout is not a whole number",
+    "timeout-large": "The timeout is too large",
+}
 _OUTCOMES = ("agrees", "cannot tell", "wire unsettled", "contradicts")
 
 
@@ -53,20 +93,43 @@ def reasons() -> str:
 
 
 def losses() -> str:
-    harnesses = [h for h in Registry(shipped_only=True).harnesses if h.config.layout != "plugin"]
-    loses = {harness.id: load_rulebook(harness.id).entries.loses for harness in harnesses}
+    known = [h for h in Registry(shipped_only=True).harnesses if h.config.layout != "plugin"]
+    loses = {harness.id: load_rulebook(harness.id).entries.loses for harness in known}
     flaws = [flaw for flaw in get_args(EntryFault) if any(flaw in each for each in loses.values())]
-    rows = [[f"`{flaw}`", *(each.get(flaw, "") for each in loses.values())] for flaw in flaws]
+    rows = [[_MISTAKES[flaw], *(each.get(flaw, "") for each in loses.values())] for flaw in flaws]
     return grid(["Mistake", *loses], rows)
 
 
 def scenarios() -> str:
-    harnesses, rows = Registry(shipped_only=True).harnesses, []
+    known, rows = Registry(shipped_only=True).harnesses, []
     for name, scenario in SCENARIOS.items():
-        own = [(h, ", ".join(scenario.events(h))) for h in harnesses if scenario.on(h).trigger]
+        own = [(h, ", ".join(scenario.events(h))) for h in known if scenario.on(h).trigger]
         named = "; ".join(f"{events} ({harness.name})" for harness, events in own)
         rows.append([f"`{name}`", scenario.about, named or ", ".join(scenario.roles)])
     return grid(["Scenario", "Situation", "Events"], rows)
+
+
+def shapes() -> str:
+    common = Registry(shipped_only=True).generic.shapes
+    return grid(["Shape", "The hook prints"], [[f"`{n}`", s.about] for n, s in common.items()])
+
+
+def harnesses() -> str:
+    rows = [
+        [h.name, f"`{h.id}`", f"`{h.programs[0]}`", h.npm.pinned if h.npm else "never run"]
+        for h in Registry(shipped_only=True).harnesses
+    ]
+    return grid(["Harness", "Id", "Program", "Pinned release"], rows)
+
+
+def functions() -> str:
+    rows = []
+    for function in (api.verify, api.test, api.probe, api.check):
+        first, *rest = inspect.signature(function).parameters.values()
+        # A default that is a function marks a callback of the command line's.
+        keywords = [f"`{p.name}={p.default!r}`" for p in rest if not callable(p.default)]
+        rows.append([f"`{function.__name__}({first.name}={first.default!r})`", ", ".join(keywords)])
+    return grid(["Function", "Keyword arguments, with their defaults"], rows)
 
 
 def commands() -> str:
@@ -80,7 +143,8 @@ def commands() -> str:
 
 
 PARTS: dict[str, Callable[[], str]] = {
-    part.__name__: part for part in (agreement, reasons, losses, scenarios, commands)
+    part.__name__: part
+    for part in (agreement, reasons, losses, scenarios, shapes, harnesses, functions, commands)
 }
 
 

@@ -1,0 +1,5 @@
+#!/bin/sh
+if grep -q 'git push --force'; then
+    echo "No force pushes. Open a pull request instead." >&2
+    exit 2
+fi
