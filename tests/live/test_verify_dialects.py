@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.cases import git
 from tests.support import executable, report, thorough, write_lines
 
 pytestmark = pytest.mark.live
@@ -94,3 +95,19 @@ def test_a_plugin_is_loaded_and_no_mcp_server_of_the_persons_starts(
     write_lines(plugin / "hooks/hooks.json", {"hooks": {event: [group(f"{folder}hook.sh")]}})
     assert verified(harness, "--plugin", plugin, *flags) == [("delivered", None)]
     assert not (home / "started").exists()
+
+
+def test_a_turn_end_that_fires_again_as_the_session_closes_is_not_held_against_the_hook(
+    project, installed
+):
+    installed("grok-cli")
+    git(project, "init", "--quiet")
+    answer = '{\\"decision\\": \\"block\\", \\"reason\\": \\"Test $$ fails\\"}'
+    hook = f"""#!/bin/sh\ngrep -q 'stopHookActive": *true' || echo "{answer}"\n"""
+    script = executable(project / "stop.sh", hook)
+    (project / ".grok/hooks").mkdir(parents=True)
+    write_lines(project / ".grok/hooks/stop.json", {"hooks": {"Stop": [group(str(script), "")]}})
+    status, found = report("verify", "--yes", "--no-search", "--assume-trusted", "grok-cli")
+    (finding,) = found["findings"]
+    assert (status, finding["reason"]) == (0, "delivered")
+    assert "twice" not in finding["detail"]
