@@ -5,10 +5,13 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
+import jmespath
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from jmespath.exceptions import JMESPathError
 
 from canary.core.jsondata import loads
+from canary.registry.expressions import evaluate
 from canary.registry.lookup import Registry
 from canary.transcripts import layouts, lines, search, substrings
 from canary.transcripts.check.occurrences import occurrences_in
@@ -116,3 +119,34 @@ def test_one_key_reaches_or_logs_by_its_event_whatever_the_text(text, escaped, e
     with Transcript(Path("t"), REGISTRY, REGISTRY.find("claude-code")) as transcript:
         kinds = [hit.kind for _, hit in occurrences_in(transcript, Phrase(f"1{text}2"), {})]
     assert kinds == ["reaching" if event == "SessionStart" else "logging"]
+
+
+atoms = st.sampled_from(
+    ["type", "data", "data.type", "data.data.type", "@", "'a'", "`0`", "`null`"]
+)
+FORMS = (
+    "({} && {})", "({} || {})", "!({})", "({}) == ({})", "({}) != 'a'", "({}) == `null`", "[{}, {}]",
+    "({}).data", "({}).[{}, type]", "({})[0].type", "({})[]", "({})[].data", "({})[*].[{}]",
+    "({})[?{}].type", "({} | {})", "contains({}, {})", "starts_with({}, {})", "type({})", "({})[1:]",
+)  # fmt: skip
+expressions = st.recursive(
+    atoms, lambda inner: st.builds(str.format, st.sampled_from(FORMS), inner, inner), max_leaves=8
+)
+small_values = st.recursive(
+    st.sampled_from([None, True, False, 0, 1, "", "a", "ab"]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.fixed_dictionaries({"type": inner, "data": inner})
+    ),
+    max_leaves=10,
+)
+
+
+@settings(seeded, max_examples=200)
+@given(expressions, st.lists(small_values, min_size=3, max_size=3))
+def test_any_compiled_expression_gives_what_jmespath_gives(expression, records):
+    for record in records:
+        try:
+            wanted = jmespath.search(expression, record)
+        except (JMESPathError, TypeError):
+            wanted = None
+        assert json.dumps(evaluate(expression, record)) == json.dumps(wanted)

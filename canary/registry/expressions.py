@@ -15,7 +15,8 @@ from jmespath.visitor import TreeInterpreter
 Getter = Callable[[Any], Any]
 _Node = Any  # of the tree that jmespath parses
 _TRUE = "((v := {}) or (v == 0 and v is not False))"  # JMESPath's zero is true
-_RUNTIME = {"interpret": TreeInterpreter().visit, "MISFITS": (JMESPathError, TypeError)}
+_CHAINS = ("subexpression", "index_expression", "pipe")
+_INTERPRETER = TreeInterpreter()
 
 
 def evaluate(expression: str | None, record: Any) -> Any:
@@ -26,14 +27,12 @@ def evaluate(expression: str | None, record: Any) -> Any:
 @cache
 def compiled(*expressions: str | None) -> Getter:
     """`evaluate` as a function of the record. For several expressions it gives a tuple."""
-    values: dict[str, Any] = dict(_RUNTIME)
-    lines, results = ["def get(record):"], [f"result{n}" for n in range(len(expressions))]
+    code = _Code()
+    lines, results = [], [f"result{n}" for n in range(len(expressions))]
     for result, expression in zip(results, expressions, strict=True):
-        source = _source(jmespath.compile(expression).parsed, values) if expression else "None"
-        lines += [f"  try: {result} = {source}", f"  except MISFITS: {result} = None"]
-    exec("\n".join([*lines, f"  return {', '.join(results)}"]), values)
-    getter: Getter = values["get"]
-    return getter
+        source = code.of(jmespath.compile(expression).parsed) if expression else "None"
+        lines += [f"try: {result} = {source}", f"except MISFITS: {result} = None"]
+    return code.function([*lines, f"return {', '.join(results)}"])
 
 
 def validate(expressions: Iterable[str | None], patterns: Iterable[str | None] = ()) -> None:
@@ -48,31 +47,120 @@ def validate(expressions: Iterable[str | None], patterns: Iterable[str | None] =
             raise ValueError(f"{pattern!r} is not a regular expression: {error}") from error
 
 
-def _source(node: _Node, values: dict[str, Any]) -> str:
-    def variable(value: Any) -> str:
-        values[name := f"value{len(values)}"] = value
+class _Code:
+    """The source of one function of `record`. What is seldom used is left to the interpreter."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, Any] = {"MISFITS": (JMESPathError, TypeError), "EMPTY": {}}
+        self._tables: dict[tuple[str, ...], str] = {}
+        self._opening: list[str] = []
+
+    def function(self, lines: list[str]) -> Getter:
+        exec("\n  ".join(["def get(record):", *self._opening, *lines]), self._values)
+        getter: Getter = self._values["get"]
+        return getter
+
+    def of(self, node: _Node, subject: str = "record") -> str:
+        """An expression for `node`, applied to the variable `subject`."""
+        kind, children = node["type"], node["children"]
+        steps = children if kind in _CHAINS else [node]
+        if subject == "record" and all(step["type"] == "field" for step in steps):
+            *outer, last = (step["value"] for step in steps)
+            return f"{self._table(*outer)}.get({self._name(last)})"
+        if kind in _CHAINS:
+            source = self.of(children[0], subject)
+            for step in children[1:]:
+                held = self._name(None)  # a name that nothing else assigns to
+                source = f"({held} := {source}, {self.of(step, held)})[1]"
+            return source
+        if kind in ("projection", "filter_projection"):
+            parts = [self.of(children[0], subject), *map(self._inner, children[1:])]
+            return self._call(_projected, *parts)
+        if kind in ("current", "identity"):
+            return subject
+        if kind == "literal":
+            return self._name(node["value"])
+        if kind == "field":
+            return (
+                f"({subject}.get({self._name(node['value'])}) if type({subject}) is dict else None)"
+            )
+        return self._operation(node, subject) or self._call(
+            _INTERPRETER.visit, self._name(node), subject
+        )
+
+    def _operation(self, node: _Node, subject: str) -> str | None:
+        def operands() -> list[str]:
+            return [self.of(child, subject) for child in node["children"]]
+
+        match node:
+            case {"type": "not_expression"}:
+                return f"(not {_TRUE.format(*operands())})"
+            case {"type": "and_expression" | "or_expression" as kind}:
+                left, right = operands()
+                if_true, if_false = (right, "v") if kind == "and_expression" else ("v", right)
+                return f"({if_true} if {_TRUE.format(left)} else {if_false})"
+            case {
+                "type": "comparator",
+                "value": "eq" | "ne" as test,
+                "children": [_, {"type": "literal", "value": str() | None}],
+            }:
+                return f"({(' == ' if test == 'eq' else ' != ').join(operands())})"
+            case {"type": "multi_select_list"}:
+                return f"(None if {subject} is None else [{', '.join(operands())}])"
+            case {"type": "flatten"}:
+                return self._call(_flattened, *operands())
+            case {"type": "function_expression", "value": name, "children": arguments}:
+                function = _FUNCTIONS.get((name, len(arguments)))
+                return function and self._call(function, *operands())
+        return None
+
+    def _table(self, *path: str) -> str:
+        """A variable for the object at `path`, which is looked up once for all its fields."""
+        if path not in self._tables:
+            value = f"{self._table(*path[:-1])}.get({self._name(path[-1])})" if path else "record"
+            name = self._tables[path] = f"table{len(self._tables)}"
+            self._opening.append(f"if type({name} := {value}) is not dict: {name} = EMPTY")
+        return self._tables[path]
+
+    def _inner(self, node: _Node) -> str:
+        code = _Code()
+        return self._name(code.function([f"return {code.of(node)}"]))
+
+    def _call(self, function: Callable[..., Any], *arguments: str) -> str:
+        return f"{self._name(function)}({', '.join(arguments)})"
+
+    def _name(self, value: Any) -> str:
+        self._values[name := f"value{len(self._values)}"] = value
         return name
 
-    kind, children = node["type"], node["children"]
-    steps = children if kind == "subexpression" else [node]
-    if all(step["type"] == "field" for step in steps):
-        source = "record"
-        for step in steps:
-            source = f"(v.get({variable(step['value'])}) if type(v := {source}) is dict else None)"
-        return source
-    if kind == "literal":
-        return variable(node["value"])
-    if kind == "not_expression":
-        return f"(not {_TRUE.format(_source(children[0], values))})"
-    if kind in ("and_expression", "or_expression"):
-        left, right = (_source(child, values) for child in children)
-        if_true, if_false = (right, "v") if kind == "and_expression" else ("v", right)
-        return f"({if_true} if {_TRUE.format(left)} else {if_false})"
-    if kind == "comparator" and node["value"] in ("eq", "ne") and _is_text(children[1]):
-        left, right = (_source(child, values) for child in children)
-        return f"({left} {'==' if node['value'] == 'eq' else '!='} {right})"
-    return f"interpret({variable(node)}, record)"
+
+def _projected(items: Any, pick: Getter, test: Getter | None = None) -> list[Any] | None:
+    if type(items) is not list:
+        return None
+    if test:
+        items = [item for item in items if (v := test(item)) or (v == 0 and v is not False)]
+    return [picked for item in items if (picked := pick(item)) is not None]
 
 
-def _is_text(node: _Node) -> bool:
-    return node["type"] == "literal" and isinstance(node["value"], str)
+def _flattened(items: Any) -> list[Any] | None:
+    if type(items) is not list:
+        return None
+    return [inner for item in items for inner in (item if type(item) is list else (item,))]
+
+
+def _contains(subject: Any, part: Any) -> bool:
+    if type(subject) not in (str, list):
+        raise TypeError("contains() needs a string or an array")
+    return part in subject
+
+
+def _starts_with(text: Any, start: Any) -> bool:
+    if type(start) is not str:
+        raise TypeError("starts_with() needs strings")
+    return str.startswith(text, start)
+
+
+_FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
+    ("contains", 2): _contains,
+    ("starts_with", 2): _starts_with,
+}
