@@ -125,9 +125,10 @@ atoms = st.sampled_from(
     ["type", "data", "data.type", "data.data.type", "@", "'a'", "`0`", "`null`"]
 )
 FORMS = (
-    "({} && {})", "({} || {})", "!({})", "({}) == ({})", "({}) != 'a'", "({}) == `null`", "[{}, {}]",
-    "({}).data", "({}).[{}, type]", "({})[0].type", "({})[]", "({})[].data", "({})[*].[{}]",
-    "({})[?{}].type", "({} | {})", "contains({}, {})", "starts_with({}, {})", "type({})", "({})[1:]",
+    "({} && {})", "({} || {})", "!({})", "({}) == ({})", "({}) != 'a'", "({}) == `null`",
+    "[{}, {}]", "({}).data", "({}).[{}, type]", "({})[0].type", "({})[]", "({})[].data",
+    "({})[*].[{}]", "({})[?{}].type", "({} | {})", "({})[1:]",
+    "contains({}, {})", "starts_with({}, {})", "type({})",
 )  # fmt: skip
 expressions = st.recursive(
     atoms, lambda inner: st.builds(str.format, st.sampled_from(FORMS), inner, inner), max_leaves=8

@@ -1,10 +1,14 @@
 """Reads a matcher as its harness does."""
 
+from __future__ import annotations
+
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from canary.config import regexes
-from canary.config.setup import ConfiguredHook
+
+if TYPE_CHECKING:  # slow to import, and audit wants only the roles
+    from canary.config.setup import ConfiguredHook
 
 TOOL_ROLES = ("before-tool", "after-tool", "tool-failure", "permission")
 

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -10,9 +10,10 @@ from msgspec import Struct
 from canary.base.drafts import draft_of
 from canary.base.errors import UsageError
 from canary.base.wording import unknown
-from canary.config.document import Document
-from canary.config.reading import read_document
-from canary.config.setup import ConfiguredHook
+
+if TYPE_CHECKING:
+    from canary.config.document import Document
+    from canary.config.setup import ConfiguredHook
 
 FILE = ".canary.toml"
 FORMAT = 1
@@ -23,7 +24,7 @@ class ProjectSettings(Struct, forbid_unknown_fields=True):
     not_for_the_model: list[str] = []  # parts of the commands that speak to the person alone
     case: list[dict[str, Any]] = []  # canary.cases reads these
 
-    def speaks_to_the_person(self, hook: ConfiguredHook) -> bool:
+    def speaks_to_the_person(self, hook: "ConfiguredHook") -> bool:
         marked = any(part and part in (hook.command or "") for part in self.not_for_the_model)
         return marked or hook.role == "notification"
 
@@ -33,7 +34,9 @@ def project_settings(root: Path) -> ProjectSettings:
     return read_settings(path)[0] if path.exists() or draft_of(path) else ProjectSettings()
 
 
-def read_settings(path: Path) -> tuple[ProjectSettings, Document]:
+def read_settings(path: Path) -> tuple[ProjectSettings, "Document"]:
+    from canary.config.reading import read_document  # slow to import, and most have no such file
+
     document = read_document(path, as_toml=True)
     if error := document.error:
         raise UsageError(f"{path}:{error.line}:{error.column}: {error}.")
@@ -53,7 +56,7 @@ def read_settings(path: Path) -> tuple[ProjectSettings, Document]:
     return msgspec.convert(document.data, ProjectSettings), document
 
 
-def how_to_mark(hook: ConfiguredHook) -> str:
+def how_to_mark(hook: "ConfiguredHook") -> str:
     line = f"not_for_the_model = [{msgspec.json.encode(telling_part(hook.command or '')).decode()}]"
     return f"If it is meant for the person alone, say so in {FILE}:\n  {line}"
 

@@ -160,7 +160,13 @@ def _starts_with(text: Any, start: Any) -> bool:
     return str.startswith(text, start)
 
 
+def _type(value: Any) -> str:
+    return _TYPES.get(type(value), "number")
+
+
+_TYPES = {str: "string", bool: "boolean", list: "array", dict: "object", type(None): "null"}
 _FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
     ("contains", 2): _contains,
     ("starts_with", 2): _starts_with,
+    ("type", 1): _type,
 }

@@ -3,14 +3,17 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from canary.base.wording import count
 from canary.report.terminal import printable, say
-from canary.session.parallel import Progress
+
+if TYPE_CHECKING:  # it would load all that launches a process
+    from canary.session.parallel import Progress
 
 
 @contextmanager
-def showing_progress() -> Iterator[Progress]:
+def showing_progress() -> Iterator["Progress"]:
     if not sys.stderr.isatty():
         yield _announce
         return

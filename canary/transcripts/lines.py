@@ -1,9 +1,10 @@
 """Streams a JSON Lines file from either end, or only the lines that hold certain bytes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from io import BytesIO
 from typing import Any, BinaryIO
+
+from msgspec import UNSET, Struct
 
 from canary.core.jsondata import TooDeep, loads
 from canary.transcripts import search
@@ -19,19 +20,21 @@ class Unreadable(Exception):
     """The file cannot be read as a transcript. The message names the cause."""
 
 
-@dataclass
-class Line:
+class Line(Struct):
     offset: int
     content: bytes
+    _record: Any = UNSET
 
-    @cached_property
+    @property
     def record(self) -> dict[str, Any] | list[Any] | None:
         """None for a line that is not a JSON object or array."""
-        try:
-            value = loads(self.content)
-        except ValueError:
-            return None
-        return value if isinstance(value, dict | list) else None
+        if self._record is UNSET:
+            try:
+                value = loads(self.content)
+            except ValueError:
+                value = None
+            self._record = value if type(value) is dict or type(value) is list else None
+        return self._record  # type: ignore[no-any-return]
 
     @property
     def too_deep(self) -> bool:
@@ -54,20 +57,35 @@ def forwards(file: BinaryIO, start: int = 0) -> Iterator[Line]:
         offset += len(content)
 
 
+def in_blocks(file: BinaryIO, end: int) -> Iterator[list[bytes]]:
+    """Every line up to `end`, blank ones too. Between blocks, the file may be read elsewhere."""
+    offset = 0
+    while file.seek(offset) < end and (block := file.read(min(BLOCK, end - offset))):
+        whole = BytesIO(block).readlines()
+        offset += len(block)
+        if offset < end and not block.endswith(b"\n"):
+            whole[-1] += (rest := rest_of_line(file)[: end - offset])
+            offset += len(rest)
+        yield whole
+
+
 def backwards(file: BinaryIO, end: int) -> Iterator[Line]:
     """The lines that end by `end`, last first."""
     carried, size = b"", min(_LAST_LINES, BLOCK)
     while end > 0:
         start = max(0, end - max(size, len(carried)))
         file.seek(start)
-        pieces = (file.read(end - start) + carried).split(b"\n")
-        offset = end + len(carried) + 1
-        carried = pieces.pop(0) if start else b""
-        _refuse_if_too_long(carried)
-        for piece in reversed(pieces):
-            offset -= len(piece) + 1
-            if piece.strip(_BLANK):
-                yield Line(offset, piece)
+        block = file.read(end - start) + carried
+        stop = len(block)
+        while (newline := block.rfind(b"\n", 0, stop)) >= 0:
+            if (piece := block[newline + 1 : stop]).strip(_BLANK):
+                yield Line(start + newline + 1, piece)
+            stop = newline
+        carried = block[:stop]  # it began in an earlier block, if there is one
+        if start:
+            _refuse_if_too_long(carried)
+        elif carried.strip(_BLANK):
+            yield Line(0, carried)
         end, size = start, min(size * 2, BLOCK)
 
 

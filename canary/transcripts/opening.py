@@ -20,32 +20,40 @@ _FIRST_LINES = 20
 
 def open_lines(path: Path, harnesses: list[Harness]) -> BinaryIO:
     """Raises Unreadable. Any other form is converted into a temporary file that has no name."""
-    if path != STDIN and (stored := stores.split(path)):
-        return stores.export(*stored, harnesses)
+    return open_and_recognise(path, harnesses)[0]
+
+
+def open_and_recognise(path: Path, harnesses: list[Harness]) -> tuple[BinaryIO, Harness | None]:
+    """With the harness, if the file is as that wrote it."""
+    if "#" in path.name and (stored := stores.split(path)):
+        return stores.export(*stored, harnesses), None
     try:
         with ExitStack() as stack:
             file = stack.enter_context(_seekable(path))
-            if not _is_as_written(file, harnesses):
+            if (writer := _writer_of(file, harnesses)) is None:
+                if path != STDIN and (stored := stores.split(path)):
+                    return stores.export(*stored, harnesses), None
                 # Compression first, since the text inside has an encoding of its own.
                 for convert in (decompressed, as_utf8):
                     if (blocks := convert(file)) is not None:
                         with file:
                             file = stack.enter_context(spooled(blocks))
                 if (converted := layouts.as_lines(file, harnesses)) is not None:
-                    return converted
+                    return converted, None
             file.seek(0)
             stack.pop_all()
-            return file
+            return file, writer
     except OSError as error:
         raise Unreadable(str(error.strerror or error).lower()) from error
 
 
-def _is_as_written(file: BinaryIO, harnesses: list[Harness]) -> bool:
+def _writer_of(file: BinaryIO, harnesses: list[Harness]) -> Harness | None:
     """A file whose own lines are known records is in no other form, which saves asking."""
     records = (line.record for line in islice(forwards(file), _FIRST_LINES))
     with suppress(Unreadable):  # a line is too long, perhaps only for want of converting
-        return file.read(2) == b'{"' and bool(harness_of(takewhile(bool, records), harnesses))
-    return False
+        if file.read(2) == b'{"':
+            return harness_of(takewhile(bool, records), harnesses)
+    return None
 
 
 def _seekable(path: Path) -> BinaryIO:

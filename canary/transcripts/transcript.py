@@ -14,13 +14,13 @@ from typing import Any, Self
 from msgspec import Struct
 
 from canary.core.jsondata import JsonPath, loads
-from canary.registry.expressions import evaluate
+from canary.registry.expressions import compiled, evaluate
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
 from canary.transcripts import lines, stores
 from canary.transcripts.layouts import ConvertedFile
 from canary.transcripts.lines import Line, Unreadable
-from canary.transcripts.opening import STDIN, open_lines
+from canary.transcripts.opening import STDIN, open_and_recognise
 from canary.transcripts.recognition import harness_of, refuse_stream
 from canary.transcripts.unpacking import SUFFIXES
 
@@ -28,6 +28,7 @@ from canary.transcripts.unpacking import SUFFIXES
 SAMPLE = 200
 LOOK_BACK = 5000
 _LATEST = 1e11  # as seconds it is in the year 5138, and as milliseconds in 1973
+_PLAIN_FOLDERS = re.compile(r"[^*?[]+/")  # at the start of a glob
 _VERSION = re.compile(r"[\w.+ -]{1,64}", re.ASCII)
 
 
@@ -53,11 +54,12 @@ class Transcript:
         fallback: Harness | None = None,
     ) -> None:
         self.path, self._registry, harnesses = path, registry, registry.harnesses
-        self.file = open_lines(path, harnesses)
+        self.file, recognised = open_and_recognise(path, harnesses)
         try:
             # A live session grows, so every question is asked of the same extent.
             self.size = self.file.seek(0, os.SEEK_END)
-            if not (recognised := harness_of((line.record for line in self._head()), harnesses)):
+            recognised = recognised or harness_of((line.record for line in self._head()), harnesses)
+            if not recognised:
                 refuse_stream(self._head(), self._tail())
         except BaseException:
             self.file.close()
@@ -117,9 +119,9 @@ class Transcript:
     @cached_property
     def last_model_turn(self) -> Moment | None:
         """Where the model's last response began. A hook that ran during it was too late for it."""
-        start, response = None, None
+        start, response, is_model_turn = None, None, compiled(self.form.model_turn)
         for line in self._tail(LOOK_BACK):
-            if evaluate(self.form.model_turn, line.record):
+            if is_model_turn(line.record):
                 this = evaluate(self.form.model_turn_id, line.record)
                 if start and this != response:
                     break
@@ -241,8 +243,10 @@ class Transcript:
     def _beside(self, pattern: str) -> list[Path]:
         if self.path == STDIN:
             return []
-        folder = escape(os.path.dirname(self.path))
-        found = glob(os.path.join(folder, pattern.rstrip("*") + "*"), recursive=True)
+        folder, subfolders = os.path.dirname(self.path), _PLAIN_FOLDERS.match(pattern)
+        if subfolders and not os.path.isdir(os.path.join(folder, subfolders[0])):
+            return []  # as for most sessions, and sooner than glob says so
+        found = glob(os.path.join(escape(folder), pattern.rstrip("*") + "*"), recursive=True)
         endings = tuple(os.path.splitext(pattern)[1] + packing for packing in ("", *SUFFIXES))
         return sorted(Path(path) for path in found if path.endswith(endings) or "*" in endings[0])
 

@@ -1,7 +1,6 @@
 """Applies a harness's rules to one record: the runs and deliveries that it shows."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache, reduce
 from operator import or_
 from typing import Any
@@ -18,17 +17,18 @@ from canary.transcripts.audit.outputs import OutputForm, OutputReader
 from canary.transcripts.audit.rules import AuditRules, DeliveryRule, RecordRule, RunRule
 
 
-class RecordInfo(Struct):
+class RecordInfo(Struct, gc=False):
     """A record, and what it says of all its entries."""
 
-    id: bytes
+    id: bytes  # the same in every copy of the record
+    rule: int  # the number of the rule that reads it
     line: int
     offset: int
     time: float | None
     version: str | None
 
 
-class LoggedRun(Struct):
+class LoggedRun(Struct, gc=False):
     place: RecordInfo
     number: int  # among the record's entries
     rule: RunRule
@@ -45,11 +45,15 @@ class LoggedRun(Struct):
     prediction: Finding | None = None  # of the table, where it explains the outcome
 
 
-class Delivery(Struct):
+class Delivery(Struct, gc=False):
     place: RecordInfo
     number: int
     rule: DeliveryRule
     sent: str
+
+
+# A run or a delivery, the id of its firing, and its event where the text names that.
+FoundEntry = tuple[LoggedRun | Delivery, str | None, str | None]
 
 
 class CompiledRule:
@@ -57,44 +61,50 @@ class CompiledRule:
 
     def __init__(self, rule: RecordRule, outputs: OutputReader, stand_in: str | None) -> None:
         self.rule, self._outputs = rule, outputs
+        self.roll_call = isinstance(rule, RunRule) and rule.roll_call
         self._stand_in = re.compile(stand_in) if stand_in else None
         self.when = rule.when and compiled(rule.when)
         self.event, self.firing = compiled(rule.event), compiled(rule.firing)
         self._lists = [compiled(each) for each in rule.each]
-        self._text = compiled(rule.text)
         self._pattern = re.compile(rule.pattern, re.DOTALL) if rule.pattern else None
+        fields = [rule.firing, rule.text]
         if isinstance(rule, RunRule):
-            fields = (rule.command, rule.stdout, rule.stderr, rule.status, rule.milliseconds)
-            self._fields = compiled(*fields, rule.unsure)
+            fields += [rule.command, rule.stdout, rule.stderr, rule.status]
+            fields += [rule.milliseconds, rule.unsure]
             self._span = compiled(rule.began, rule.ended)
             self._noise = re.compile(rule.stderr_noise) if rule.stderr_noise else None
+        self._fields = compiled(*fields)
 
-    def entries(
-        self, record: dict[str, Any], place: RecordInfo
-    ) -> Iterator[tuple[LoggedRun | Delivery, str | None, str | None]]:
-        """Each with the id of its firing, and with its event where the text names that."""
+    def entries(self, record: dict[str, Any], place: RecordInfo) -> list[FoundEntry]:
         rule, number = self.rule, 0
+        found: list[FoundEntry] = []
         for view in self._items(record) if self._lists else (record,):
-            firing = name if type(name := self.firing(view)) is str else None
-            for groups in self._parts(whole if type(whole := self._text(view)) is str else None):
-                text, number = groups.get("text"), number + 1
+            fields = self._fields(view)
+            firing = fields[0] if type(fields[0]) is str else None
+            whole = fields[1] if type(fields[1]) is str else None
+            parts = self._parts(self._pattern, whole) if self._pattern else ((whole, None, None),)
+            for text, command, event in parts:
+                number += 1
                 if type(rule) is RunRule:
-                    run = self._run(rule, view, place, number, groups.get("command"), text)
-                    yield run, firing, groups.get("event")
+                    run = self._run(rule, view, fields, place, number, command, text)
+                    found.append((run, firing, event))
                 elif type(rule) is DeliveryRule and text and (text := text.strip()):
-                    yield Delivery(place, number, rule, text), firing, None
+                    found.append((Delivery(place, number, rule, text), firing, None))
+        return found
 
-    def _parts(self, text: str | None) -> list[dict[str, Any]]:
-        if self._pattern is None:
-            return [{"text": text}]
-        if self.rule.repeats:
-            return [found.groupdict() for found in self._pattern.finditer(text or "")]
-        return [first.groupdict()] if (first := self._pattern.search(text or "")) else []
+    def _parts(self, pattern: re.Pattern[str], text: str | None) -> list[tuple[str | None, ...]]:
+        """The text, the command and the event of each match."""
+        matches = (
+            pattern.finditer(text or "") if self.rule.repeats else [pattern.search(text or "")]
+        )
+        groups = (match.groupdict() for match in matches if match)
+        return [(each.get("text"), each.get("command"), each.get("event")) for each in groups]
 
     def _items(self, record: dict[str, Any]) -> list[dict[str, Any]]:
+        if len(self._lists) == 1:
+            items = self._lists[0](record)
+            return [record | {"item": item} for item in items] if type(items) is list else []
         lists = [each(record) for each in self._lists]
-        if len(lists) == 1:
-            return [record | {"item": item} for item in lists[0]] if type(lists[0]) is list else []
         # Lists of unequal length cannot be paired, and a guess could blame the wrong hook.
         if not all(type(each) is list and len(each) == len(lists[0]) for each in lists):
             return []
@@ -102,9 +112,16 @@ class CompiledRule:
         return [record | {"item": reduce(or_, row)} for row in rows]
 
     def _run(
-        self, rule: RunRule, view: Any, place: RecordInfo, number: int, named: Any, sent: str | None
+        self,
+        rule: RunRule,
+        view: Any,
+        fields: tuple[Any, ...],
+        place: RecordInfo,
+        number: int,
+        named: Any,
+        sent: str | None,
     ) -> LoggedRun:
-        command, stdout, stderr, status, taken, unsure = self._fields(view)
+        _, _, command, stdout, stderr, status, taken, unsure = fields
         command = named or (command if type(command) is str else None)
         stdout = stdout if type(stdout) is str else ""
         stderr = stderr if type(stderr) is str else ""

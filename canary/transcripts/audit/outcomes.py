@@ -36,7 +36,7 @@ def outcome_of(reason: Reason) -> Outcome:
     return _OUTCOME_OF.get(reason, "unknown" if reason.verdict == Verdict.CANNOT_TELL else "lost")
 
 
-class LoggedFiring(Struct):
+class LoggedFiring(Struct, gc=False):
     event: str
     id: str | None
     runs: list[LoggedRun] = []

@@ -1,5 +1,6 @@
 """Reads outputs in bulk. Those of one form share the slow work of canary.outputs."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -16,6 +17,8 @@ from canary.registry.knowledge import Knowledge
 
 _LONGEST_KEYWORD = 32
 _MOST_FORMS = 4096
+_SHORT = 200  # characters
+_OPENS_OBJECT = re.compile(r"\n[^\S\n]*\ufeff?\{")
 _SURPRISE = Reason.ABSENT, "This shape arrives when a hook is alone, but here no record sent it."
 
 
@@ -32,16 +35,22 @@ class OutputReader:
         self._harness = knowledge.harness
         self._forms: dict[object, OutputForm] = {}
         self._form_of = lru_cache(_MOST_FORMS)(self._read_form)
+        self._read_short = lru_cache(256)(self._read)
         self.predict = lru_cache(_MOST_FORMS)(self._predict)
 
     def read(self, stdout: str, stderr: str, status: int) -> tuple[OutputForm, list[str]]:
         """The output's form, and its messages for the model."""
+        # Many hooks print nothing, or the same few words each time.
+        short = len(stdout) + len(stderr) <= _SHORT
+        return (self._read_short if short else self._read)(stdout, stderr, status)
+
+    def _read(self, stdout: str, stderr: str, status: int) -> tuple[OutputForm, list[str]]:
         stdout, stderr = stdout.strip(), stderr and own_words(stderr)
         if stdout and stdout[0] != "{" and is_chatter(stdout):
             stdout = ""
         if stderr and (status == 2 or not stdout):
             return self._form_of("", "text", status), [stderr]
-        if "{" not in stdout:
+        if "{" not in stdout or self._has_no_answer(stdout):
             return self._form_of(stdout and "text", "", status), [stdout] if stdout else []
         try:
             answer = orjson.loads(stdout)
@@ -60,6 +69,12 @@ class OutputReader:
                 value = value[step]
             messages.append(value.strip())
         return form, messages
+
+    def _has_no_answer(self, stdout: str) -> bool:
+        """Its braces are inside lines of plain text, as in a piece of code."""
+        if stdout[0] == "{" or self._harness.config.running.skipped_lines:
+            return False
+        return not _OPENS_OBJECT.search("\n" + stdout)
 
     def _read_form(self, stdout: str, stderr: str, status: int) -> OutputForm:
         return self._alike(read_output(self._harness, stdout, stderr, status))

@@ -1,7 +1,8 @@
 """One pass over one transcript. Only the lines that can matter are parsed."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from io import BytesIO
+from itertools import chain
 from typing import Any
 
 from canary.core.jsondata import loads, strings
@@ -10,7 +11,8 @@ from canary.registry.expressions import compiled, evaluate
 from canary.transcripts.audit.entries import CompiledRules, Delivery, LoggedRun, RecordInfo
 from canary.transcripts.audit.outcomes import FiringOutcomes, LoggedFiring
 from canary.transcripts.layouts import ConvertedFile
-from canary.transcripts.lines import BLOCK, rest_of_line
+from canary.transcripts.lines import in_blocks
+from canary.transcripts.substrings import find
 from canary.transcripts.transcript import Transcript, seconds
 
 Sink = Callable[[str, LoggedRun | Delivery, Reason], None]  # the first is the event
@@ -34,7 +36,7 @@ class FileScan:
         self._outcomes = FiringOutcomes(transcript, rules, for_the_person)
         self._open: dict[object, LoggedFiring] = {}
         self._latest: dict[str, LoggedFiring] = {}
-        self._answered: dict[str, set[str | None]] = {}
+        self._answered: dict[str, set[str | None]] = defaultdict(set)
         self._called = {rule.event for rule in rules.stated.runs if rule.roll_call}
         self._began: dict[str, float] = {}
         self._cancelled: list[LoggedRun] = []
@@ -42,22 +44,18 @@ class FileScan:
         self.first_damaged = 0
 
     def run(self) -> None:
-        file, size = self._transcript.file, self._transcript.size
         mark, *others = self._rules.marks
-        number = offset = 0
-        # Settling a firing reads elsewhere in the file, so each block is sought anew.
-        while file.seek(offset) < size and (block := file.read(BLOCK)):
-            block = (block + rest_of_line(file))[: size - offset]
-            for line in BytesIO(block):
-                number += 1
-                if (
-                    line.find(mark) >= 0
-                    or not line.endswith(_WHOLE)
-                    or self._cancelled
-                    or (others and any(each in line for each in others))
-                ):
-                    self._read(line, number, offset)
-                offset += len(line)
+        lines = chain.from_iterable(in_blocks(self._transcript.file, self._transcript.size))
+        offset = 0
+        for number, line in enumerate(lines, 1):
+            if (
+                find(line, mark) >= 0
+                or not line.endswith(_WHOLE)
+                or self._cancelled
+                or (others and any(find(line, each) >= 0 for each in others))
+            ):
+                self._read(line, number, offset)
+            offset += len(line)
         for firing in self._open.values():
             self._settle(firing)
 
@@ -95,10 +93,14 @@ class FileScan:
             if type(event := reader.event(record)) is not str:
                 self._note_start(reader.firing(record), time)
                 continue
-            place = RecordInfo(b"%d %b" % (index, name), number, offset, time, self._version)
+            place = RecordInfo(name, index, number, offset, time, self._version)
+            usual = self._rules.events.get(event, event)
             for entry, firing, named in reader.entries(record, place):
-                self._add(entry, named or self._rules.events.get(event, event), firing)
-            if getattr(reader.rule, "roll_call", False):
+                if isinstance(entry, LoggedRun):
+                    self._add_run(entry, named or usual, firing)
+                else:
+                    self._add_delivery(entry, usual, firing)
+            if reader.roll_call:
                 self._answered.pop(event, None)
 
     def _note_start(self, firing: Any, time: float | None) -> None:
@@ -107,38 +109,45 @@ class FileScan:
             if len(self._began) > _OPEN_FIRINGS:
                 del self._began[next(iter(self._began))]
 
-    def _add(self, entry: LoggedRun | Delivery, event: str, name: str | None) -> None:
-        key = (event, name or entry.place.offset)
-        firing = self._open.get(key)
-        if isinstance(entry, Delivery):
-            # With no id of its own, a delivery belongs to the event's last firing.
-            if not name:
-                shared = entry.rule.shared  # then only the next such record can be it
-                firing = self._latest.pop(event, None) if shared else self._latest.get(event)
-            if firing is None and entry.rule.shared:
-                return
-        elif self._called:
-            answered = self._answered.setdefault(event, set())
-            if entry.rule.roll_call and entry.command in answered:
+    def _add_run(self, run: LoggedRun, event: str, name: str | None) -> None:
+        if self._called:
+            answered = self._answered[event]
+            if run.rule.roll_call and run.command in answered:
                 return
             if len(answered) < _MOST_ENTRIES:
-                answered.add(entry.command)
+                answered.add(run.command)
+        key = (event, name or run.place.offset)
+        firing = self._open.get(key)
         if firing is None or len(firing.runs) + len(firing.deliveries) > _MOST_ENTRIES:
-            if full := self._open.pop(key, None):
-                self._settle(full)
-            firing = self._open[key] = LoggedFiring(event, name)
-            if len(self._open) > _OPEN_FIRINGS:
-                self._settle(self._open.pop(next(iter(self._open))))
-        if isinstance(entry, Delivery):
-            firing.deliveries.append(entry)
-            return
-        firing.runs.append(entry)
+            firing = self._begin(key, name)
+        firing.runs.append(run)
         self._latest[event] = firing
-        if self._began and entry.place.time and (began := self._began.pop(name or "", None)):
-            entry.milliseconds = max(0, entry.place.time - began) * 1000
-        if entry.rule.cancelled:
-            entry.doubt = Reason.CANCELLED
-            self._cancelled.append(entry)
+        if self._began and run.place.time and (began := self._began.pop(name or "", None)):
+            run.milliseconds = max(0, run.place.time - began) * 1000
+        if run.rule.cancelled:
+            run.doubt = Reason.CANCELLED
+            self._cancelled.append(run)
+
+    def _add_delivery(self, delivery: Delivery, event: str, name: str | None) -> None:
+        key, shared = (event, name or delivery.place.offset), delivery.rule.shared
+        if name:
+            firing = self._open.get(key)
+        else:
+            # It belongs to the event's last firing. If shared, only the next such record can be it.
+            firing = self._latest.pop(event, None) if shared else self._latest.get(event)
+        if firing is None and shared:
+            return
+        if firing is None or len(firing.runs) + len(firing.deliveries) > _MOST_ENTRIES:
+            firing = self._begin(key, name)
+        firing.deliveries.append(delivery)
+
+    def _begin(self, key: tuple[str, str | int], name: str | None) -> LoggedFiring:
+        if key in self._open:
+            self._settle(self._open.pop(key))
+        firing = self._open[key] = LoggedFiring(key[0], name, [], [])
+        if len(self._open) > _OPEN_FIRINGS:
+            self._settle(self._open.pop(next(iter(self._open))))
+        return firing
 
     def _follow_cancelled(self, record: Any) -> None:
         """If the agent went on by itself, the hook was killed and not interrupted."""

@@ -1,7 +1,9 @@
 """Finds the files to read."""
 
 import os
+import stat
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -45,6 +47,7 @@ def named(paths: Sequence[str | Path], problems: list[tuple[str, str]]) -> list[
 
 
 def _size(path: str) -> int:
-    if path != "-" and os.path.isfile(path):
-        return os.path.getsize(path)
+    with suppress(OSError, ValueError):
+        if path != "-" and stat.S_ISREG((status := os.stat(path)).st_mode):
+            return status.st_size
     return 0 if "#" in path else -1

@@ -5,12 +5,14 @@ The ids are kept in a temporary SQLite database, so memory does not grow with th
 
 import os
 import sqlite3
+from operator import attrgetter
 
 from msgspec import Struct
 
 from canary.transcripts.audit.worker import ROW, Batch, Example, FileCounts, RunGroup
 
 _ROWS_AT_ONCE = 8192
+_NEWNESS = attrgetter("time", "file", "line")
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -8000;
@@ -56,7 +58,7 @@ class Tally(FileCounts):
         numbers = [self._groups.setdefault(group, len(self._groups)) for group in batch.groups]
         for own, example in batch.examples.items():
             kept = self._examples.get(numbers[own], example)
-            self._examples[numbers[own]] = max(kept, example, key=lambda each: each[:3])
+            self._examples[numbers[own]] = max(kept, example, key=_NEWNESS)
         with open(batch.rows, "rb") as file:
             while block := file.read(ROW.size * _ROWS_AT_ONCE):
                 rows = [

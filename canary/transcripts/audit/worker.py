@@ -7,7 +7,7 @@ import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
-from hashlib import blake2b
+from hashlib import blake2s
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ from canary.transcripts.transcript import Transcript
 
 # The run's id, its group, the rank of its outcome, its time, characters and milliseconds (or -1).
 ROW = struct.Struct("qIIdqd")
+_WRITTEN_ROW = struct.Struct("8sIIdqd")  # the id is the start of a digest
 _RANKS = {reason: OUTCOMES.index(outcome_of(reason)) for reason in Reason}
 _IN_CONTEXT = (Reason.DELIVERED, Reason.TRUNCATED)
 
@@ -59,7 +60,7 @@ class RunGroup(NamedTuple):
         return outcome_of(self.reason)
 
 
-class Example(NamedTuple):
+class Example(Struct, gc=False):
     time: float
     file: str
     line: int
@@ -149,27 +150,27 @@ class Worker:
         since, name = self._settings.since, transcript.harness.id
 
         def keep(event: str, entry: LoggedRun | Delivery, reason: Reason) -> None:
-            place = entry.place
+            place, sent = entry.place, entry.sent
             time = place.time or 0.0
-            if 0 < time < since:
+            if since and 0 < time < since:
                 return
-            command, shape, failed, taken, prediction = None, None, False, None, None
-            if isinstance(entry, LoggedRun):
+            command, shape, failed, taken, prediction, text = None, None, False, None, None, sent
+            if type(entry) is LoggedRun:
                 command, shape = entry.command, entry.form.spoken.shape
                 failed, taken, prediction = entry.failed, entry.milliseconds, entry.prediction
+                text = sent or (entry.messages[0] if entry.messages else None)
             label = "" if command else entry.rule.label
-            if _is_canarys(command, entry):
+            if _is_marked(command) or (text and SENTINEL_PREFIX in text and _is_sentinel(text)):
                 label = CANARYS
             group = (name, event, command, label, place.version, shape, reason, failed)
             if (number := groups.get(group)) is None:  # type: ignore[call-overload]
                 number = groups[RunGroup(*group)] = len(groups)
-            if number not in examples or time > examples[number][0]:
+            if (newest := examples.get(number)) is None or time > newest.time:
                 examples[number] = Example(time, path, place.line, prediction)
-            characters = len(entry.sent) if entry.sent and reason in _IN_CONTEXT else 0
-            digest = blake2b(b"%d %b" % (entry.number, place.id), digest_size=8).digest()
-            key = int.from_bytes(digest, signed=True)
+            characters = len(sent) if sent and reason in _IN_CONTEXT else 0
+            key = blake2s(b"%d %d %b" % (entry.number, place.rule, place.id)).digest()
             taken = -1 if taken is None else taken
-            write(ROW.pack(key, number, _RANKS[reason], time, characters, taken))
+            write(_WRITTEN_ROW.pack(key, number, _RANKS[reason], time, characters, taken))
 
         scan = FileScan(transcript, self._rules(name), self._for_the_person(root), keep)
         scan.run()
@@ -189,9 +190,8 @@ class Worker:
         return [part for part in (*self._settings.for_the_person, *own) if part]
 
 
-def _is_canarys(command: str | None, entry: LoggedRun | Delivery) -> bool:
-    text = entry.sent or (isinstance(entry, LoggedRun) and entry.messages and entry.messages[0])
-    return _is_marked(command) or bool(text and _SENTINEL.fullmatch(text.strip()))
+def _is_sentinel(text: str) -> bool:
+    return bool(_SENTINEL.fullmatch(text.strip()))
 
 
 @lru_cache(1024)
