@@ -27,7 +27,7 @@ def evaluate(expression: str | None, record: Any) -> Any:
 @cache
 def compiled(*expressions: str | None) -> Getter:
     """`evaluate` as a function of the record. For several expressions it gives a tuple."""
-    code = _Code()
+    code = _GetterSource()
     lines, results = [], [f"result{n}" for n in range(len(expressions))]
     for result, expression in zip(results, expressions, strict=True):
         source = code.of(jmespath.compile(expression).parsed) if expression else "None"
@@ -47,7 +47,7 @@ def validate(expressions: Iterable[str | None], patterns: Iterable[str | None] =
             raise ValueError(f"{pattern!r} is not a regular expression: {error}") from error
 
 
-class _Code:
+class _GetterSource:
     """The source of one function of `record`. What is seldom used is left to the interpreter."""
 
     def __init__(self) -> None:
@@ -123,7 +123,7 @@ class _Code:
         return self._tables[path]
 
     def _inner(self, node: _Node) -> str:
-        code = _Code()
+        code = _GetterSource()
         return self._name(code.function([f"return {code.of(node)}"]))
 
     def _call(self, function: Callable[..., Any], *arguments: str) -> str:
