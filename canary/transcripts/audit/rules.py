@@ -1,4 +1,4 @@
-"""The form of audit.toml: what marks a hook's run in a transcript. See docs/reference/audit.md."""
+"""The form of audit.toml: what marks a hook's run. See docs/internals/audit-rules.md."""
 
 from pathlib import Path
 from typing import Literal
