@@ -1,6 +1,7 @@
 """Fills the generated parts of the docs: `python -m tools.docs`. A test fails when one is stale."""
 
 import inspect
+import json
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import get_args
 import click
 
 from canary import api
+from canary.base.templates import fill
 from canary.cli.main import group
 from canary.core.reasons import Reason
 from canary.probe.scenarios import SCENARIOS
@@ -110,8 +112,16 @@ def scenarios() -> str:
 
 
 def shapes() -> str:
-    common = Registry(shipped_only=True).generic.shapes
-    return grid(["Shape", "The hook prints"], [[f"`{n}`", s.about] for n, s in common.items()])
+    rows = []
+    for name, shape in Registry(shipped_only=True).generic.shapes.items():
+        if shape.json:
+            answer = f"`{json.dumps(shape.json, separators=(',', ':'))}`"
+            lines = ["a plain line", answer] if shape.stdout else [answer]
+        else:
+            lines = [f"`{shape.stdout or shape.stderr}`"]
+        printed = fill(", then ".join(lines), {"text": "TEXT", "event": "EVENT"})
+        rows.append([f"`{name}`", printed + " on stderr" * bool(shape.stderr), str(shape.exit)])
+    return grid(["Shape", "The hook prints", "Exit status"], rows)
 
 
 def harnesses() -> str:
