@@ -32,7 +32,8 @@ def found_cases(inspections: list[Inspection]) -> list[Table]:
         for answer in _working_answers(each):
             trigger = answer.extra["trigger"]
             table = by_trigger.setdefault(json.dumps(trigger), dict(trigger))
-            if answer.blocked is not None:
+            # Another trigger has `blocked` only if it happened to share a session with a command.
+            if answer.blocked or (answer.blocked is not None and "shell" in trigger):
                 table["blocked"] = table.get("blocked") or answer.blocked
             if answer.reason == Reason.DELIVERED and (text := _steady_part(answer.extra["words"])):
                 table["sees"] = list(dict.fromkeys([*table.get("sees", ()), text]))
