@@ -6,6 +6,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import jmespath
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from jmespath.exceptions import JMESPathError
@@ -70,6 +71,19 @@ def test_the_search_finds_each_line_once_with_its_number(content, block, process
         for known in (counts, []):
             numbers = {each.offset: lines.line_number(file, each.offset, known) for each in found}
             assert [(each.offset, numbers[each.offset], each.content) for each in found] == wanted
+
+
+@seeded
+@given(contents.map(b"".join), blocks, st.sampled_from([1, 1, 3]))
+def test_a_line_that_matters_is_never_left_out(content, block, processes):
+    with (
+        holding(content) as file,
+        patch.object(lines, "BLOCK", block),
+        patch.object(search, "_processes", lambda size: processes),
+    ):
+        found = lines.containing(file, [b"KEY"], len(content), None, lambda e: b"x" in e.content)
+        kept = [each.offset for each in found if b"x" in each.content]
+    assert kept == [at for at, _, line in plainly(content) if b"KEY" in line and b"x" in line]
 
 
 @seeded
@@ -151,3 +165,22 @@ def test_any_compiled_expression_gives_what_jmespath_gives(expression, records):
         except (JMESPathError, TypeError):
             wanted = None
         assert json.dumps(evaluate(expression, record)) == json.dumps(wanted)
+
+
+@pytest.mark.parametrize("processes", [1, 3])
+def test_of_a_text_in_every_turn_the_first_place_of_each_sort_is_given(processes, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK", 512)
+    monkeypatch.setattr(search, "_processes", lambda size: processes)
+    logged = {"type": "hook_success", "hookEvent": "PostToolUse", "stdout": "NEEDLE"}
+    sent = {"type": "hook_additional_context", "hookEvent": "PostToolUse", "content": ["NEEDLE"]}
+    attachments = [logged] * 300
+    attachments[150:152] = [sent, sent]
+    attachments[290] = logged | {"hookEvent": "Stop"}
+    Path("t").write_text("".join(json.dumps({"attachment": each}) + "\n" for each in attachments))
+    with Transcript(Path("t"), REGISTRY, REGISTRY.find("claude-code")) as transcript:
+        hits = [hit for _, hit in occurrences_in(transcript, Phrase("NEEDLE"), {})]
+        assert [(hit.kind, hit.event, hit.locate()[1]["line"]) for hit in hits] == [
+            ("logging", "PostToolUse", 1),
+            ("reaching", "PostToolUse", 151),
+            ("logging", "Stop", 291),
+        ]

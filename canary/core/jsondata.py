@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 JsonPath = tuple[str | int, ...]
+_CONTAINERS = (dict, list)
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -35,17 +36,28 @@ def _integer(digits: str) -> int | float:
 DECODER = json.JSONDecoder(strict=False, parse_int=_integer)
 
 
-def strings(value: Any) -> Iterator[tuple[JsonPath, str]]:
-    """Every string in `value` with its path, in document order."""
-    pending: list[tuple[JsonPath, Any]] = [((), value)]
+def strings(value: Any, holding: str = "") -> Iterator[tuple[JsonPath, str]]:
+    """Every string in `value` that has `holding` in it, with its path, in document order."""
+    if isinstance(value, str) and holding in value:
+        yield (), value
+    pending: list[tuple[JsonPath, Iterator[tuple[str | int, Any]]]] = []
+    if isinstance(value, _CONTAINERS):
+        pending.append(((), _children(value)))
     while pending:
-        path, item = pending.pop()
-        if isinstance(item, str):
-            yield path, item
-        elif isinstance(item, dict):
-            pending += [((*path, key), item[key]) for key in reversed(item)]
-        elif isinstance(item, list):
-            pending += [((*path, index), item[index]) for index in reversed(range(len(item)))]
+        path, children = pending[-1]
+        for step, item in children:
+            if isinstance(item, str):
+                if holding in item:
+                    yield (*path, step), item
+            elif isinstance(item, _CONTAINERS):
+                pending.append(((*path, step), _children(item)))
+                break
+        else:
+            pending.pop()
+
+
+def _children(value: Any) -> Iterator[tuple[str | int, Any]]:
+    return iter(value.items()) if isinstance(value, dict) else enumerate(value)
 
 
 def spell_path(path: JsonPath, *, any_index: bool = False) -> str:

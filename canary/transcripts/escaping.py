@@ -2,11 +2,13 @@
 
 import json
 import re
+from functools import lru_cache
 
 _QUOTE = r'(?:\\*"|&quot;|&#34;)'
 _VALUE_OPENS = re.compile(rf"{_QUOTE}:(?=({_QUOTE}))")
 
 
+@lru_cache(64)
 def spellings(text: str) -> set[str]:
     """`text` as it is, inside a JSON string, and inside markup."""
     import html  # slow to import, and most sentinels are judged without it

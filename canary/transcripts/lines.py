@@ -1,6 +1,6 @@
 """Streams a JSON Lines file from either end, or only the lines that hold certain bytes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from typing import Any, BinaryIO
 
@@ -98,31 +98,51 @@ def after(file: BinaryIO, position: int) -> Iterator[Line]:
 
 
 def containing(
-    file: BinaryIO, substrings: Sequence[bytes], end: int, counts: list[int] | None = None
+    file: BinaryIO,
+    substrings: Sequence[bytes],
+    end: int,
+    counts: list[int] | None = None,
+    matters: Callable[[Line], bool] | None = None,
 ) -> Iterator[Line]:
     """Searches raw blocks, and cuts out only the lines that hold a substring.
 
     `counts` is filled for `line_number`, which then needs no pass of its own.
+    A line for which `matters` is false may be left out. It is asked on several cores at once.
     """
-    blocks = search.search_blocks(file, substrings, end, BLOCK)
+    trial = _Cutter(substrings)
+
+    def sieve(file: BinaryIO, position: int) -> bool:
+        return not matters or sum(map(matters, trial.lines(file, position))) > 0
+
+    blocks = search.search_blocks(file, substrings, end, BLOCK, sieve)
     if counts is not None:
         counts[:] = (newlines for _, newlines in blocks)
-    overlap, done = max(map(len, substrings)) - 1, 0
+    cutter = _Cutter(substrings)
     for position in (index * BLOCK for index, (found, _) in enumerate(blocks) if found):
+        yield from cutter.lines(file, position)
+
+
+class _Cutter:
+    """Takes blocks in order, and gives each line that holds a substring once."""
+
+    def __init__(self, substrings: Sequence[bytes]) -> None:
+        self._substrings, self._done = substrings, 0
+
+    def lines(self, file: BinaryIO, position: int) -> Iterator[Line]:
         file.seek(position)
-        block = file.read(BLOCK + overlap)
-        while found := [
-            at
-            for substring in substrings
-            if (at := find(block, substring, max(done - position, 0))) >= 0
-        ]:
+        block = file.read(BLOCK + max(map(len, self._substrings)) - 1)
+        end = max(self._done - position, 0)
+        while found := [at for each in self._substrings if (at := find(block, each, end)) >= 0]:
             at = min(found)
-            newline = block.rfind(b"\n", 0, at)
-            start = position + newline + 1 if newline >= 0 else _line_start(file, position)
-            file.seek(start)
-            line = Line(start, rest_of_line(file))
+            start, end = block.rfind(b"\n", 0, at) + 1, find(block, b"\n", at) + 1
+            if start and end:
+                line = Line(position + start, block[start:end])
+            else:  # it crosses an edge of the block
+                offset = file.seek(position + start if start else _line_start(file, position))
+                line = Line(offset, rest_of_line(file))
+                end = max(offset + len(line.content) - position, at + 1)
+            self._done = position + end
             yield line
-            done = max(start + len(line.content), position + at + 1)
 
 
 def line_number(file: BinaryIO, offset: int, counts: Sequence[int] = ()) -> int:

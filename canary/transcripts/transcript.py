@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -166,8 +166,10 @@ class Transcript:
     def moment(self, line: Line) -> Moment:
         return Moment(line.offset, seconds(evaluate(self.form.time, line.record)))
 
-    def containing(self, substrings: Sequence[bytes]) -> Iterator[Line]:
-        return lines.containing(self.file, substrings, self.size, self._newlines)
+    def containing(
+        self, substrings: Sequence[bytes], matters: Callable[[Line], bool] | None = None
+    ) -> Iterator[Line]:
+        return lines.containing(self.file, substrings, self.size, self._newlines, matters)
 
     def line_number(self, offset: int) -> int:
         """In the file as the person has it, once unpacked."""

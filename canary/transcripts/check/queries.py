@@ -10,6 +10,8 @@ SENTINEL = re.compile(rf"{SENTINEL_PREFIX}[0-9a-f]{{16,}}")
 
 
 class Sentinels:
+    core = SENTINEL_PREFIX  # every string in which something is found holds this
+
     def __init__(self, wanted: Collection[str]) -> None:
         # A whole sentinel is found three times as fast as the prefix, but each takes a pass.
         few = 0 < len(wanted) <= 2 and all(map(SENTINEL.fullmatch, wanted))
@@ -32,14 +34,16 @@ class Phrase:
     def __init__(self, text: str) -> None:
         self._text = text
         self._spellings = spellings(text)
-        if plain := re.findall(r"[A-Za-z0-9 _.,:-]+", text):
-            self.substrings = [max(plain, key=len).encode()]
+        self.core: str = max(re.findall(r"[A-Za-z0-9 _.,:-]+", text), key=len, default="")
+        if self.core:
+            self.substrings = [self.core.encode()]
         else:
             # Every character can be escaped, so any line with an escape is a candidate too.
             self.substrings = [text.encode("utf-8", "replace"), b"\\", b"&"]
 
     def found_in(self, text: str) -> set[str]:
-        return {self._text} if any(each in text for each in self._spellings) else set()
+        found = self._text in text or any(each in text for each in self._spellings)
+        return {self._text} if found else set()
 
     def may_be_in(self, line: bytes) -> bool:
         return True

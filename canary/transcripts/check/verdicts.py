@@ -10,9 +10,10 @@ from canary.core.reasons import Reason, Verdict
 from canary.hook.facts import GENERIC
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import own_harness_file
+from canary.transcripts.check.classifying import Kind
 from canary.transcripts.check.damage import cause, damage_near
 from canary.transcripts.check.names import one_line
-from canary.transcripts.check.occurrences import Kind, Occurrence
+from canary.transcripts.check.occurrences import Occurrence
 from canary.transcripts.transcript import Moment, Transcript
 
 
