@@ -60,9 +60,19 @@ pictures: $(VENV)/installed
 	$(WITH_TOOLS) "$(BIN)/python" -m tools.fetch claude-code@pinned
 	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.pictures
 
+# The `canary` command is a launcher that pip writes, and its speed depends on pip's release.
+define install_wheel
+	$(PYTHON) -m venv "$(TOOLS)/$(1)"
+	"$(TOOLS)/$(1)/bin/python" -m pip install --quiet --disable-pip-version-check $(2)
+	"$(TOOLS)/$(1)/bin/python" -m pip install --quiet --disable-pip-version-check --force-reinstall --no-deps .
+endef
+
 bench: $(VENV)/installed
 	$(WITH_TOOLS) "$(BIN)/python" -m tools.fetch claude-code@pinned
-	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.bench $(ROWS)
+	$(call install_wheel,new-pip,--upgrade pip)
+	$(call install_wheel,old-pip,'pip==25.1.1')
+	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.bench \
+		--venv "$(TOOLS)/new-pip" --venv "$(TOOLS)/old-pip" $(ROWS)
 
 package: $(VENV)/installed
 	$(WITH_TOOLS) "$(BIN)/python" -m tools.fetch claude-code@pinned

@@ -1,4 +1,4 @@
-"""python -m tools.bench [--corpora DIR] [ROW...]"""
+"""python -m tools.bench [--corpora DIR] [--venv DIR]... [ROW...]"""
 
 import os
 import platform
@@ -15,6 +15,7 @@ ROWS: dict[str, Callable[[Setting], Iterator[Result]]] = {
     "emit": hooks.emit,
     "say": hooks.say,
     "check": check.check,
+    "text": check.text,
     "audit": audit.audit,
     "probe": launches.probe,
     "verify": launches.verify,
@@ -26,14 +27,15 @@ ROWS: dict[str, Callable[[Setting], Iterator[Result]]] = {
 @click.command()
 @click.argument("rows", nargs=-1, type=click.Choice(list(ROWS)))
 @click.option("--corpora", type=Path, help="Keep the constructed transcripts here for next time.")
-def main(rows: tuple[str, ...], corpora: Path | None) -> None:
+@click.option("--venv", "venvs", type=Path, multiple=True, help="Time its `canary emit` too.")
+def main(rows: tuple[str, ...], corpora: Path | None, venvs: tuple[Path, ...]) -> None:
     """Measures each ROW, or all, and prints a Markdown table."""
     system = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     print(f"{system}, Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}.\n")
     _print_row(HEADINGS)
     _print_row(["---"] * len(HEADINGS))
     faults = []
-    with throwaway(corpora) as setting:
+    with throwaway(corpora, venvs) as setting:
         for name in rows or ROWS:
             try:
                 for result in ROWS[name](setting):

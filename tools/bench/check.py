@@ -1,4 +1,4 @@
-"""`canary check` on one very long session, against grep."""
+"""`canary check` on one very long session, against grep and against audit."""
 
 import shutil
 from collections.abc import Iterator
@@ -23,9 +23,27 @@ def check(setting: Setting) -> Iterator[Result]:
         small.check(1),
         rounds=7,
     )
-    yield Result("`check` on 1 GB", "`grep -cF`", ours, grep, 2, 1, megabytes=100)
-    yield Result("The same, 20 sentinels", "`grep -cF` for one", crowded, grep, 2, 1, megabytes=100)
+    yield Result("`check` on 1 GB", "`grep -cF`", ours, grep, 1.3, 1, megabytes=100)
+    yield Result(
+        "The same, 20 sentinels", "`grep -cF` for one", crowded, grep, 1.3, 1, megabytes=100
+    )
     yield growth("`check`", ours, smaller)
+
+
+def text(setting: Setting) -> Iterator[Result]:
+    def session(megabytes: int) -> Path:
+        return corpus.build(setting.corpora, megabytes, 1, reminded=True).files[0]
+
+    def traced(megabytes: int) -> Command:
+        words: list[str | Path] = ["canary", "check", "--text", corpus.REMINDER, session(megabytes)]
+        return Command(words, 1, "DID NOT REACH  Stop", cwd=setting.scratch)
+
+    audited = Command(["canary", "audit", session(200)], 1, "last-word.sh", cwd=setting.scratch)
+    ours, theirs = side_by_side(traced(200), audited, rounds=3)
+    yield Result("`check --text` on 200 MB", "`audit` on that file", ours, theirs, 1, megabytes=100)
+    # Both are large enough to be shared among the cores.
+    large, small = side_by_side(traced(400), traced(40), rounds=3)
+    yield growth("`check --text`", large, small, ("40 MB", "400 MB"))
 
 
 class _Session:

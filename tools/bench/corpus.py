@@ -20,6 +20,7 @@ import orjson
 FORM = 2  # raised when the records change, so that a kept corpus is built again
 VERSION = "2.1.358"
 LOST_TEXT = "lint: 3 warnings in the changed file"
+REMINDER = "Run the linter before you finish"
 _START = datetime(2026, 1, 1, tzinfo=UTC).timestamp()
 _WORDS = (  # noqa: SIM905
     "the a of to in is for and with return self value result error import from class def if else "
@@ -38,9 +39,9 @@ class Corpus:
         return sum(file.stat().st_size for file in self.files)
 
 
-def build(folder: Path, megabytes: int, files: int) -> Corpus:
+def build(folder: Path, megabytes: int, files: int, *, reminded: bool = False) -> Corpus:
     """The same bytes every time. A corpus that is already in `folder` is used again."""
-    home = folder / f"{megabytes}mb-{files}-v{FORM}"
+    home = folder / f"{megabytes}mb-{files}{'-reminded' * reminded}-v{FORM}"
     manifest = home / "runs.json"
     if not manifest.exists():
         shutil.rmtree(home, ignore_errors=True)
@@ -49,7 +50,9 @@ def build(folder: Path, megabytes: int, files: int) -> Corpus:
         weights = [chance.lognormvariate(0, 1) for _ in range(files)]
         runs: Counter[str] = Counter()
         for number, weight in enumerate(weights):
-            session = Conversation(chance, prose, number, runs)
+            session = (RemindedConversation if reminded else Conversation)(
+                chance, prose, number, runs
+            )
             session.write(home, int(megabytes * 1e6 * weight / sum(weights)))
         manifest.write_text(json.dumps(runs))
     found = sorted(home.glob(".claude/projects/*/*.jsonl"))
@@ -156,6 +159,16 @@ class Conversation:
 
     def _uuid(self) -> str:
         return str(uuid.UUID(int=self._chance.getrandbits(128), version=4))
+
+
+class RemindedConversation(Conversation):
+    """Short turns. In each, one hook gets REMINDER to the model and another loses it."""
+
+    def _turn(self) -> None:
+        self._add(type="user", message={"role": "user", "content": self._text(40)})
+        self._hook("UserPromptSubmit", "./hooks/remind.sh", REMINDER, nested=True)
+        self._answer({"type": "text", "text": self._text(40)})
+        self._hook("Stop", "./hooks/last-word.sh", REMINDER)
 
 
 if __name__ == "__main__":

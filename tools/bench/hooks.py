@@ -6,8 +6,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from canary.base.versions import version_key
 from canary.hook.state import projects_folder
-from tools.bench.setting import Setting
+from tools.bench.setting import Setting, Skipped
 from tools.bench.timing import Command, Result, side_by_side
 
 ROUNDS = 60
@@ -27,6 +28,17 @@ def emit(setting: Setting) -> Iterator[Result]:
     ours = Command(["sh", "-c", line], 0, "CANARY-", _payload(project), project, before=forget)
     yield _against_python("`emit` as `install` writes it", ours, 2.2, 1.3)
 
+    if not setting.venvs:
+        raise Skipped("no --venv holds an installed wheel to time as the command on PATH")
+    for venv in setting.venvs:
+        (record,) = venv.glob("lib/*/site-packages/pip-*.dist-info")
+        pip = record.stem.removeprefix("pip-")
+        command = Command([venv / "bin/canary", "emit"], 0, "CANARY-", _payload(project), project)
+        # Before 25.2, pip's launcher imports `re`, which costs more than all of emit.
+        must = 1.5 if version_key(pip) >= version_key("25.2") else 2.2
+        work = f"`canary emit`, installed by pip {pip}"
+        yield _against_python(work, command, must, 1.3, venv / "bin/python")
+
 
 def say(setting: Setting) -> Iterator[Result]:
     project = setting.project("say")
@@ -35,8 +47,10 @@ def say(setting: Setting) -> Iterator[Result]:
     yield _against_python("`say`", ours, 4, 2)
 
 
-def _against_python(work: str, ours: Command, must: float, aim: float) -> Result:
-    samples = side_by_side(ours, Command([sys.executable, "-c", "pass"]), rounds=ROUNDS)
+def _against_python(
+    work: str, ours: Command, must: float, aim: float, python: str | Path = sys.executable
+) -> Result:
+    samples = side_by_side(ours, Command([python, "-c", "pass"]), rounds=ROUNDS)
     return Result(work, "`python -c pass`", samples[0], samples[1], must, aim)
 
 

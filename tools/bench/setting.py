@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +27,7 @@ class Skipped(Exception):
 class Setting:
     scratch: Path
     corpora: Path
+    venvs: list[Path]  # in which the wheel is installed
 
     def project(self, name: str) -> Path:
         folder = self.scratch / name
@@ -42,7 +43,7 @@ class Setting:
 
 
 @contextmanager
-def throwaway(corpora: Path | None) -> Iterator[Setting]:
+def throwaway(corpora: Path | None, venvs: Sequence[Path] = ()) -> Iterator[Setting]:
     """Replaces this process's environment for good."""
     with tempfile.TemporaryDirectory(prefix="canary-bench-") as name:
         scratch = Path(name).resolve()
@@ -62,4 +63,5 @@ def throwaway(corpora: Path | None) -> Iterator[Setting]:
             CANARY_CACHE=str(cache),
             CANARY_SYSTEM_ROOT=str(scratch / "system"),
         )
-        yield Setting(scratch, corpora.resolve() if corpora else scratch / "corpora")
+        kept = corpora.resolve() if corpora else scratch / "corpora"
+        yield Setting(scratch, kept, [venv.absolute() for venv in venvs])

@@ -129,11 +129,13 @@ class Result:
 HEADINGS = ("Work", "Time", "Against", "Time", "Ratio", "CPU ratio", "Memory", "Must reach", "Aim")
 
 
-def growth(work: str, large: Sample, small: Sample) -> Result:
+def growth(
+    work: str, large: Sample, small: Sample, sizes: tuple[str, str] = ("100 MB", "1 GB")
+) -> Result:
     """Ten times the input may take ten times as long, and no more memory beyond noise."""
     allowed = small.megabytes * 1.1 + 2
-    against = f"100 MB, in {small.megabytes:.0f} MB of memory"
-    return Result(f"{work}, growth to 1 GB", against, large, small, 10, megabytes=allowed)
+    against = f"{sizes[0]}, in {small.megabytes:.0f} MB of memory"
+    return Result(f"{work}, growth to {sizes[1]}", against, large, small, 10, megabytes=allowed)
 
 
 def _spell(seconds: float) -> str:
