@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from canary.base.versions import version_key
@@ -21,7 +22,7 @@ def emit(setting: Setting) -> Iterator[Result]:
     line = config["hooks"]["PostToolUse"][0]["hooks"][0]["command"]
 
     def forget() -> None:
-        """An installed line goes quiet once it has tried every shape."""
+        """So that each run prints the first shape. An installed line goes quiet after the last."""
         for tried in Path(projects_folder(None)).glob("*/tried"):
             shutil.rmtree(tried)
 
@@ -33,7 +34,7 @@ def emit(setting: Setting) -> Iterator[Result]:
     for venv in setting.venvs:
         (record,) = venv.glob("lib/*/site-packages/pip-*.dist-info")
         pip = record.stem.removeprefix("pip-")
-        command = Command([venv / "bin/canary", "emit"], 0, "CANARY-", _payload(project), project)
+        command = replace(ours, words=[venv / "bin/canary", "emit"])
         # Before 25.2, pip's launcher imports `re`, which costs more than all of emit.
         must = 1.5 if version_key(pip) >= version_key("25.2") else 2.2
         work = f"`canary emit`, installed by pip {pip}"
