@@ -31,6 +31,6 @@ def show_fix(report: FixReport, *, with_diffs: bool, in_full: bool) -> None:
     if left := len(report.files) - len(written):
         say(f"Not written: the repairs to {count(left, 'file')}.")
     elif report.exit_status in (1, 2):
-        say("canary has no repair for what is listed above.")
+        say("What is listed above was not repaired.")
     elif not written:
         say("Nothing to repair.")

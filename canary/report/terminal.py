@@ -87,9 +87,10 @@ def show_check(report: Report) -> None:
         alike.setdefault(kind, []).append(finding)
     events = list(dict.fromkeys(key[:2] for key in alike))
     advised = set()
-    for key in sorted(alike, key=lambda key: events.index(key[:2])):
+    for number, key in enumerate(sorted(alike, key=lambda key: events.index(key[:2]))):
         finding, times = alike[key][-1], len(alike[key])
-        say()
+        if number or report.notes:
+            say()
         repeats = count(times, "time") if times > 1 else None
         show_finding(finding, finding.event, finding.shape, repeats, fix=finding.fix not in advised)
         advised.add(finding.fix)

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import structs
 
 from canary.base.wording import count
-from canary.config.project_settings import FILE
+from canary.config.project_settings import FILE, telling_part
 from canary.core.findings import Finding, found
 from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
@@ -176,7 +176,8 @@ class _HookTotals:
             return "Another hook may have displaced it. Run them on the wire: canary verify"
         lines = [prediction.fix if prediction else None]
         if group.command and group.reason in (Reason.LOGGED_ONLY, Reason.NO_CHANNEL):
-            mark = f"not_for_the_model = [{json.dumps(group.command, ensure_ascii=False)}]"
+            part = json.dumps(telling_part(group.command), ensure_ascii=False)
+            mark = f"not_for_the_model = [{part}]"
             lines.append(f"If it is meant for the person alone, say so in {FILE}:\n  {mark}")
         return joined(*lines)
 
