@@ -16,6 +16,7 @@ Getter = Callable[[Any], Any]
 _Node = Any  # of the tree that jmespath parses
 _TRUE = "((v := {}) or (v == 0 and v is not False))"  # JMESPath's zero is true
 _CHAINS = ("subexpression", "index_expression", "pipe")
+_GIVE_NO_ZERO = ("comparator", "not_expression")  # so Python's truth is the same
 _INTERPRETER = TreeInterpreter()
 
 
@@ -97,6 +98,8 @@ class _GetterSource:
                 return f"(not {_TRUE.format(*operands())})"
             case {"type": "and_expression" | "or_expression" as kind}:
                 left, right = operands()
+                if node["children"][0]["type"] in _GIVE_NO_ZERO:
+                    return f"({left} {kind.partition('_')[0]} {right})"
                 if_true, if_false = (right, "v") if kind == "and_expression" else ("v", right)
                 return f"({if_true} if {_TRUE.format(left)} else {if_false})"
             case {
