@@ -125,3 +125,22 @@ def test_a_half_written_last_line_voids_only_what_it_may_deliver(session, answer
     with session.path.open("a") as file:
         file.write('{"type": "attachment", "attachment": {"type": "hook_add')
     assert report("audit")[0] == report("check", "--text", "unused import")[0] == status
+
+
+@pytest.mark.parametrize(
+    ("said", "reason"),
+    [
+        ('/bin/sh: 2: Syntax error: "(" unexpected', "syntax-error"),
+        ("No stderr output", "no-reason"),
+        ("Format the file", "delivered"),
+    ],
+)
+def test_a_command_of_several_lines_is_not_taken_for_its_own_words(session, said, reason):
+    command = '# Format\nif [[ "$FILE" =~ \\.(js|ts)$ ]]; then\n  format\nfi'
+    text = f"[{command}]: {said}"
+    refusal = {"command": command, "blockingError": text}
+    session.hook("hook_blocking_error", toolUseID="call", blockingError=refusal)
+    result(session, f"PreToolUse:Bash hook error: {text}", True, toolUseResult="Error")
+    session.user(f"Stop hook feedback:\n{text}", isMeta=True)
+    assert reasons(session) == [reason] * 3
+    assert {finding.extra["command"] for finding in audit().findings} == {command}
