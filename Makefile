@@ -10,10 +10,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: package bench demo test test-fast test-live test-thorough lint record harnesses docs pictures
 
-# An older pip writes a `canary` command that starts slowly.
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check 'pip>=25.2'
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
 
