@@ -87,10 +87,18 @@ def test_a_line_that_matters_is_never_left_out(content, block, processes):
 
 
 @seeded
-@given(contents.map(b"".join), st.sampled_from([b"KEY", b"\n", b"x" * 40]), blocks, blocks)
-def test_the_fast_search_agrees_with_pythons(content, substring, start, end):
-    assert substrings.find(content, substring, start) == content.find(substring, start)
-    assert substrings.count(content, b"\n", 0, end) == content.count(b"\n", 0, end)
+@given(
+    contents.map(b"".join),
+    st.sampled_from([b"KEY", b"YKE", b"KEx", b"x" * 40]),
+    st.integers(0, 3),
+    st.sampled_from([substrings.stringzilla, None]),
+)
+def test_the_shortcuts_agree_with_the_plain_ways(content, substring, hops, library):
+    find = substrings.find if library else bytes.find
+    with patch.multiple(substrings, stringzilla=library, find=find, _HOPS=hops):
+        assert substrings.find(content, substring, hops) == content.find(substring, hops)
+        assert substrings.holds(content, substring) == (substring in content)
+        assert substrings.newlines(content) == content.count(b"\n")
 
 
 @seeded

@@ -8,7 +8,7 @@ from msgspec import UNSET, Struct
 
 from canary.core.jsondata import TooDeep, loads
 from canary.transcripts import search
-from canary.transcripts.substrings import count, find
+from canary.transcripts.substrings import find, newlines
 
 BLOCK = 1 << 18
 _LAST_LINES = 1 << 13  # most questions need no more of a file's end than this
@@ -116,7 +116,7 @@ def containing(
 
     blocks = search.search_blocks(file, substrings, end, BLOCK, sieve)
     if counts is not None:
-        counts[:] = (newlines for _, newlines in blocks)
+        counts[:] = (number for _, number in blocks)
     cutter = _Cutter(substrings)
     for position in (index * BLOCK for index, (found, _) in enumerate(blocks) if found):
         yield from cutter.lines(file, position)
@@ -148,7 +148,7 @@ class _Cutter:
 def line_number(file: BinaryIO, offset: int, counts: Sequence[int] = ()) -> int:
     counted = counts[: offset // BLOCK]
     starts = range(file.seek(len(counted) * BLOCK), offset, BLOCK)
-    rest = (count(file.read(min(BLOCK, offset - start)), b"\n") for start in starts)
+    rest = (newlines(file.read(min(BLOCK, offset - start))) for start in starts)
     return 1 + sum(counted) + sum(rest)
 
 

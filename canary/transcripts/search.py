@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, BinaryIO, cast
 
 from canary.base.cores import usable_cores
-from canary.transcripts.substrings import count, find
+from canary.transcripts.substrings import holds, newlines
 
 SHARED_FROM = 32 << 20
 MOST_PROCESSES = 3  # each costs memory, and three keep up with the page cache
@@ -49,8 +49,9 @@ def _search(
     for start in starts:
         file.seek(start)
         block = file.read(size + overlap)
-        found = any(find(block, substring) >= 0 for substring in substrings)
-        blocks.append((found and (not sieve or sieve(file, start)), count(block, b"\n", 0, size)))
+        found = any(holds(block, substring) for substring in substrings)
+        found = found and (not sieve or sieve(file, start))
+        blocks.append((found, newlines(block) - block.count(b"\n", size)))
     return blocks
 
 

@@ -2,12 +2,32 @@
 
 from collections.abc import Callable
 
-find: Callable[..., int]  # as bytes.find
-count: Callable[..., int]  # as bytes.count
-
 try:
     import stringzilla
 except ImportError:  # it has no wheel for the newest Python
-    find, count = bytes.find, bytes.count
-else:
-    find, count = stringzilla.find, stringzilla.count
+    stringzilla = None
+
+_RARE = ord("Y")  # the rarest byte of a sentinel's prefix
+_LONG = 16
+_HOPS = 300  # more than this in a block, as in an image, and a plain search is faster
+
+find: Callable[..., int] = stringzilla.find if stringzilla else bytes.find
+
+
+def newlines(block: bytes) -> int:
+    if stringzilla:
+        return int(stringzilla.count(block, b"\n"))
+    # replace() finds them with memchr, several times faster than count().
+    return len(block) - len(block.replace(b"\n", b""))
+
+
+def holds(block: bytes, substring: bytes) -> bool:
+    """Python is slow to find a short substring, so it goes from one rare byte to the next."""
+    inside, at = substring.find(_RARE), -1
+    if not stringzilla and inside >= 0 and len(substring) < _LONG:
+        for _ in range(_HOPS):
+            if (at := block.find(_RARE, at + 1)) < 0:
+                return False
+            if block.startswith(substring, max(at - inside, 0)):
+                return True
+    return find(block, substring, max(at - inside, 0) if at >= 0 else 0) >= 0

@@ -71,7 +71,7 @@ def _watch(process: "subprocess.Popen[bytes]") -> float:
         with suppress(psutil.Error):
             family = psutil.Process(process.pid).children(recursive=True)
             peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.02)
+        time.sleep(0.001)  # a forked helper may live for only a few milliseconds
     return peak / 1e6
 
 
