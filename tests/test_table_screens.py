@@ -13,6 +13,7 @@ from canary.outputs.rewriting import spelt
 from canary.registry.lookup import Registry
 from canary.report.table import screens
 from canary.report.table.content import entries
+from canary.report.table.overview import shifts
 from canary.report.table.snippets import for_shape
 from tests.support import ROOT, canary
 from tests.test_table import CELL, keep_own
@@ -197,3 +198,11 @@ def test_the_text_that_is_shown_is_what_the_code_prints():
         is_json = snippet.language == "json"
         wanted = (f"{snippet.text}\n", "", 0) if is_json else printed(snippet.text)
         assert printed(snippet.code) == wanted
+
+
+def test_an_event_that_ceased_to_fire_is_one_change_whatever_the_shapes():
+    (entry,) = (each for each in ENTRIES if each.harness.id == "kimi-code")
+    ended = [each for each in shifts(entry) if each.event == "SessionEnd"]
+    assert [(e.release, e.shapes, e.before, e.after) for e in ended] == [
+        ("after 0.32.0, by 0.33.0", [], "ran", "never ran")
+    ]

@@ -56,7 +56,7 @@ def _changes(entry: HarnessTable) -> list[str]:
         [
             text(each.release),
             text(each.event if each.scenario == BASIC else f"{each.event} ({each.scenario})"),
-            ", ".join(map(code, each.shapes)),
+            ", ".join(map(code, each.shapes)) or "any",
             *map(text, (each.before, each.after)),
         ]
         for each in shifts(entry)

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from canary.base.versions import version_key
+from canary.core.reasons import Verdict
 from canary.registry.cell_words import UNMEASURED, cell_words, in_order
 from canary.registry.harness import Role
 from canary.report.table.answers import ability, answer
@@ -21,6 +22,7 @@ KEY = (
     "the turn from ending. both: one shape for each. none: neither. -: no such event. "
     "?: unmeasured. docs: documented, and never run."
 )
+_RAN = "ran"
 
 
 class Shift(Struct, frozen=True):
@@ -31,7 +33,7 @@ class Shift(Struct, frozen=True):
     exact: bool  # no release lies between the two
     event: str
     scenario: str
-    shapes: list[str]
+    shapes: list[str]  # none where the event began or ceased to fire
     before: str
     after: str
 
@@ -70,7 +72,12 @@ def shifts(entry: HarnessTable) -> list[Shift]:
     for change in entry.changes:
         before, after = (", ".join(cell_words(harness, c)) for c in (change.old, change.new))
         place = (change.old_version, change.new_version, change.new.event, change.new.scenario)
-        groups.setdefault((*place, before, after), []).append(change.new.shape)
+        if change.old.verdict == Verdict.NEVER_RAN:
+            groups[(*place, before, _RAN)] = []
+        elif change.new.verdict == Verdict.NEVER_RAN:
+            groups[(*place, _RAN, after)] = []
+        else:
+            groups.setdefault((*place, before, after), []).append(change.new.shape)
     found = [
         Shift(
             old, new, _follows(old, new), event, scenario, in_order(shapes, harness.shapes), *said

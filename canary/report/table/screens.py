@@ -207,7 +207,7 @@ def _name(suggestion: Suggestion | None) -> str:
 
 
 def _shift(shift: Shift) -> str:
-    return f"{', '.join(shift.shapes)} from '{shift.before}' to '{shift.after}'"
+    return f"{', '.join(shift.shapes) or 'hooks'} from '{shift.before}' to '{shift.after}'"
 
 
 def _width() -> int:
