@@ -12,10 +12,10 @@ from canary.cases.findings import CaseJudge
 from canary.cases.playing import CasePlayer
 from canary.config.front_matter import owner_of
 from canary.config.kinds import kind_of, why_not_run
-from canary.config.matchers import filters, matches, passes_filters
+from canary.config.matchers import filters
 from canary.config.project_settings import project_settings
 from canary.config.setup import ConfiguredHook, Setup
-from canary.core.findings import Finding, found
+from canary.core.findings import Finding
 from canary.core.fixes import joined
 from canary.core.reasons import Reason
 from canary.doctor.examine import examine
@@ -37,6 +37,7 @@ from canary.trials.confirming import confirmed
 from canary.trials.fallbacks import playable
 from canary.trials.reruns import traces_for
 from canary.verify.activating import activating, can_activate, was_activated
+from canary.verify.as_if import is_guard, passed_over, unmeasured_filter
 from canary.verify.findings import explained, placed, with_proof
 from canary.verify.kinds import in_its_words, unless_left_out, unrun
 from canary.verify.modules import as_loaded
@@ -86,7 +87,7 @@ class Inspection:
         self._hooks = [
             hook
             for hook in setup.hooks
-            if hook.source.scope in options.scopes and (not self.as_if or _is_guard(hook))
+            if hook.source.scope in options.scopes and (not self.as_if or is_guard(hook))
         ]
         self._settled = {h.id: f for h in self._hooks if (f := self._without_running(h))}
         self.to_run = [hook for hook in self._hooks if hook.id not in self._settled]
@@ -217,14 +218,14 @@ class Inspection:
         apart = hook.command is None or owner_of(hook) or not self._in_harness(hook)
         if fault and (shadowed or hidden or apart):
             return replace(fault, evidence="predicted")
-        if self.as_if and not fault and (passed := _passed_over(hook, self.as_if)):
+        if self.as_if and not fault and (passed := passed_over(hook, self.as_if)):
             return passed
         if hook.command is None:
             why = why_not_run(self.setup, hook, offline=self.options.offline)
             return unrun(why) if why else None
         if fault or not (command := self.as_if):
             return None
-        return None if self._in_harness(hook) else _unmeasured_filter(hook, command)
+        return None if self._in_harness(hook) else unmeasured_filter(hook, command)
 
     def _plan(self, hooks: list[ConfiguredHook], *, alone: bool = False) -> Plan:
         actions, planned = plan_for(self._project, hooks, self.table, self._version, self.as_if)
@@ -273,7 +274,7 @@ class Inspection:
             if by_hook[hook.id].reason == Reason.NOT_FIRED and _may_be_kept_away(hook):
                 del by_hook[hook.id]
             elif self.as_if and not settled[0][0].stub_shell:
-                by_hook[hook.id] = _unmeasured_filter(hook, self.as_if) or by_hook[hook.id]
+                by_hook[hook.id] = unmeasured_filter(hook, self.as_if) or by_hook[hook.id]
         return by_hook
 
     def _judged(self, trace: Trace) -> dict[str, Finding]:
@@ -291,32 +292,7 @@ class Inspection:
         return in_its_words(hook, finding)
 
 
-def _is_guard(hook: ConfiguredHook) -> bool:
-    if hook.command is None and not hook.event:
-        return True  # a plugin whose hooks are not known
-    return hook.role in ("before-tool", "permission") or hook.event in hook.matching.command_events
-
-
 def _may_be_kept_away(hook: ConfiguredHook) -> bool:
     """A harness may want machine-wide files to be root's, and an address to be encrypted."""
     encrypted = kind_of(hook) == "http" and hook.handler["url"].lower().startswith("https:")
     return hook.source.scope == "managed" or encrypted
-
-
-def _passed_over(hook: ConfiguredHook, command: str) -> Finding | None:
-    matching = hook.matching
-    subjects = [command] if hook.event in matching.command_events else matching.tools.get("shell")
-    if subjects and all(matches(hook, subject) is False for subject in subjects):
-        detail = "Its matcher does not let this shell call through."
-        return found(Reason.NOT_EXERCISED, detail, "predicted")
-    return None
-
-
-def _unmeasured_filter(hook: ConfiguredHook, command: str) -> Finding | None:
-    """For a harness that was not given the real command, and so did not apply its filters."""
-    stated = ", ".join(f"{key}: {value}" for key, value in filters(hook).items())
-    if (passes := passes_filters(hook, command)) is None:
-        detail = f"canary cannot tell whether this command gets past its filter ({stated})."
-        return found(Reason.UNKNOWN_FILTER, detail, "predicted")
-    detail = f"Its filter ({stated}) does not let this command through."
-    return None if passes else found(Reason.NOT_EXERCISED, detail, "predicted")
