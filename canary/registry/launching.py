@@ -85,6 +85,7 @@ class LaunchTables(Option, forbid_unknown_fields=True):
     triggers: dict[str, EventTrigger] = {}  # by scenario
     trigger_shapes: list[str] = []  # what those try unless an event is named, if not the same
     side_requests: list[str] = []  # JMESPath: requests that declare tools but are not the agent's
+    pause: float = 0  # seconds for the hooks after a call, where the harness does not wait for them
 
 
 class ToolUse(Struct, forbid_unknown_fields=True):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -87,6 +88,7 @@ class Script:
         for step in (s for s in self.steps if s.served and s.settles):
             step.settled = step.ran
             step.left = step.look() if step.left is None else step.left
+        self._let_hooks_run()
         if self._subagent_is_busy() and self._waits < _MOST_WAITS:
             self._waits += 1
             return Reply(call=self._call(Step("shell", {"command": "sleep 1"}), request))
@@ -133,6 +135,12 @@ class Script:
             if started and carries(request, step.values["prompt"]):
                 return None if any(carries(request, each) for each in self.prompts) else step
         return None
+
+    def _let_hooks_run(self) -> None:
+        """A shell call can hold a pause of its own, and any other call cannot."""
+        served = [step for step in self.steps if step.served]
+        if self._harness.launch and served and served[-1].tool != "shell":
+            time.sleep(self._harness.launch.pause)
 
     def _subagent_is_busy(self) -> bool:
         """Some harnesses run a subagent in the background, and end it with the turn."""
