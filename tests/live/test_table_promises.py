@@ -95,10 +95,12 @@ def broken_promise(paste, text, trace):
         return "its text is in no request"
     if cell and cell.verdict != "REACHED" and holders:
         return "its text arrived, and the table says that it does not"
-    calls = [each for each in trace.played if each.action.kind == "shell"]
-    if paste.effect == "tool-stopped" and (calls[0].happened or not calls[0].asked):
+    calls = [each for each in trace.played if each.asked]
+    # An event with no role belongs to one of the calls that its trigger makes.
+    guarded = calls[:1] if trace.harness.role(paste.event) else calls[:-1]
+    if paste.effect == "tool-stopped" and all(each.happened for each in guarded):
         return "the call ran, or was never asked for"
-    if paste.effect == "tool-stopped" and not (holders or calls[1].happened):
+    if paste.effect == "tool-stopped" and not (holders or calls[-1].happened):
         return "nothing shows that a call could have run"
     if paste.effect in ("prompt-stopped", "turn-ended") and trace.requests_of(trace.turns[0]):
         return "the prompt went to the model"
