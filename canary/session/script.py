@@ -137,9 +137,9 @@ class Script:
         return None
 
     def _let_hooks_run(self) -> None:
-        """A shell call can hold a pause of its own, and any other call cannot."""
-        served = [step for step in self.steps if step.served]
-        if self._harness.launch and served and served[-1].tool != "shell":
+        """A shell call that comes next holds a pause of its own."""
+        coming = next((step.tool for step in self.steps if not step.served), None)
+        if self._harness.launch and coming != "shell" and any(s.served for s in self.steps):
             time.sleep(self._harness.launch.pause)
 
     def _subagent_is_busy(self) -> bool:
