@@ -8,7 +8,7 @@ import pytest
 
 from canary import api
 from tests.cases import git
-from tests.support import ROOT, canary, executable, report
+from tests.support import ROOT, canary, executable, report, thorough
 from tests.test_case_files import pytest_in
 from tests.verifying import configure, context
 
@@ -57,7 +57,7 @@ def team(project):
     return project
 
 
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", [thorough(name, unless=name != "gemini-cli") for name in FILES])
 def test_the_example_passes(name, team, installed):
     installed(name)
     status, findings = played(name)
@@ -67,7 +67,8 @@ def test_the_example_passes(name, team, installed):
 
 # Gemini CLI is slow to start, so it gets only the break that it takes otherwise: it exits.
 @pytest.mark.parametrize(
-    ("how", "name"), [*product(BREAKS, ["claude-code", "codex"]), ("rejected file", "gemini-cli")]
+    ("how", "name"),
+    [*product(BREAKS, ["claude-code", "codex"]), thorough("rejected file", "gemini-cli")],
 )
 def test_each_way_of_breaking_it_fails_the_right_case(how, name, team, installed):
     installed(name)
@@ -167,7 +168,7 @@ max_seconds = 10
 """
 
 
-@pytest.mark.parametrize("name", ["claude-code", "codex"])
+@pytest.mark.parametrize("name", ["claude-code", thorough("codex")])
 def test_every_action(name, project, installed):
     installed(name)
     git(project, "init", "--quiet")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import executable, write_lines
+from tests.support import executable, thorough, write_lines
 from tests.verifying import configure, context, verify
 
 pytestmark = pytest.mark.live
@@ -72,7 +72,7 @@ def test_the_harness_applies_its_own_filter(rule, command, right, settings):
         ("claude-code", "PreToolUse"),
         ("codex", "PreToolUse"),
         ("grok-cli", "PreToolUse"),
-        ("qwen-code", "PreToolUse"),
+        thorough("qwen-code", "PreToolUse"),
     ],
 )
 def test_the_real_command_is_never_executed(name, event, project, tmp_path, installed):

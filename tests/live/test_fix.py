@@ -9,20 +9,25 @@ import tomllib
 import pytest
 
 from tests.cases import conditional_cases, git, lay_out, load_cases
-from tests.support import executable, report
+from tests.support import executable, report, thorough
 from tests.verifying import TEXT, configure, context, reasons, verify
 
 pytestmark = [pytest.mark.live, pytest.mark.usefixtures("hook_tools")]
 FAULTY = [case for case in load_cases("reported") + conditional_cases() if case["cause"]]
 # Too much text, the wrong start folder, no trust, and an exit 1 on every call.
 LEFT = ("over-the-size-cap", "started-in-subfolder", "hook-not-approved", "guard-exits-1")
+QUICK = ("text-before-json", "reads-a-field-never-sent", "config-only-in-worktree", "guard-exits-1")
 
 
 def fix(*flags, trusted=True, **options):
     return report("fix", "--yes", *["--assume-trusted"] * trusted, *flags, **options)
 
 
-@pytest.mark.parametrize("case", FAULTY, ids=lambda case: case["name"])
+@pytest.mark.parametrize(
+    "case",
+    [thorough(case, unless=case["name"] in QUICK) for case in FAULTY],
+    ids=lambda case: case["name"],
+)
 def test_a_faulty_project_is_repaired_or_left_as_it_is(case, project, installed):
     installed(case["harness"])
     status, found = fix(trusted=case.get("trusted", True), cwd=lay_out(case, project))
@@ -36,6 +41,7 @@ def test_a_faulty_project_is_repaired_or_left_as_it_is(case, project, installed)
         assert [change["written"] for change in found["changes"]] == [True]
 
 
+@pytest.mark.thorough
 def test_a_claude_code_file_is_ported_to_gemini_cli_in_one_run(project, installed):
     installed("gemini-cli")
     (project / "note.sh").write_text(f"#!/bin/sh\nsleep 0.1\necho '{TEXT}'\n")

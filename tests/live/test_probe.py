@@ -10,13 +10,13 @@ from canary.session.launch import launching
 from canary.session.own_hooks import OwnHooks
 from canary.session.run import run
 from canary.session.steps import touch
-from tests.support import canary, report
+from tests.support import canary, report, thorough
 from tools.agreement import compare_live, truths
 
 pytestmark = pytest.mark.live
 
 
-@pytest.mark.parametrize("name", ["claude-code", "codex"])
+@pytest.mark.parametrize("name", ["claude-code", thorough("codex")])
 def test_on_every_cell_the_wire_the_transcript_and_the_table_agree(name, real):
     program, basic, compared = real(name), SCENARIOS["basic"], []
     harness = program.harness

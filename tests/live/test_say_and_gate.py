@@ -20,6 +20,7 @@ from canary.session.launch import launching
 from canary.session.script import Step, carries
 from canary.session.steps import touch
 from tests.answers import answer, finding, notes
+from tests.support import thorough
 
 pytestmark = pytest.mark.live
 REGISTRY = Registry(shipped_only=True)
@@ -131,7 +132,7 @@ def test_say_arrives_deny_stops_and_a_failing_gate_ends(name, release, real):
         assert turn.outcome.status == 0
 
 
-@pytest.mark.parametrize(("name", "role"), [("droid", "prompt"), ("opencode", "turn-end")])
+@pytest.mark.parametrize(("name", "role"), [("droid", "prompt"), thorough("opencode", "turn-end")])
 def test_say_arrives_where_only_a_terminal_session_has_the_channel(name, role, real):
     program, text = real(name), mint()
     (event,) = program.harness.events_in((role,))

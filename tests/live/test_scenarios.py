@@ -1,12 +1,12 @@
 import pytest
 
-from tests.support import canary, report
+from tests.support import canary, report, thorough
 
 pytestmark = pytest.mark.live
 CONTEXT = ("--shape", "nested-context")
 
 
-@pytest.mark.parametrize("name", ["claude-code", "codex"])
+@pytest.mark.parametrize("name", ["claude-code", thorough("codex")])
 @pytest.mark.parametrize(
     ("scenario", "event", "fields"),
     [
@@ -34,14 +34,11 @@ def test_a_failing_tool_fires_another_event(installed):
     assert verdicts == {"PostToolUse": "NEVER RAN", "PostToolUseFailure": "REACHED"}
 
 
+@pytest.mark.thorough
 def test_a_notification_fires_under_a_pty_and_is_not_sent(installed):
     installed("claude-code")
     status, found = report("probe", "--event", "Notification", "--shape", "stdout")
     assert (status, found["findings"][0]["scenario"]) == (1, "interactive")
-
-
-def thorough(*values):
-    return pytest.param(*values, marks=pytest.mark.thorough)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from tests.cases import conditional_cases, git, lay_out, ten_conditional_hooks
-from tests.support import canary, report
+from tests.support import canary, report, thorough
 from tests.verifying import TEXT, configure, context, verify
 
 pytestmark = [pytest.mark.live, pytest.mark.usefixtures("hook_tools")]
@@ -21,7 +21,11 @@ def searched(*flags):
     return status, findings, [(each["reason"], each["trigger"]) for each in findings]
 
 
-@pytest.mark.parametrize("case", conditional_cases(), ids=lambda case: case["name"])
+@pytest.mark.parametrize(
+    "case",
+    [thorough(case, unless=case["cause"]) for case in conditional_cases()],
+    ids=lambda case: case["name"],
+)
 def test_the_verdict_is_what_the_real_harness_did(case, project, installed):
     installed(case["harness"])
     status, (finding,) = verify(case["harness"], search=True, cwd=lay_out(case, project))
@@ -30,6 +34,7 @@ def test_the_verdict_is_what_the_real_harness_did(case, project, installed):
     assert finding["trigger"]
 
 
+@pytest.mark.thorough
 def test_recorded_cases_pass_and_are_written_once(project, installed):
     installed("claude-code")
     lay_out(ten_conditional_hooks(), project)
@@ -134,6 +139,7 @@ def test_a_guard_is_warned_of_what_a_run_shows(settings):
     assert "echo x > .env" in findings[0]["detail"]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("sandbox", ["bound-copy"], indirect=True)
 def test_a_search_has_no_network_runs_no_command_and_is_the_same_each_time(
     settings, project, sandbox

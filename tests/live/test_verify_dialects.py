@@ -75,7 +75,7 @@ def test_a_rewriting_guard_never_runs_the_pretend_command(
     ("harness", "manifest", "event", "folder"),
     [
         ("gemini-cli", "gemini-extension.json", "BeforeAgent", "${extensionPath}${/}"),
-        ("qwen-code", "qwen-extension.json", "SessionStart", "${CLAUDE_PLUGIN_ROOT}/"),
+        thorough("qwen-code", "qwen-extension.json", "SessionStart", "${CLAUDE_PLUGIN_ROOT}/"),
         ("copilot-cli", "plugin.json", "sessionStart", "./"),
     ],
     ids=list(PLACES),
