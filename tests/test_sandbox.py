@@ -141,6 +141,15 @@ def test_offline_cuts_the_network_and_the_machines_sockets(flags, right, sandbox
     assert output == right
 
 
+@pytest.mark.parametrize("sandbox", ["bound-copy"], indirect=True)
+def test_a_socket_that_goes_away_as_the_sandbox_starts_does_not_stop_it(sandbox, project, tmp_path):
+    wrapper = tmp_path / "bin/bwrap"
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        wrapper.write_text(wrapper.read_text().replace("exec ", f"rm -f {folder}/s; exec "))
+        with socket.create_server(f"{folder}/s", family=socket.AF_UNIX):
+            assert printed(project, "echo Hello there", "--offline") == "Hello there\n"
+
+
 def test_offline_cannot_go_with_no_sandbox():
     assert canary("verify", "--offline", "--no-sandbox").returncode == 64
 

@@ -63,6 +63,24 @@ class BubblewrapView(View):
         service: Service | None = None,
         until: Callable[[], bool] = lambda: False,
     ) -> process.Outcome:
+        while True:
+            outcome = self._run(command, cwd, env, seconds, service, until)
+            # A socket that went away since it was listed cannot be covered, and nothing has run.
+            refused = outcome.status == 1 and outcome.stderr.startswith("bwrap: ")
+            gone = (path for path in self._sockets if not path.exists())
+            if not (refused and any(str(path) in outcome.stderr for path in gone)):
+                return outcome
+            del self._sockets
+
+    def _run(
+        self,
+        command: list[str],
+        cwd: Path,
+        env: dict[str, str],
+        seconds: float,
+        service: Service | None,
+        until: Callable[[], bool],
+    ) -> process.Outcome:
         words = [shutil.which("bwrap") or "bwrap", "--unshare-pid", "--unshare-ipc"]
         words += ["--die-with-parent", "--cap-drop", "ALL"]
         words += [w for power in _ROOTS_POWERS if os.getuid() == 0 for w in ("--cap-add", power)]
@@ -83,9 +101,13 @@ class BubblewrapView(View):
                 done.set()
 
     @cached_property
+    def _sockets(self) -> list[Path]:
+        return _machines_sockets(everywhere=self.offline)
+
+    @property
     def _network(self) -> list[str]:
         words = ["--unshare-net"] * self.offline
-        for path in _sockets(everywhere=self.offline):
+        for path in self._sockets:
             if not self.offline and self.sockets_need_a_mount(path):
                 words += ["--ro-bind-try", str(path), str(path)]
             elif self.offline and not self.sockets_need_a_mount(path):
@@ -116,8 +138,8 @@ def lacked_network(complaint: str) -> str | None:
     return "the network, which --offline turns off" if _NETWORK_ERRORS.search(complaint) else None
 
 
-def _sockets(*, everywhere: bool) -> list[Path]:
-    """The machine's. One that a container was lent is in no list, so /run is searched too."""
+def _machines_sockets(*, everywhere: bool) -> list[Path]:
+    """One that a container was lent is in no list, so /run is searched too."""
     names = set(_listed_sockets())
     if everywhere:
         names |= {each.removeprefix("unix://") for each in os.environ.values() if len(each) < 120}
