@@ -14,7 +14,7 @@ from canary.transcripts.audit.command import audit
 from canary.verify.verify import verify
 from tests.auditing import assert_finds_everything, assert_no_contradiction
 from tests.cases import git
-from tools.ordinary_hooks import install, other_answers, wire_truth, written
+from tools.ordinary_hooks import PLAIN, Ordinary, install, other_answers, wire_truth, written
 from tools.record_audit import RECORDED, converse
 
 pytestmark = pytest.mark.live
@@ -53,6 +53,7 @@ def test_it_never_contradicts_verify_on_any_kind_of_answer(
     monkeypatch.setenv("CANARY_DEADLINE", "240")
     program = installed(name)
     hooks = [each for each in other_answers() if (name, each.name) not in LEFT_OUT]
+    hooks.append(Ordinary("note", "prompt", PLAIN))  # all that some harnesses record
     audited = audited_session(program, hooks, monkeypatch)
 
     file = program.harness.config.probe_file
@@ -65,10 +66,10 @@ def test_it_never_contradicts_verify_on_any_kind_of_answer(
     by_script = {PurePath(each.extra["command"]).name: each for each in verified}
 
     decided = [each for each in audited if each.verdict != Verdict.CANNOT_TELL]
-    assert decided or name == "qwen-code"  # it marks only context on a prompt
+    assert decided
     for finding in decided:
         named = by_script.get(PurePath(finding.extra["hook"]).name)
-        peers = [named] if named else [each for each in verified if each.event == finding.event]
+        peers = [named] if named else [f for f in verified if finding.event in (None, f.event)]
         assert finding.reason in [each.reason for each in peers], finding
     if name == "claude-code":
-        assert len(decided) == 9
+        assert len(decided) == 10
