@@ -48,7 +48,8 @@ with open(sys.argv[1], "a") as log:
 _KINDS = ("shell", "read", "write", "edit", "mcp", "subagent")
 # The shell, Python and canary set these, and not the harness.
 _NOT_THE_HARNESSES = {"PWD", "OLDPWD", "SHLVL", "_", "LC_CTYPE", "TERM", "CANARY_LAUNCH"}
-_SECRET_NAME = re.compile(r"(TOKEN|SECRET|_KEY)$")
+# Secrets, and the path of a library inside a program that Bun packed.
+_WITHHELD = re.compile(r"(TOKEN|SECRET|_KEY|^BUN_PTY_LIB)$")
 _ID_KEY = re.compile(r"(^id|_id|Id|ID)$")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SHORTEST_ID = 6
@@ -111,7 +112,7 @@ def _play(program: Program, scenario: Scenario) -> list[tuple[Payload, dict[str,
         for call in calls:
             kind = _kind(call, calls, trace)
             added = {
-                name: REMOVED if _SECRET_NAME.search(name) else plain.value(value)
+                name: REMOVED if _WITHHELD.search(name) else plain.value(value)
                 for name, value in call.env.items()
                 if name not in inherited
             }
