@@ -1,5 +1,6 @@
 """The project's own canary settings, in .canary.toml."""
 
+import json
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,8 +57,8 @@ def read_settings(path: Path) -> tuple[ProjectSettings, "Document"]:
     return msgspec.convert(document.data, ProjectSettings), document
 
 
-def how_to_mark(hook: "ConfiguredHook") -> str:
-    line = f"not_for_the_model = [{msgspec.json.encode(telling_part(hook.command or '')).decode()}]"
+def how_to_mark(command: str | None) -> str:
+    line = f"not_for_the_model = [{json.dumps(telling_part(command or ''), ensure_ascii=False)}]"
     return f"If it is meant for the person alone, say so in {FILE}:\n  {line}"
 
 

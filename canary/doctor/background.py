@@ -40,7 +40,7 @@ def unheard(
     if predicted.blocked and not spoken.refuses:
         return None  # in the foreground, this failure would stop the action
     plain = spoken.answer is None and not spoken.refuses
-    fix = joined(_waiting(hook, rule), how_to_mark(hook) if plain else None)
+    fix = joined(_waiting(hook, rule), how_to_mark(hook.command) if plain else None)
     return _found(setup, hook, rule, f"{cause}, and never sends this answer.", fix)
 
 

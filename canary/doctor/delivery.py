@@ -67,7 +67,7 @@ def _lost(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Finding |
     if predicted.blocked is False:
         detail += " The action is not stopped."
     elif spoken.answer is None and not output.status and reason != Reason.TRUNCATED:
-        fixes.append(how_to_mark(hook))
+        fixes.append(how_to_mark(hook.command))
     if reason == Reason.TRUNCATED and setup.rules.keys.size_limit and not spoken.refuses:
         fixes.append(_room_for(setup, hook, spoken, "Or add"))
     return about(setup, hook, reason, detail, joined(*fixes))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from canary.hook.facts import Facts
 
 SENTINEL_PREFIX = "CANARY-"
+SENTINEL_PATTERN = SENTINEL_PREFIX + "[0-9a-f]{16,}"
 # Without a session id, "once per session" means once in this long.
 _NAMELESS_SESSION_SECONDS = 600
 _SWITCHES = ("until-tried", "record-only", "opt-in")

@@ -138,3 +138,8 @@ def _current_folder() -> str:
         return os.getcwd()
     except OSError:
         return os.sep
+
+
+def is_false_turn_end(payload: dict[str, Any], signs: dict[str, Any] | None) -> bool:
+    """The turn-end event also fires where there is no turn to continue."""
+    return any(payload.get(key) in values for key, values in (signs or {}).items())

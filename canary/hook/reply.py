@@ -7,7 +7,7 @@ import time
 from canary.base.templates import fill, merge
 from canary.hook import channels, facts
 from canary.hook.failopen import printable, warn, write
-from canary.hook.firing import Firing
+from canary.hook.firing import Firing, is_false_turn_end
 from canary.hook.shapes import render
 from canary.hook.state import ProjectState
 
@@ -44,9 +44,8 @@ class HookReply:
 
     @property
     def false_turn_end(self) -> bool:
-        """The turn-end event also fires where there is no turn to continue."""
-        signs = self.replies.get("not_a_turn_end", {}) if self.firing.ends_turn else {}
-        return any(self.firing.payload.get(key) in values for key, values in signs.items())
+        signs = self.replies.get("not_a_turn_end")
+        return self.firing.ends_turn and is_false_turn_end(self.firing.payload, signs)
 
     def shape(self, intent: Intent) -> Facts | None:
         return channel["template"] if (channel := self.choice[intent]) else None

@@ -70,7 +70,7 @@ def supplied(sample: Sample, trigger: Trigger, payload: dict[str, Any]) -> dict[
     values, env = _values(sample, trigger, payload), {}
     for name in trigger.supplied:
         holder, _, field = name.lstrip(_VARIABLE + _RENAMED).rpartition(".")
-        value = values.get(_part(_prefixes().sub("", field), values) or _part(field, values) or "")
+        value = values.get(_part_named(field, values) or "")
         if name.startswith(_RENAMED):
             payload |= {key: field for key in payload if plain_key(key) == "toolname"}
         elif name.startswith(_VARIABLE):
@@ -93,7 +93,7 @@ def explained(name: str, sample: Sample, harness: str) -> tuple[str, str]:
     fault = f"It reads {name}, which {harness} does not {verb} here."
     if place := real_place(name, sample):
         return fault, f"Read {place} from the JSON on stdin."
-    value = values[_part(_prefixes().sub("", field), values) or _part(field, values) or "tool"]
+    value = values[_part_named(field, values) or "tool"]
     holding = next((path for path, text in strings(sent) if str(value).strip() in text), None)
     where = f"It is somewhere inside {spell_path(holding)}. " if holding else ""
     return fault, f"{where}See what the hook is sent: canary verify --show"
@@ -105,7 +105,7 @@ def real_place(name: str, sample: Sample) -> str | None:
     if name.startswith(_RENAMED):
         return str(values["tool"])
     field = name.lstrip(_VARIABLE).rpartition(".")[2]
-    part = _part(_prefixes().sub("", field), values) or _part(field, values)
+    part = _part_named(field, values)
     if part in ("input", "output"):
         return next((key for key in sent if re.fullmatch(_FORMS[part], plain_key(key))), None)
     places = (path for path, text in strings(sent) if part and text.strip() == values[part].strip())
@@ -131,6 +131,11 @@ def _values(sample: Sample, trigger: Trigger, payload: dict[str, Any]) -> dict[s
         values["content"] = action.content
     answers = [v for k, v in payload.items() if re.fullmatch(_FORMS["output"], plain_key(k))]
     return values | ({"output": answers[0]} if answers else {})
+
+
+def _part_named(field: str, values: dict[str, Any]) -> str | None:
+    """With or without a prefix."""
+    return _part(_prefixes().sub("", field), values) or _part(field, values)
 
 
 @cache

@@ -17,7 +17,7 @@ from canary.config.kinds import Kind, kind_of
 from canary.config.matchers import TOOL_ROLES, matches
 from canary.config.setup import ConfiguredHook
 from canary.hook import standalone
-from canary.hook.firing import TURN_END_ROLES
+from canary.hook.firing import TURN_END_ROLES, is_false_turn_end
 from canary.hook.payload import parse_payload
 from canary.registry.kinds import load_kinds
 from canary.sandbox.view import View
@@ -114,13 +114,9 @@ class Taps:
             names = ((run, run.payload.get("tool_name")) for run in runs)
             runs = [run for run, name in names if not name or matches(hook, str(name)) is not False]
         if hook.role in TURN_END_ROLES:
-            runs = [run for run in runs if not self._is_false_turn_end(run)] or runs
+            signs = self._setup.knowledge.reply("not_a_turn_end")
+            runs = [run for run in runs if not is_false_turn_end(run.payload, signs)] or runs
         return tuple(sorted(runs, key=lambda run: run.start))
-
-    def _is_false_turn_end(self, run: HookRun) -> bool:
-        """The event also fires with no turn to continue, which is no fault of the hook."""
-        signs = self._setup.knowledge.reply("not_a_turn_end") or {}
-        return any(run.payload.get(key) in values for key, values in signs.items())
 
     def end_strays(self) -> None:
         """Ends what the hooks left running. A process that began later only reuses an id."""

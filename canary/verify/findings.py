@@ -79,7 +79,7 @@ def explained(
             return replace(finding, detail=detail, fix=fix)
         return replace(finding, fix="Look at the file: canary doctor")
     if finding.verdict == Verdict.DID_NOT_REACH and _may_be_for_the_person(finding):
-        return replace(finding, fix=joined(finding.fix, how_to_mark(hook)))
+        return replace(finding, fix=joined(finding.fix, how_to_mark(hook.command)))
     return finding
 
 

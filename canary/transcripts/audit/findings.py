@@ -1,6 +1,5 @@
 """One finding for each hook and event, from the totals of its runs."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -9,7 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from canary.base.wording import count
-from canary.config.project_settings import FILE, telling_part
+from canary.config.project_settings import how_to_mark
 from canary.core.findings import Finding, found
 from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
@@ -176,9 +175,7 @@ class _HookTotals:
             return "Another hook may have displaced it. Run them on the wire: canary verify"
         lines = [prediction.fix if prediction else None]
         if group.command and group.reason in (Reason.LOGGED_ONLY, Reason.NO_CHANNEL):
-            part = json.dumps(telling_part(group.command), ensure_ascii=False)
-            mark = f"not_for_the_model = [{part}]"
-            lines.append(f"If it is meant for the person alone, say so in {FILE}:\n  {mark}")
+            lines.append(how_to_mark(group.command))
         return joined(*lines)
 
     def _expectation(self, total: GroupTotal) -> tuple[str, str | None]:

@@ -18,7 +18,7 @@ from canary.config.marker import read_marker
 from canary.config.project_settings import project_settings
 from canary.core.findings import Finding
 from canary.core.reasons import Reason
-from canary.hook.emit import SENTINEL_PREFIX
+from canary.hook.emit import SENTINEL_PATTERN, SENTINEL_PREFIX
 from canary.hook.folders import project_root
 from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge
@@ -37,10 +37,8 @@ ROW = struct.Struct("qIIdqd")
 _WRITTEN_ROW = struct.Struct("8sIIdqd")  # the id is the start of a digest
 _RANKS = {reason: OUTCOMES.index(outcome_of(reason)) for reason in Reason}
 _IN_CONTEXT = (Reason.DELIVERED, Reason.TRUNCATED)
-
-
 CANARYS = "canary's own line"
-_SENTINEL = re.compile(rf"{SENTINEL_PREFIX}[0-9a-f]{{16,}}")
+_SENTINEL = re.compile(SENTINEL_PATTERN)
 
 
 class RunGroup(NamedTuple):

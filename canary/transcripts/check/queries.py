@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection
 
-from canary.hook.emit import SENTINEL_PREFIX
+from canary.hook.emit import SENTINEL_PATTERN, SENTINEL_PREFIX
 from canary.transcripts.escaping import spellings
 
-SENTINEL = re.compile(rf"{SENTINEL_PREFIX}[0-9a-f]{{16,}}")
+SENTINEL = re.compile(SENTINEL_PATTERN)
 
 
 class Sentinels:
