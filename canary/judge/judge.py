@@ -101,7 +101,8 @@ def _held_against_untouched(seen: HookInTrace, finding: Finding) -> Finding:
     (bare,) = (each for each in hooks_in_trace(again) if each.hook.id == seen.hook.id)
     if difference(bare, again.untouched) != kind:
         why = (
-            "It acts otherwise without the credentials and the network that the harness is denied."
+            "It acted otherwise when run again without the credentials and the network that the "
+            "harness is denied. It needs those, or its result varies."
         )
         return replace(finding, evidence="predicted", detail=f"{finding.detail} {why}")
     varies = bare.messages.keys() != seen.messages.keys() and bare.messages and bare.all_arrived

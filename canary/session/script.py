@@ -40,12 +40,17 @@ class Step:
     looked_up: bool = False
     error: bool = False  # in the place of the call, the model fails for the rest of the turn
     interrupted: bool = False  # the person may end the turn here
+    seconds: int = 0  # that it waits, if it does nothing else
 
     @property
     def ran(self) -> bool:
         if self.settled is not None:
             return self.settled
         return self.served is not None and self.proof()
+
+
+def waiting(seconds: int) -> Step:
+    return Step("shell", {"command": f"sleep {seconds}"}, seconds=seconds)
 
 
 class Script:
@@ -61,6 +66,7 @@ class Script:
         self.side_step: Step | None = None  # for each side request that declares its tool
         # For the request of a hook that asks a model.
         self.verdict: Callable[[Request], Reply | None] = lambda request: None
+        self.before_call: Callable[[Step], None] = lambda step: None
 
     def begin_turn(self, steps: list[Step], prompt: str) -> None:
         self.steps, self._answered_before = steps, len(self.answered)
@@ -91,7 +97,7 @@ class Script:
         self._let_hooks_run()
         if self._subagent_is_busy() and self._waits < _MOST_WAITS:
             self._waits += 1
-            return Reply(call=self._call(Step("shell", {"command": "sleep 1"}), request))
+            return Reply(call=self._call(waiting(1), request))
         return self._next(self.steps, request, self.answered)
 
     def is_over(self) -> bool:
@@ -162,6 +168,7 @@ class Script:
     def _call(self, step: Step, request: Request) -> Call | None:
         if (tool := self._tool(step, request)) is None:
             return None
+        self.before_call(step)
         template = renamed(self._harness.tools[step.tool].arguments, step.names)
         arguments = fill(template, step.values | {"arguments": step.arguments})
         own = {} if "{arguments}" in template.values() else step.arguments

@@ -11,7 +11,7 @@ from pathlib import Path
 from canary.session import mcp_server
 from canary.session.launch import Launch
 from canary.session.plan import Action
-from canary.session.script import SIDE_REPLY, Step, carries
+from canary.session.script import SIDE_REPLY, Step, carries, waiting
 
 # More than any context window, so that the harness compacts before its next request.
 _FULL_CONTEXT = 3_000_000
@@ -24,7 +24,7 @@ _LONGEST_LINE = 80  # of a file, to know it by
 def step_for(launch: Launch, action: Action) -> Step | None:
     """None for what is no tool call. It also gives the launch what the call needs."""
     if action.kind == "pause":
-        return Step("shell", {"command": "sleep 2"})
+        return waiting(2)
     if action.kind == "side-call":
         launch.script.side_step = Step(action.text)
         return None

@@ -23,8 +23,9 @@ class StubbedShell:
         if stub.hook_variable:
             lines.append(f'[ -n "${stub.hook_variable}" ] && exec {real} "$@"')
         lines.append(f'case "$*" in {stub.call}) ;; *) exit 0;; esac')
-        lines.append(f"read -r run status mark < {shlex.quote(str(self._orders))}")
+        lines.append(f"read -r run status seconds mark < {shlex.quote(str(self._orders))}")
         lines.append('printf %s "$*" > "$mark"')
+        lines.append('[ "$seconds" = 0 ] || sleep "$seconds"')
         lines.append('[ "$run" = True ] || { cat "$mark.output"; exit "$status"; }')
         # Another kind of shell has other options, and the command comes last.
         last = 'for last; do :; done; set -- -c "$last"; ' * (stub.name != "bash")
@@ -33,6 +34,14 @@ class StubbedShell:
         shell.chmod(0o755)
         self._values = {"stub": str(shell), "stub_folder": str(folder)}
         launch.use(STUB_OPTION, self._values)
+        self._unasked = launch.box.tmp / "asked-by-canary"
+        Path(f"{self._unasked}.output").touch()
+        launch.script.before_call = self._forget_orders
+
+    def _forget_orders(self, step: Step) -> None:
+        """Or a call of canary's own, such as a pause, would pass for the command before it."""
+        if step.tool == "shell":
+            self._orders.write_text(f"False 0 {step.seconds} {self._unasked}\n")
 
     def step(self, action: Action) -> Step:
         """Its proof is that the stub was asked to run it.
@@ -45,7 +54,7 @@ class StubbedShell:
         values = self._values | {"command": action.text or harmless.values["command"]}
         step = Step(tool, values, lambda: mark.exists() and not harmless.proof())
         step.look = lambda: text_of(mark)
-        step.output, orders = action.content, f"{action.run} {int(action.fails)} {mark}\n"
+        step.output, orders = action.content, f"{action.run} {int(action.fails)} 0 {mark}\n"
         Path(f"{mark}.output").write_text(action.content and f"{action.content}\n")
         step.when_served.append(lambda: self._orders.write_text(orders))
         return step

@@ -131,6 +131,14 @@ def test_a_refusal_needs_its_reason_and_the_foreground(settings):
     assert "async" in finding["fix"]
 
 
+def test_the_wait_for_a_slow_hook_is_real_and_is_not_taken_for_the_command(settings):
+    guard = "grep -q 'git push' && echo Ask first >&2 && exit 2; true"
+    slow = f"sleep 0.5; {context('PreToolUse')}"
+    configure(settings, ("PreToolUse", guard), ("PreToolUse", slow, {"async": True}))
+    status, findings = verify("--as-if", "git push")
+    assert (status, reasons(findings), findings[0]["blocked"]) == (0, ["delivered"] * 2, True)
+
+
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [
