@@ -51,7 +51,7 @@ def read_shipped_data():
     from canary.registry.knowledge import Knowledge
     from canary.registry.lookup import Registry
     from canary.registry.rulebook import load_rulebook
-    from canary.transcripts.audit.entries import CompiledRules
+    from canary.transcripts.audit.compiling import CompiledRules
     from canary.transcripts.audit.rules import audit_rules
 
     registry = Registry()

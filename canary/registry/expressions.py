@@ -5,19 +5,31 @@ Names and literals are passed to the generated code as variables, so no data bec
 
 import re
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.visitor import TreeInterpreter
 
 Getter = Callable[[Any], Any]
+KeyPath = tuple[str, ...]
 _Node = Any  # of the tree that jmespath parses
 _TRUE = "((v := {}) or (v == 0 and v is not False))"  # JMESPath's zero is true
 _CHAINS = ("subexpression", "index_expression", "pipe")
 _GIVE_NO_ZERO = ("comparator", "not_expression")  # so Python's truth is the same
 _INTERPRETER = TreeInterpreter()
+# Off for canary's own files, which its tests validate: a command uses few of their expressions.
+validating = ContextVar("validating", default=True)
+
+
+class Typed(NamedTuple):
+    """An expression whose value counts only if it has this type."""
+
+    expression: str | None
+    type: type = str
+    otherwise: Any = None
 
 
 def evaluate(expression: str | None, record: Any) -> Any:
@@ -28,16 +40,33 @@ def evaluate(expression: str | None, record: Any) -> Any:
 @cache
 def compiled(*expressions: str | None) -> Getter:
     """`evaluate` as a function of the record. For several expressions it gives a tuple."""
-    code = _GetterSource()
-    lines, results = [], [f"result{n}" for n in range(len(expressions))]
-    for result, expression in zip(results, expressions, strict=True):
-        source = code.of(jmespath.compile(expression).parsed) if expression else "None"
-        lines += [f"try: {result} = {source}", f"except MISFITS: {result} = None"]
-    return code.function([*lines, f"return {', '.join(results)}"])
+    return GetterSource().getter(expressions)
+
+
+def paths_read(expression: str) -> set[KeyPath]:
+    """The keys that lead to all that it reads of a record. The empty path is the whole record."""
+    code = GetterSource()
+    source = code.of(jmespath.compile(expression).parsed)
+    return code.paths | ({()} if "record" in source else set())
+
+
+@cache
+def telltale(expression: str | None) -> bytes:
+    """Bytes that a line of JSON must hold for the expression to be true of it. Perhaps none."""
+    node: _Node = jmespath.compile(expression or "@").parsed
+    while node["type"] == "and_expression":
+        node = node["children"][0]
+    match node:
+        case {"value": "eq", "children": [read, {"type": "literal", "value": str(word)}]}:
+            plain = re.fullmatch(r"[\w.-]+", word, re.ASCII)  # so that no writer escapes it
+            return f'"{word}"'.encode() if plain and _path_of(read) else b""
+    return b""
 
 
 def validate(expressions: Iterable[str | None], patterns: Iterable[str | None] = ()) -> None:
     """Raises a ValueError, which msgspec reports with its place in the file."""
+    if not validating.get():
+        return
     for expression in expressions:
         if expression is not None:
             jmespath.compile(expression)
@@ -48,15 +77,34 @@ def validate(expressions: Iterable[str | None], patterns: Iterable[str | None] =
             raise ValueError(f"{pattern!r} is not a regular expression: {error}") from error
 
 
-class _GetterSource:
+class GetterSource:
     """The source of one function of `record`. What is seldom used is left to the interpreter."""
 
     def __init__(self) -> None:
-        self._values: dict[str, Any] = {"MISFITS": (JMESPathError, TypeError), "EMPTY": {}}
-        self._tables: dict[tuple[str, ...], str] = {}
+        self._values: dict[str, Any] = {"MISFITS": (JMESPathError, TypeError)}
+        self._tables: dict[KeyPath, str] = {}
         self._opening: list[str] = []
+        self._calls = 0  # only a call can fail
+        self.paths: set[KeyPath] = set()
 
-    def function(self, lines: list[str]) -> Getter:
+    def getter(self, wanted: Iterable[str | Typed | None]) -> Getter:
+        lines, results = [], []
+        for number, each in enumerate(wanted):
+            expression = each.expression if isinstance(each, Typed) else each
+            calls = self._calls
+            source = self.of(jmespath.compile(expression).parsed) if expression else "None"
+            if self._calls > calls:
+                result = f"result{number}"
+                lines += [f"try: {result} = {source}", f"except MISFITS: {result} = None"]
+                source = result
+            if isinstance(each, Typed):
+                fits, otherwise = self._name(each.type), self._name(each.otherwise)
+                checked = f"(v if type(v := {source}) is {fits} else {otherwise})"
+                source = checked if expression else otherwise
+            results.append(source)
+        return self._function([*lines, f"return {', '.join(results)}"])
+
+    def _function(self, lines: list[str]) -> Getter:
         exec("\n  ".join(["def get(record):", *self._opening, *lines]), self._values)
         getter: Getter = self._values["get"]
         return getter
@@ -64,10 +112,9 @@ class _GetterSource:
     def of(self, node: _Node, subject: str = "record") -> str:
         """An expression for `node`, applied to the variable `subject`."""
         kind, children = node["type"], node["children"]
-        steps = children if kind in _CHAINS else [node]
-        if subject == "record" and all(step["type"] == "field" for step in steps):
-            *outer, last = (step["value"] for step in steps)
-            return f"{self._table(*outer)}.get({self._name(last)})"
+        if subject == "record" and (path := _path_of(node)):
+            self.paths.add(path)
+            return self._value(path)
         if kind in _CHAINS:
             source = self.of(children[0], subject)
             for step in children[1:]:
@@ -117,24 +164,36 @@ class _GetterSource:
                 return function and self._call(function, *operands())
         return None
 
-    def _table(self, *path: str) -> str:
+    def _value(self, path: KeyPath) -> str:
+        return f"{self._table(path[:-1], {})}.get({self._name(path[-1])})"
+
+    def _table(self, path: KeyPath, empty: object) -> str:
         """A variable for the object at `path`, which is looked up once for all its fields."""
         if path not in self._tables:
-            value = f"{self._table(*path[:-1])}.get({self._name(path[-1])})" if path else "record"
+            value = self._value(path) if path else "record"
             name = self._tables[path] = f"table{len(self._tables)}"
-            self._opening.append(f"if type({name} := {value}) is not dict: {name} = EMPTY")
+            misfit = f"type({name} := {value}) is not {self._name(type(empty))}"
+            self._opening.append(f"if {misfit}: {name} = {self._name(empty)}")
         return self._tables[path]
 
     def _inner(self, node: _Node) -> str:
-        code = _GetterSource()
-        return self._name(code.function([f"return {code.of(node)}"]))
+        code = GetterSource()
+        return self._name(code._function([f"return {code.of(node)}"]))
 
     def _call(self, function: Callable[..., Any], *arguments: str) -> str:
+        self._calls += 1
         return f"{self._name(function)}({', '.join(arguments)})"
 
     def _name(self, value: Any) -> str:
         self._values[name := f"value{len(self._values)}"] = value
         return name
+
+
+def _path_of(node: _Node) -> KeyPath | None:
+    """The keys, where the node only goes from one to the next."""
+    steps = node["children"] if node["type"] in _CHAINS else [node]
+    only_keys = all(step["type"] == "field" for step in steps)
+    return tuple(step["value"] for step in steps) if only_keys else None
 
 
 def _projected(items: Any, pick: Getter, test: Getter | None = None) -> list[Any] | None:

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,8 +15,8 @@ from canary.base.wording import unknown
 from canary.hook.documents import merged_documents, read_data_file
 from canary.hook.facts import GENERIC, harness_files
 from canary.hook.folders import is_shipped, registries
+from canary.registry.expressions import validating
 from canary.registry.harness import Harness
-from canary.registry.transcript_format import validating
 
 Data = TypeVar("Data")
 _KEY_LISTS = ("REACHING_KEYS", "LOGGING_KEYS", "OTHER_ROAD_KEYS")
@@ -37,7 +37,7 @@ class Registry:
     def generic(self) -> Harness:
         return self._harnesses[GENERIC]
 
-    @property
+    @cached_property
     def harnesses(self) -> list[Harness]:
         return [harness for harness in self._harnesses.values() if harness.id != GENERIC]
 
@@ -67,13 +67,7 @@ def _harnesses_in(files: Sequence[str], validate_shipped: bool) -> dict[str, Har
         for keys in _KEY_LISTS:
             if isinstance(listed := document.get(keys), list):
                 document[keys] = [{"path": k} if isinstance(k, str) else k for k in listed]
-        earlier = validating.set(validate_shipped or not is_shipped(last_file[name]))
-        try:
-            harnesses[name] = msgspec.convert(document, Harness)
-        except msgspec.ValidationError as error:
-            raise UsageError(f"{last_file[name]} is not a valid harness file: {error}") from error
-        finally:
-            validating.reset(earlier)
+        harnesses[name] = _converted(document, Harness, last_file[name], validate_shipped)
     return harnesses
 
 
@@ -98,11 +92,18 @@ def _layers(files: Sequence[str], form: type[Data]) -> Data:
     data = form()
     for path in files:
         document = merge(document, read_data_file(path))
-        try:
-            data = msgspec.convert(document, form)
-        except msgspec.ValidationError as error:
-            raise UsageError(f"{path} is not a valid {Path(path).stem} file: {error}") from error
+        data = _converted(document, form, path, validate_shipped=False)
     return data
+
+
+def _converted(document: Any, form: type[Data], path: str, validate_shipped: bool) -> Data:
+    earlier = validating.set(validate_shipped or not is_shipped(path))
+    try:
+        return msgspec.convert(document, form)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{path} is not a valid {Path(path).stem} file: {error}") from error
+    finally:
+        validating.reset(earlier)
 
 
 # Like its modules, canary's own files are read once in a process. The person's may change.

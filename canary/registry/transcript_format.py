@@ -1,19 +1,9 @@
 """The tables of harness.toml that say how to read a transcript. Expressions are JMESPath."""
 
-from contextvars import ContextVar
-
 from msgspec import Struct
 
 from canary.base.versions import within
 from canary.registry.expressions import validate
-
-# Off for canary's own files, which its tests validate: a command uses few of their expressions.
-validating = ContextVar("validating", default=True)
-
-
-def _validate(*expressions: str | None, pattern: str | None = None) -> None:
-    if validating.get():
-        validate(expressions, [pattern])
 
 
 class Coverage(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -40,7 +30,7 @@ class TranscriptKey(Coverage, forbid_unknown_fields=True, kw_only=True):
     copy: bool = False  # the record repeats others, and so shows no origin
 
     def __post_init__(self) -> None:
-        _validate(self.path, pattern=self.within)
+        validate([self.path], [self.within])
 
 
 class Store(Struct, forbid_unknown_fields=True):
@@ -77,9 +67,9 @@ class TranscriptFormat(Struct, forbid_unknown_fields=True):
     logging_names: list[str] = []
 
     def __post_init__(self) -> None:
-        _validate(self.recognise, self.version, self.session, self.cwd, self.time, self.event)
-        _validate(self.model_turn, self.model_turn_id, self.tool_call, self.turn_over)
-        _validate(self.forgets, self.known_format)
+        validate([self.recognise, self.version, self.session, self.cwd, self.time, self.event])
+        validate([self.model_turn, self.model_turn_id, self.tool_call, self.turn_over])
+        validate([self.forgets, self.known_format])
 
     def shows_delivery(self, version: str | None, event: str | None, shape: str | None) -> bool:
         return any(scope.covers(version, event, shape) for scope in self.records_injected)

@@ -19,15 +19,20 @@ from canary.transcripts.transcript import Transcript
 
 def stored_transcripts(harness: Harness, home: Path | None = None) -> Iterator[Path]:
     """Every session of the harness. With `home`, only those under that folder."""
+    return map(Path, stored_paths(harness, home))
+
+
+def stored_paths(harness: Harness, home: Path | None = None) -> Iterator[str]:
+    """The same as text, which is quicker where there are thousands."""
     yield from _matching(harness.transcript.files, home)
-    yield from (session.path for session in _in_stores(harness, home, []))
+    yield from (str(session.path) for session in _in_stores(harness, home, []))
 
 
 def _in_stores(harness: Harness, home: Path | None, unread: list[Path]) -> list[StoredSession]:
     """The sessions that a person started. Stores that cannot be read are added to `unread`."""
     patterns = [pattern for form in harness.transcript.stores for pattern in form.files]
     found = []
-    for store in dict.fromkeys(_matching(patterns, home)):
+    for store in map(Path, dict.fromkeys(_matching(patterns, home))):
         try:
             found += [each for each in stores.sessions(store, [harness]) if not each.parent]
         except Unreadable:
@@ -35,7 +40,7 @@ def _in_stores(harness: Harness, home: Path | None, unread: list[Path]) -> list[
     return found
 
 
-def _matching(patterns: list[str], home: Path | None) -> Iterator[Path]:
+def _matching(patterns: list[str], home: Path | None) -> Iterator[str]:
     for pattern in patterns:
         start, _, rest = pattern.partition("/")
         if start == "~":
@@ -43,8 +48,7 @@ def _matching(patterns: list[str], home: Path | None) -> Iterator[Path]:
         else:
             base = "" if home else os.environ.get(start.removeprefix("$"), "")
         if base:
-            whole = f"{escape(base)}/{rest}" if rest else escape(base)
-            yield from map(Path, glob(whole, include_hidden=True))
+            yield from glob(str(Path(escape(base), rest)), include_hidden=True)
 
 
 def named_transcript(run: Run, registry: Registry) -> Path | None:
@@ -69,7 +73,7 @@ def newest_first(
     """Every session, whether or not a hook fired in it. Each is opened only when it is reached."""
     named = {path for run in runs if (path := named_transcript(run, registry))}
     harnesses = [only] if only else registry.harnesses
-    files = {path for h in harnesses for path in _matching(h.transcript.files, None)}
+    files = {Path(path) for h in harnesses for path in _matching(h.transcript.files, None)}
     sessions = {run.session for run in runs if run.session}
     times = {path: modified(path) for path in named | files}
     ours: dict[Path, float] = {}

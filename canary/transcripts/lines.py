@@ -1,7 +1,6 @@
 """Streams a JSON Lines file from either end, or only the lines that hold certain bytes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from io import BytesIO
 from typing import Any, BinaryIO
 
 from msgspec import UNSET, Struct
@@ -57,16 +56,19 @@ def forwards(file: BinaryIO, start: int = 0) -> Iterator[Line]:
         offset += len(content)
 
 
-def in_blocks(file: BinaryIO, end: int) -> Iterator[list[bytes]]:
-    """Every line up to `end`, blank ones too. Between blocks, the file may be read elsewhere."""
+def in_blocks(file: BinaryIO, end: int) -> Iterator[tuple[int, bytes, int]]:
+    """Each block's offset, its bytes, and how many of them are whole lines. The next has the rest.
+
+    Between blocks, the file may be read elsewhere.
+    """
     offset = 0
     while file.seek(offset) < end and (block := file.read(min(BLOCK, end - offset))):
-        whole = BytesIO(block).readlines()
-        offset += len(block)
-        if offset < end and not block.endswith(b"\n"):
-            whole[-1] += (rest := rest_of_line(file)[: end - offset])
-            offset += len(rest)
-        yield whole
+        whole = len(block) if offset + len(block) == end else block.rfind(b"\n") + 1
+        if not whole:
+            block = (block + rest_of_line(file))[: end - offset]
+            whole = len(block)
+        yield offset, block, whole
+        offset += whole
 
 
 def backwards(file: BinaryIO, end: int) -> Iterator[Line]:

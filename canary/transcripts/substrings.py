@@ -1,6 +1,7 @@
 """Finds bytes in bytes. With vector instructions, StringZilla is several times as fast."""
 
 from collections.abc import Callable
+from io import BytesIO
 
 try:
     import stringzilla
@@ -12,6 +13,23 @@ _LONG = 16
 _HOPS = 300  # more than this in a block, as in an image, and a plain search is faster
 
 find: Callable[..., int] = stringzilla.find if stringzilla else bytes.find
+rfind: Callable[..., int] = stringzilla.rfind if stringzilla else bytes.rfind
+
+
+def _count_lines(block: bytes, ending: bytes, start: int, end: int) -> int:
+    """Those with this ending, whose last byte is a newline. bytes.count is ten times as slow."""
+    return sum(line.endswith(ending) for line in BytesIO(block[start:end]))
+
+
+def _digest(content: bytes, seed: int = 0) -> int:
+    """Of 64 bits, and the same in every process."""
+    from hashlib import blake2s
+
+    return int.from_bytes(blake2s(content, digest_size=8, salt=seed.to_bytes(8)).digest())
+
+
+count_lines: Callable[..., int] = stringzilla.count if stringzilla else _count_lines
+digest: Callable[..., int] = stringzilla.hash if stringzilla else _digest
 
 
 def newlines(block: bytes) -> int:

@@ -14,7 +14,7 @@ from typing import Any, Self
 from msgspec import Struct
 
 from canary.core.jsondata import JsonPath, loads
-from canary.registry.expressions import compiled, evaluate
+from canary.registry.expressions import compiled, evaluate, telltale
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
 from canary.transcripts import lines, stores
@@ -22,6 +22,7 @@ from canary.transcripts.layouts import ConvertedFile
 from canary.transcripts.lines import Line, Unreadable
 from canary.transcripts.opening import STDIN, open_and_recognise
 from canary.transcripts.recognition import harness_of, refuse_stream
+from canary.transcripts.substrings import find
 from canary.transcripts.unpacking import SUFFIXES
 
 # How many records at each end may identify a file, and how far back its last turn may be.
@@ -48,13 +49,13 @@ class Transcript:
 
     def __init__(
         self,
-        path: Path,
+        path: Path | str,
         registry: Registry,
         harness: Harness | None = None,
         fallback: Harness | None = None,
     ) -> None:
-        self.path, self._registry, harnesses = path, registry, registry.harnesses
-        self.file, recognised = open_and_recognise(path, harnesses)
+        self._path, self._registry, harnesses = str(path), registry, registry.harnesses
+        self.file, recognised, self._first_lines = open_and_recognise(self._path, harnesses)
         try:
             # A live session grows, so every question is asked of the same extent.
             self.size = self.file.seek(0, os.SEEK_END)
@@ -75,6 +76,10 @@ class Transcript:
 
     def __exit__(self, *failure: object) -> None:
         self.file.close()
+
+    @cached_property
+    def path(self) -> Path:
+        return Path(self._path)
 
     @cached_property
     def version(self) -> str | None:
@@ -120,8 +125,9 @@ class Transcript:
     def last_model_turn(self) -> Moment | None:
         """Where the model's last response began. A hook that ran during it was too late for it."""
         start, response, is_model_turn = None, None, compiled(self.form.model_turn)
+        sign = telltale(self.form.model_turn)
         for line in self._tail(LOOK_BACK):
-            if is_model_turn(line.record):
+            if find(line.content, sign) >= 0 and is_model_turn(line.record):
                 this = evaluate(self.form.model_turn_id, line.record)
                 if start and this != response:
                     break
@@ -213,7 +219,7 @@ class Transcript:
     @cached_property
     def _stored(self) -> tuple[Path, str | None] | None:
         """The store and the session. A file that is read in place is none."""
-        return None if self.file.name == str(self.path) else stores.split(self.path)
+        return None if self.file.name == self._path else stores.split(self.path)
 
     def row(self, offset: int) -> str | None:
         """For a store, the table and key of the row that a record was made from."""
@@ -239,15 +245,17 @@ class Transcript:
             pattern = pattern.replace("{session}", plain[0]) if plain else None
         if not pattern:
             return []
-        unpacked = self.path.with_suffix("") if self.path.suffix in SUFFIXES else self.path
-        return self._beside(pattern.replace("{stem}", escape(unpacked.stem)))
+        return self._beside(pattern)
 
     def _beside(self, pattern: str) -> list[Path]:
-        if self.path == STDIN:
+        if self._path == str(STDIN):
             return []
-        folder, subfolders = os.path.dirname(self.path), _PLAIN_FOLDERS.match(pattern)
-        if subfolders and not os.path.isdir(os.path.join(folder, subfolders[0])):
+        name = os.path.basename(self._path)
+        stem = name.rsplit(".", 2 if name.endswith(SUFFIXES) else 1)[0]
+        folder, subfolders = self._path.removesuffix(name), _PLAIN_FOLDERS.match(pattern)
+        if subfolders and not os.access(folder + subfolders[0].replace("{stem}", stem), os.F_OK):
             return []  # as for most sessions, and sooner than glob says so
+        pattern = pattern.replace("{stem}", escape(stem))
         found = glob(os.path.join(escape(folder), pattern.rstrip("*") + "*"), recursive=True)
         endings = tuple(os.path.splitext(pattern)[1] + packing for packing in ("", *SUFFIXES))
         return sorted(Path(path) for path in found if path.endswith(endings) or "*" in endings[0])
@@ -259,7 +267,9 @@ class Transcript:
         return lines.backwards(self.file, offset)
 
     def _head(self) -> Iterator[Line]:
-        return islice(lines.forwards(self.file), SAMPLE)
+        known = self._first_lines
+        rest = lines.forwards(self.file, known[-1].offset + len(known[-1].content) if known else 0)
+        return islice(chain(known, rest), SAMPLE)
 
     def _tail(self, count: int = SAMPLE) -> Iterator[Line]:
         return islice(lines.backwards(self.file, self.size), count)
@@ -267,11 +277,12 @@ class Transcript:
     def _first(self, expression: str | None, among: Iterator[Line]) -> Line | None:
         if expression is None:
             return None
-        return next((line for line in among if evaluate(expression, line.record)), None)
+        holds = compiled(expression)
+        return next((line for line in among if holds(line.record)), None)
 
     def _first_text(self, expression: str | None, among: Iterator[Line]) -> str | None:
-        line = self._first(expression, among)
-        value = evaluate(expression, line.record) if line else None
+        stated = map(compiled(expression), (line.record for line in among)) if expression else ()
+        value = next(filter(None, stated), None)
         return value if isinstance(value, str) else None
 
 
@@ -283,7 +294,7 @@ def seconds(stamp: Any) -> float | None:
         except ValueError:
             return None
         time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    elif type(stamp) in (int, float):
+    elif type(stamp) in (int, float) and stamp < _LATEST * 1000:
         time = stamp / 1000 if stamp > _LATEST else stamp
     else:
         return None

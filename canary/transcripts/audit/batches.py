@@ -13,7 +13,8 @@ from canary.transcripts.audit.sources import InputFile
 from canary.transcripts.audit.worker import AuditSettings, Batch, Worker
 
 Progress = Callable[[str, int, int], None]  # a label, the files read, and their number
-BATCH_BYTES = 8 << 20
+BATCH_BYTES = 4 << 20
+_LARGEST_BATCH = 64 << 20  # Ctrl-C and the progress bar wait for one
 _FILE_BYTES = 1 << 15  # what opening a file costs, in bytes scanned
 _MOST_PROCESSES = 4  # each takes some 35 MB
 _worker: Worker
@@ -23,12 +24,13 @@ def read_all(
     sources: list[InputFile], settings: AuditSettings, progress: Progress
 ) -> Iterator[Batch]:
     own = [source for source in sources if source.size < 0]
-    batches = list(_batched([source for source in sources if source.size >= 0]))
+    processes = min(usable_cores(), _MOST_PROCESSES)
+    batches = list(_batched([source for source in sources if source.size >= 0], processes))
     if len(batches) < 3:
         yield Worker(settings).read(sources)
         return
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-    pool = ProcessPoolExecutor(min(usable_cores(), _MOST_PROCESSES), context, _start, (settings,))
+    pool = ProcessPoolExecutor(processes, context, _start, (settings,))
     try:
         # The processes are forked here, before the progress bar starts a thread.
         results = pool.map(_read, batches)
@@ -44,14 +46,16 @@ def read_all(
         pool.shutdown(cancel_futures=True)
 
 
-def _batched(sources: list[InputFile]) -> Iterator[list[InputFile]]:
+def _batched(sources: list[InputFile], processes: int = 2) -> Iterator[list[InputFile]]:
+    """Large ones first, and small ones towards the end, so that no process waits for long."""
     batch, size = [], 0
+    left = sum(source.size + _FILE_BYTES for source in sources)
     for source in sources:
         batch.append(source)
         size += source.size + _FILE_BYTES
-        if size >= BATCH_BYTES:
+        if size >= max(BATCH_BYTES, min(left / processes / 3, _LARGEST_BATCH)):
             yield batch
-            batch, size = [], 0
+            batch, size, left = [], 0, left - size
     if batch:
         yield batch
 

@@ -5,7 +5,8 @@ from itertools import chain, islice
 from canary.core.reasons import Reason
 from canary.outputs.reading import read_output
 from canary.registry.expressions import evaluate
-from canary.transcripts.audit.entries import CompiledRules, LoggedRun
+from canary.transcripts.audit.compiling import CompiledRules
+from canary.transcripts.audit.entries import LoggedRun
 from canary.transcripts.transcript import Transcript
 
 _NEARBY_LINES = 64

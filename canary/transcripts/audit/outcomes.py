@@ -1,17 +1,15 @@
 """Pairs the runs of one firing with its deliveries, and says what became of each output."""
 
-from collections.abc import Iterator
 from itertools import islice
 from typing import Literal, get_args
-
-from msgspec import Struct
 
 from canary.config.matchers import TOOL_ROLES
 from canary.core.findings import NOTHING_TO_SEND, WORST_FIRST, Finding
 from canary.core.reasons import Reason, Verdict
 from canary.outputs.reading import with_its_reason
+from canary.transcripts.audit.compiling import CompiledRules
 from canary.transcripts.audit.effects import effect
-from canary.transcripts.audit.entries import CompiledRules, Delivery, LoggedRun
+from canary.transcripts.audit.entries import Delivery, LoggedFiring, LoggedRun
 from canary.transcripts.transcript import Transcript
 
 # Of two copies of a run, the one later in this list knows more: a fork may go on where it stopped.
@@ -36,11 +34,7 @@ def outcome_of(reason: Reason) -> Outcome:
     return _OUTCOME_OF.get(reason, "unknown" if reason.verdict == Verdict.CANNOT_TELL else "lost")
 
 
-class LoggedFiring(Struct, gc=False):
-    event: str
-    id: str | None
-    runs: list[LoggedRun] = []
-    deliveries: list[Delivery] = []
+Settled = tuple[str, LoggedRun | Delivery, Reason]  # the first is the event
 
 
 class FiringOutcomes:
@@ -52,24 +46,33 @@ class FiringOutcomes:
         self._transcript, self._rules, self._for_the_person = transcript, rules, for_the_person
         self._history: set[int] = set()  # hashes of what was sent, where repeats are dropped
 
-    def reasons(self, firing: LoggedFiring) -> Iterator[tuple[LoggedRun | Delivery, Reason]]:
+    def of(self, firings: list[LoggedFiring]) -> list[Settled]:
         """One for each run, and one for each delivery whose run left no record."""
-        for delivery in self._pair(firing) if firing.deliveries else ():
-            yield delivery, self._sent(delivery.sent, delivery.place.offset, False)
-        if firing.event in self._rules.stated.drops_repeats:
-            sent = [text for run in firing.runs if run.sent for text in run.messages]
-            self._history.update(map(hash, [*sent, *(each.sent for each in firing.deliveries)]))
-        for run in firing.runs:
-            if run.outcome:
-                reason = run.outcome
-                run.prediction = self._predict(run, firing.event) if run.messages else None
-            elif run.sent is None:
-                reason = self._unsent(run, firing.event)
-            else:
-                limit = run.rule.cut_at
-                cut = run.cut or bool(limit and len(run.sent.encode(errors="replace")) >= limit)
-                reason = self._sent(run.sent, run.place.offset, cut)
-            yield run, self._with_its_change(run, firing, reason) if run.change else reason
+        settled: list[Settled] = []
+        # Step by step for all of them, which is faster than firing by firing.
+        for firing in firings:
+            for left in self._pair(firing) if firing.deliveries else ():
+                settled.append(
+                    (firing.event, left, self._sent(left.sent, left.place.offset, False))
+                )
+        for firing in firings:
+            if (event := firing.event) in self._rules.stated.drops_repeats:
+                sent = [text for run in firing.runs if run.sent for text in run.messages]
+                self._history.update(map(hash, [*sent, *(each.sent for each in firing.deliveries)]))
+            for run in firing.runs:
+                if run.outcome:
+                    reason = run.outcome
+                    run.prediction = self._predict(run, event) if run.messages else None
+                elif run.sent is None:
+                    reason = self._unsent(run, event)
+                else:
+                    limit = run.rule.cut_at
+                    cut = run.cut or bool(limit and len(run.sent.encode(errors="replace")) >= limit)
+                    reason = self._sent(run.sent, run.place.offset, cut)
+                if run.change:
+                    reason = self._with_its_change(run, firing, reason)
+                settled.append((event, run, reason))
+        return settled
 
     def _with_its_change(self, run: LoggedRun, firing: LoggedFiring, said: Reason) -> Reason:
         """As in `verify`, a hook that changes something and speaks too is as good as the worse."""

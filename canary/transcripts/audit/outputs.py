@@ -109,5 +109,8 @@ def _outline(value: Any) -> Any:
         keyword = len(value) <= _LONGEST_KEYWORD and value.strip().isidentifier()
         return value if keyword else value.strip() and "some text"
     if type(value) is dict:
-        return {key: _outline(item) for key, item in value.items()}
+        outline = value.copy()
+        for key, item in value.items():
+            outline[key] = _outline(item)
+        return outline
     return [_outline(item) for item in value] if type(value) is list else value

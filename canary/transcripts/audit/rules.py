@@ -25,7 +25,11 @@ class RecordRule(Struct, forbid_unknown_fields=True, kw_only=True):
     label: str = "an unnamed hook"  # for a record that has no command
 
     def __post_init__(self) -> None:
-        validate([self.when, self.event, self.firing, self.text, *self.each], [self.pattern])
+        validate(self.expressions, [self.pattern])
+
+    @property
+    def expressions(self) -> list[str | None]:
+        return [self.when, self.event, self.firing, self.text, *self.each]
 
 
 class RunRule(RecordRule, forbid_unknown_fields=True, kw_only=True):
@@ -49,8 +53,12 @@ class RunRule(RecordRule, forbid_unknown_fields=True, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        streams = [self.command, self.stdout, self.stderr, self.status, self.unsure]
-        validate([*streams, self.milliseconds, self.began, self.ended], [self.stderr_noise])
+        validate([], [self.stderr_noise])
+
+    @property
+    def expressions(self) -> list[str | None]:
+        output = [self.command, self.stdout, self.stderr, self.status, self.unsure]
+        return [*super().expressions, *output, self.milliseconds, self.began, self.ended]
 
 
 class DeliveryRule(RecordRule, forbid_unknown_fields=True, kw_only=True):

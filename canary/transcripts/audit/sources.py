@@ -11,7 +11,7 @@ from msgspec import Struct
 from canary.base.errors import UsageError
 from canary.registry.harness import Harness
 from canary.transcripts import stores
-from canary.transcripts.find import stored_transcripts
+from canary.transcripts.find import stored_paths
 from canary.transcripts.folders import files_in
 
 
@@ -24,7 +24,7 @@ class InputFile(Struct, frozen=True):
 
 
 def stored(harnesses: list[Harness]) -> list[InputFile]:
-    found = {str(path): each.id for each in harnesses for path in stored_transcripts(each)}
+    found = {path: each.id for each in harnesses for path in stored_paths(each)}
     return [InputFile(path, _size(path), harness) for path, harness in sorted(found.items())]
 
 

@@ -5,27 +5,30 @@ The ids are kept in a temporary SQLite database, so memory does not grow with th
 
 import os
 import sqlite3
+import struct
 from operator import attrgetter
 
 from msgspec import Struct
 
 from canary.transcripts.audit.worker import ROW, Batch, Example, FileCounts, RunGroup
 
-_ROWS_AT_ONCE = 8192
-_NEWNESS = attrgetter("time", "file", "line")
+_TOGETHER = 32  # rows in one statement, which halves the time of each
+_MANY_ROWS = struct.Struct(ROW.format * _TOGETHER)
+_NEWNESS = attrgetter("time")  # of two equals, the first that was read counts
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -8000;
     CREATE TABLE runs (id INTEGER PRIMARY KEY, kind, rank, time, characters, taken);
 """
 _ADD = """
-    INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+    INSERT INTO runs VALUES {} ON CONFLICT (id) DO UPDATE
     SET kind = excluded.kind, rank = excluded.rank, characters = excluded.characters
     WHERE excluded.rank > rank
 """
+_ADD_ONE, _ADD_MANY = (_ADD.format(", ".join(["(?, ?, ?, ?, ?, ?)"] * n)) for n in (1, _TOGETHER))
 _TOTALS = """
-    SELECT kind, count(*), min(nullif(time, 0)), max(nullif(time, 0)), sum(characters),
-        sum(taken >= 0), total(max(taken, 0)), max(taken)
+    SELECT kind, count(*), min(time), max(time), sum(characters),
+        count(taken), total(taken), ifnull(max(taken), 0)
     FROM runs GROUP BY kind
 """
 
@@ -55,18 +58,16 @@ class Tally(FileCounts):
         self._database.close()
 
     def add(self, batch: Batch) -> None:
-        numbers = [self._groups.setdefault(group, len(self._groups)) for group in batch.groups]
-        for own, example in batch.examples.items():
-            kept = self._examples.get(numbers[own], example)
-            self._examples[numbers[own]] = max(kept, example, key=_NEWNESS)
+        self._groups |= batch.groups
+        for number, example in batch.examples.items():
+            kept = self._examples.get(number, example)
+            self._examples[number] = max(kept, example, key=_NEWNESS)
         with open(batch.rows, "rb") as file:
-            while block := file.read(ROW.size * _ROWS_AT_ONCE):
-                rows = [
-                    (key, numbers[own], rank, time, characters, taken)
-                    for key, own, rank, time, characters, taken in ROW.iter_unpack(block)
-                ]
-                self._database.executemany(_ADD, rows)
-                self.rows += len(rows)
+            while block := file.read(_MANY_ROWS.size * 256):
+                even = len(block) - len(block) % _MANY_ROWS.size
+                self._database.executemany(_ADD_MANY, _MANY_ROWS.iter_unpack(block[:even]))
+                self._database.executemany(_ADD_ONE, ROW.iter_unpack(block[even:]))
+                self.rows += len(block) // ROW.size
         os.remove(batch.rows)
         self.files += batch.files
         self.size += batch.size
@@ -75,8 +76,9 @@ class Tally(FileCounts):
         self.damaged += batch.damaged
 
     def totals(self) -> list[GroupTotal]:
-        groups = list(self._groups)
+        figures = {number: rest for number, *rest in self._database.execute(_TOTALS)}
         return [
-            GroupTotal(groups[number], self._examples[number], *figures)
-            for number, *figures in self._database.execute(_TOTALS)
+            GroupTotal(group, self._examples[number], *figures[number])
+            for group, number in self._groups.items()
+            if number in figures
         ]

@@ -1,15 +1,16 @@
 """Reads a batch of files, in this process or another, and writes one row for each run."""
 
+import math
 import os
 import re
 import struct
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from hashlib import blake2s
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -23,22 +24,23 @@ from canary.hook.folders import project_root
 from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
-from canary.transcripts.audit.entries import CompiledRules, Delivery, LoggedRun
-from canary.transcripts.audit.outcomes import OUTCOMES, Outcome, outcome_of
+from canary.transcripts.audit.compiling import CompiledRules
+from canary.transcripts.audit.entries import LoggedRun
+from canary.transcripts.audit.outcomes import OUTCOMES, Outcome, Settled, outcome_of
 from canary.transcripts.audit.rules import AuditRules
 from canary.transcripts.audit.scan import FileScan
 from canary.transcripts.audit.sources import InputFile
 from canary.transcripts.lines import Unreadable
 from canary.transcripts.recognition import OutputStream
-from canary.transcripts.transcript import Transcript
+from canary.transcripts.substrings import digest
+from canary.transcripts.transcript import Transcript, seconds
 
-# The run's id, its group, the rank of its outcome, its time, characters and milliseconds (or -1).
-ROW = struct.Struct("qIIdqd")
-_WRITTEN_ROW = struct.Struct("8sIIdqd")  # the id is the start of a digest
-_RANKS = {reason: OUTCOMES.index(outcome_of(reason)) for reason in Reason}
+# The run's id, its group, the rank of its outcome, its time, characters and milliseconds.
+ROW = struct.Struct("qqqdqd")
+_pack = struct.Struct("QQqdqd").pack  # the first two are digests, which have no sign
+_UNKNOWN = math.nan  # SQLite keeps it as NULL
 _IN_CONTEXT = (Reason.DELIVERED, Reason.TRUNCATED)
 CANARYS = "canary's own line"
-_SENTINEL = re.compile(SENTINEL_PATTERN)
 
 
 class RunGroup(NamedTuple):
@@ -100,8 +102,9 @@ class Worker:
 
     def read(self, sources: list[InputFile]) -> Batch:
         self._batch = batch = Batch()
+        self._kinds: dict[object, tuple[int, int, bool]] = {}
         descriptor, batch.rows = tempfile.mkstemp(dir=self._settings.scratch)
-        with os.fdopen(descriptor, "wb") as self._rows:
+        with os.fdopen(descriptor, "wb", 1 << 18) as self._rows:
             for source in sources:
                 self._try_file(source, self._settings.project)
         return batch
@@ -113,7 +116,7 @@ class Worker:
         try:
             if since and source.size > 0 and os.path.getmtime(source.path) < since:
                 return
-            with Transcript(Path(source.path), settings.registry, fallback=assumed) as transcript:
+            with Transcript(source.path, settings.registry, fallback=assumed) as transcript:
                 if assumed or transcript.harness is not settings.registry.generic:
                     self._read_file(transcript, source, project)
                 elif source.named:
@@ -144,36 +147,52 @@ class Worker:
         self._batch.size += transcript.size
 
     def _scan(self, transcript: Transcript, path: str, root: str | None) -> None:
-        groups, examples, write = self._batch.groups, self._batch.examples, self._rows.write
-        since, name = self._settings.since, transcript.harness.id
-
-        def keep(event: str, entry: LoggedRun | Delivery, reason: Reason) -> None:
-            place, sent = entry.place, entry.sent
-            time = place.time or 0.0
-            if since and 0 < time < since:
-                return
-            command, shape, failed, taken, prediction, text = None, None, False, None, None, sent
-            if type(entry) is LoggedRun:
-                command, shape = entry.command, entry.form.spoken.shape
-                failed, taken, prediction = entry.failed, entry.milliseconds, entry.prediction
-                text = sent or (entry.messages[0] if entry.messages else None)
-            label = "" if command else entry.rule.label
-            if _is_marked(command) or (text and SENTINEL_PREFIX in text and _is_sentinel(text)):
-                label = CANARYS
-            group = (name, event, command, label, place.version, shape, reason, failed)
-            if (number := groups.get(group)) is None:  # type: ignore[call-overload]
-                number = groups[RunGroup(*group)] = len(groups)
-            if (newest := examples.get(number)) is None or time > newest.time:
-                examples[number] = Example(time, path, place.line, prediction)
-            characters = len(sent) if sent and reason in _IN_CONTEXT else 0
-            key = blake2s(b"%d %d %b" % (entry.number, place.rule, place.id)).digest()
-            taken = -1 if taken is None else taken
-            write(_WRITTEN_ROW.pack(key, number, _RANKS[reason], time, characters, taken))
-
-        scan = FileScan(transcript, self._rules(name), self._for_the_person(root), keep)
-        scan.run()
+        name = transcript.harness.id
+        scan = FileScan(transcript, self._rules(name), self._for_the_person(root))
+        for settled in scan.settled():
+            for example in self._keep(settled, name, path):
+                example.line = scan.line_number(example.line)
         if scan.damaged:
             self._batch.damaged.append((path, scan.first_damaged, scan.damaged))
+
+    def _keep(self, settled: list[Settled], name: str, path: str) -> Iterable[Example]:
+        """Returns the new examples, which have offsets in the place of line numbers."""
+        kinds, examples, since = self._kinds, self._batch.examples, self._settings.since
+        times = [seconds(entry.place.stamp) or 0.0 for _, entry, _ in settled]
+        rows, newer = [], {}
+        for (event, entry, reason), time in zip(settled, times, strict=True):
+            if since and 0 < time < since:
+                continue
+            place, sent = entry.place, entry.sent or ""
+            if type(entry) is LoggedRun:
+                command, form, failed = entry.command, entry.form, entry.failed
+                taken, prediction = entry.milliseconds, entry.prediction
+                text = sent or (entry.messages[0] if entry.messages else "")
+            else:
+                command, form, failed, taken, prediction, text = None, None, False, None, None, sent
+            label = CANARYS if SENTINEL_PREFIX in text and _is_sentinel(text) else entry.rule.label
+            key = (name, event, command, label, place.version, form, reason, failed)
+            number, rank, in_context = kinds.get(key) or self._kind(key)
+            if (newest := examples.get(number)) is None or time > newest.time:
+                examples[number] = newer[number] = Example(time, path, place.offset, prediction)
+            run = digest(place.id.encode("utf-8", "replace"), entry.number)
+            characters, taken = len(sent) if in_context else 0, _UNKNOWN if taken is None else taken
+            rows.append(_pack(run, number, rank, time or _UNKNOWN, characters, taken))
+        self._rows.write(b"".join(rows))
+        return newer.values()
+
+    def _kind(self, key: tuple[Any, ...]) -> tuple[int, int, bool]:
+        name, event, command, label, version, form, reason, failed = key
+        if read_marker(command) is not None:
+            label = CANARYS
+        elif command and label != CANARYS:
+            label = ""
+        group = RunGroup(
+            name, event, command, label, version, form and form.spoken.shape, reason, failed
+        )
+        number = self._batch.groups[group] = digest(ascii(group).encode()) >> 1
+        kind = self._kinds[key] = number, OUTCOMES.index(group.outcome), reason in _IN_CONTEXT
+        return kind
 
     def _compile_rules(self, name: str) -> CompiledRules:
         registry, rules = self._settings.registry, self._settings.rules[name]
@@ -189,9 +208,4 @@ class Worker:
 
 
 def _is_sentinel(text: str) -> bool:
-    return bool(_SENTINEL.fullmatch(text.strip()))
-
-
-@lru_cache(1024)
-def _is_marked(command: str | None) -> bool:
-    return read_marker(command) is not None
+    return bool(re.fullmatch(SENTINEL_PATTERN, text.strip()))

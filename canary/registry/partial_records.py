@@ -1,0 +1,70 @@
+"""Parses only as much of a line of JSON as some expressions read, into objects quick to ask."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import takewhile
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from canary.core.jsondata import loads
+from canary.registry.expressions import Getter, GetterSource, KeyPath, Typed, paths_read
+
+_ITEM = "item"
+_PLAIN = re.compile(r"_?[A-Za-z][A-Za-z0-9_]*")
+
+
+class PartialRecords:
+    """What `parse` gives is only good for what `compiled` gives, and only for these expressions."""
+
+    def __init__(self, expressions: Iterable[str | None]) -> None:
+        read = {path for each in filter(None, expressions) for path in paths_read(each)}
+        # A key that cannot name an attribute leaves the object around it a dict.
+        self._whole = {tuple(takewhile(_PLAIN.fullmatch, path)) for path in read} | {(_ITEM,)}
+        self._empty: dict[KeyPath, Any] = {}  # an instance of the class for each partial object
+        self._type = self._type_at(())
+        self._decode: Callable[[bytes], Any] = msgspec.json.Decoder(self._type).decode
+
+    def parse(self, content: bytes) -> Any:
+        """Raises ValueError."""
+        try:
+            return self._decode(content)
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            return msgspec.convert(loads(content), self._type)
+
+    def compiled(self, *expressions: str | Typed | None) -> Getter:
+        return _PartialSource(self._empty).getter(expressions)
+
+    def with_items(self, record: Any, items: list[Any]) -> list[Any]:
+        """A copy of an object for each item, in which the expression `item` is that one."""
+        if type(record) is dict:
+            return [record | {_ITEM: item} for item in items]
+        return [replace(record, item_=item) for item in items]
+
+    def _type_at(self, path: KeyPath) -> Any:
+        if path in self._whole:
+            return Any
+        depth = len(path)
+        keys = sorted({each[depth] for each in self._whole if each[:depth] == path})
+        names = {_attribute(key): key for key in keys}
+        fields = [(name, self._type_at((*path, key)), None) for name, key in names.items()]
+        form = msgspec.defstruct("Partial", fields, rename=names, gc=False)
+        self._empty[path] = form()
+        return form | list | str | float | bool | None
+
+
+class _PartialSource(GetterSource):
+    def __init__(self, empty: dict[KeyPath, Any]) -> None:
+        super().__init__()
+        self._empty = empty
+
+    def _value(self, path: KeyPath) -> str:
+        if (outer := path[:-1]) not in self._empty:
+            return super()._value(path)
+        return f"{self._table(outer, self._empty[outer])}.{_attribute(path[-1])}"
+
+
+def _attribute(key: str) -> str:
+    """No keyword of Python's ends so."""
+    return f"{key}_"

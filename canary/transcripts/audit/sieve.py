@@ -1,0 +1,56 @@
+"""Picks out the lines that are worth parsing: those with a hook's mark, and damaged ones."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from canary.transcripts.lines import in_blocks
+from canary.transcripts.substrings import count_lines, find, rfind
+
+Lines = dict[int, bytes]  # by offset, in order
+_BYTES_AT_ONCE = 1 << 20  # of the file
+_BAD_END = re.compile(rb"\n(?<!}\n)(?<!}\r\n)")
+
+
+class Sieve:
+    def __init__(self, file: BinaryIO, size: int, marks: list[bytes]) -> None:
+        self._file, self._size, self._marks = file, size, marks
+        self._starts: list[int] = []  # of the blocks so far
+        self._numbers = [1]  # of their first lines
+
+    def __iter__(self) -> Iterator[Lines]:
+        """Many lines at a time. In between, the file may be read elsewhere."""
+        found: Lines = {}
+        mixed, given = len(self._marks) > 1, 0
+        for offset, block, end in in_blocks(self._file, self._size):
+            if offset >= given + _BYTES_AT_ONCE:
+                yield dict(sorted(found.items())) if mixed else found
+                found, given = {}, offset
+            for mark in self._marks:
+                stop = 0
+                while stop < end and (at := find(block, mark, stop, end)) >= 0:
+                    start = rfind(block, b"\n", 0, at) + 1
+                    stop = find(block, b"\n", at) + 1 or end
+                    found[offset + start] = block[start:stop]
+            lines = count_lines(block, b"\n", 0, end)
+            self._starts.append(offset)
+            self._numbers.append(self._numbers[-1] + lines)
+            for stop in _bad_ends(block, end, lines):
+                start, mixed = rfind(block, b"\n", 0, stop - 1) + 1, True
+                found[offset + start] = block[start:stop]
+        yield dict(sorted(found.items())) if mixed else found
+
+    def line_number(self, offset: int) -> int:
+        """Of a line that was given."""
+        block = bisect(self._starts, offset) - 1
+        before = self._file.read(offset - self._file.seek(self._starts[block]))
+        return self._numbers[block] + count_lines(before, b"\n", 0, len(before))
+
+
+def _bad_ends(block: bytes, end: int, lines: int) -> list[int]:
+    unfinished = [] if block.endswith(b"\n", 0, end) else [end]
+    others = lines - count_lines(block, b"}\n", 0, end)
+    if not others or others == count_lines(block, b"}\r\n", 0, end):
+        return unfinished
+    return [match.end() for match in _BAD_END.finditer(block, 0, end)] + unfinished
