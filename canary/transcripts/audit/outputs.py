@@ -17,6 +17,7 @@ from canary.registry.knowledge import Knowledge
 
 _LONGEST_KEYWORD = 32
 _MOST_FORMS = 4096
+_SOME_TEXT = "some text"
 _SHORT = 200  # characters
 _OPENS_OBJECT = re.compile(r"\n[^\S\n]*\ufeff?\{")
 _SURPRISE = Reason.ABSENT, "This shape arrives when a hook is alone, but here no record sent it."
@@ -36,13 +37,35 @@ class OutputReader:
         self._forms: dict[object, OutputForm] = {}
         self._form_of = lru_cache(_MOST_FORMS)(self._read_form)
         self._read_short = lru_cache(256)(self._read)
+        self._envelope = lru_cache(256)(self._read_envelope)
         self.predict = lru_cache(_MOST_FORMS)(self._predict)
 
     def read(self, stdout: str, stderr: str, status: int) -> tuple[OutputForm, list[str]]:
         """The output's form, and its messages for the model."""
+        if stdout.startswith("{") and not stderr and (known := self._in_envelope(stdout, status)):
+            return known
         # Many hooks print nothing, or the same few words each time.
         short = len(stdout) + len(stderr) <= _SHORT
         return (self._read_short if short else self._read)(stdout, stderr, status)
+
+    def _in_envelope(self, stdout: str, status: int) -> tuple[OutputForm, list[str]] | None:
+        """Most answers differ from the hook's earlier ones only in the text that comes last."""
+        before, opening, rest = stdout.rpartition('": "' if '": "' in stdout else '":"')
+        literal, _, after = rest.rpartition('"')
+        if len(before) + len(after) > _SHORT or not (
+            form := self._envelope(before + opening, after, status)
+        ):
+            return None
+        try:
+            text = orjson.loads(f'"{literal}"').strip()
+        except ValueError:
+            return None
+        return (form, [text]) if text and not text.isidentifier() else None
+
+    def _read_envelope(self, before: str, after: str, status: int) -> OutputForm | None:
+        """None unless the text in between is the only message."""
+        form, messages = self._read(f'{before}{_SOME_TEXT}"{after}', "", status)
+        return form if messages == [_SOME_TEXT] and _SOME_TEXT not in before + after else None
 
     def _read(self, stdout: str, stderr: str, status: int) -> tuple[OutputForm, list[str]]:
         stdout, stderr = stdout.strip(), stderr and own_words(stderr)
@@ -107,7 +130,7 @@ def _outline(value: Any) -> Any:
     """The value with one text in place of every string that is no keyword."""
     if type(value) is str:
         keyword = len(value) <= _LONGEST_KEYWORD and value.strip().isidentifier()
-        return value if keyword else value.strip() and "some text"
+        return value if keyword else value.strip() and _SOME_TEXT
     if type(value) is dict:
         outline = value.copy()
         for key, item in value.items():
