@@ -69,6 +69,8 @@ def _start(settings: AuditSettings) -> None:
     # Records hold no cycles, so looking for them often only costs time.
     gc.freeze()
     gc.set_threshold(50_000)
+    # Until it has freed a large block, glibc gives memory back after each file and asks again.
+    bytes(2 << 20)
 
 
 def _read(sources: list[InputFile]) -> Batch:
