@@ -159,6 +159,25 @@ def test_a_hook_that_the_person_interrupts_is_not_accused(interrupted, reason):
     assert audit().findings[0].reason == reason
 
 
+def test_a_cancelled_hook_is_not_accused_past_a_line_that_may_be_the_interruption():
+    session = ClaudeSession()
+    session.hook("hook_cancelled", toolUseID="call")
+    with session.path.open("a") as file:
+        file.write('{"type":"user",,"message":{"content":"Stop that"}}\n')
+    session.answer()
+    assert audit().findings[0].reason == "unreadable"
+
+
+def test_the_newest_example_is_the_same_however_the_files_are_shared_out(tmp_path, monkeypatch):
+    (original,) = corpus.build(tmp_path, 1, 1).files
+    for number in range(6):
+        (tmp_path / "copies").mkdir(exist_ok=True)
+        shutil.copy(original, tmp_path / f"copies/{number}.jsonl")
+    alone = audit([tmp_path / "copies"])
+    monkeypatch.setattr(batches, "BATCH_BYTES", 200_000)
+    assert audit([tmp_path / "copies"]).findings == alone.findings
+
+
 @pytest.mark.parametrize("garbled", ['{"attachment":{"type":"hook_add\n', "\0\0\0\n", "{oops}\n"])
 def test_a_damaged_line_accuses_nobody(garbled):
     session = ClaudeSession()

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from itertools import product
 
 import jmespath
 import msgspec
@@ -11,6 +12,7 @@ from jmespath.exceptions import JMESPathError
 from canary.core.reasons import Verdict
 from canary.outputs.reading import read_output
 from canary.registry.expressions import compiled, evaluate
+from canary.registry.kinds import load_kinds
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.transcripts.audit.command import audit
@@ -185,6 +187,13 @@ def test_compiled_keys_give_what_jmespath_gives(folder):
             assert evaluate(expression, record) == interpreted(expression, record), expression
 
 
+@pytest.mark.parametrize("harness", HARNESSES)
+def test_shipped_rules_pass_the_checks_that_a_command_skips(harness):
+    folders = Registry().folders
+    for data in (audit_rules(harness, folders), load_kinds(harness)):
+        assert msgspec.convert(msgspec.to_builtins(data), type(data)) == data
+
+
 def test_a_function_that_does_not_fit_the_record_voids_its_whole_expression():
     assert compiled("!contains(absent, 'x')", "kind")({"kind": "a"}) == (None, "a")
 
@@ -197,8 +206,15 @@ def test_the_quick_reading_of_an_output_is_the_thorough_one(stderr, status):
     outputs = OutputReader(Knowledge(harness, registry.folders))
     printed = {record.get("attachment", {}).get("stdout") for record in _records("claude-code")}
     printed |= {"{}", '{"decision":"approve","reason":"Fine by me"}', '{"a":[" ", "b c"]}', "[{}]"}
-    for stdout in printed - {None}:
+    texts = ["Mind the linter", "block", " ", "", 'a": "b', 'ends": ', "\\", "é\n", "some text"]
+    for text, (comma, colon) in product(texts, [(",", ":"), (", ", ": ")]):
+        answers = [{"decision": "block", "reason": text}, {"decision": text}]
+        answers += [{"additionalContext": "some text", "systemMessage": text}]
+        for answer in (json.dumps(each, separators=(comma, colon)) for each in answers):
+            printed |= {answer, f"{answer[:-1]},}}", f'{answer} and "more"', answer[:-1]}
+    for stdout in sorted(printed - {None}):
         form, messages = outputs.read(stdout, stderr, status)
         whole = read_output(harness, stdout, stderr, status)
         quick = (messages, form.spoken.shape, form.spoken.refuses, form.spoken.for_the_person)
         assert quick == (whole.messages, whole.shape, whole.refuses, whole.for_the_person)
+        assert form.spoken.broken_json == whole.broken_json

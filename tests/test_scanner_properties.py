@@ -12,12 +12,15 @@ from hypothesis import strategies as st
 from jmespath.exceptions import JMESPathError
 
 from canary.core.jsondata import loads
-from canary.registry.expressions import evaluate
+from canary.registry.expressions import compiled, evaluate, telltale
 from canary.registry.lookup import Registry
+from canary.registry.partial_records import NOT_JSON, PartialRecords
 from canary.transcripts import layouts, lines, search, substrings
+from canary.transcripts.audit import sieve
 from canary.transcripts.check.occurrences import occurrences_in
 from canary.transcripts.check.queries import Phrase
 from canary.transcripts.opening import open_lines
+from canary.transcripts.times import all_seconds, seconds
 from canary.transcripts.transcript import Transcript
 
 REGISTRY = Registry(shipped_only=True)
@@ -192,3 +195,93 @@ def test_of_a_text_in_every_turn_the_first_place_of_each_sort_is_given(processes
             ("reaching", "PostToolUse", 151),
             ("logging", "Stop", 291),
         ]
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from([b"}\n", b"}\r\n", b"\n", b"KEY", b"Y", b"}", b"x" * 9]), max_size=40),
+    st.sampled_from([[b"KEY"], [b"Y}", b"KEY"], []]),
+    blocks,
+    st.sampled_from([substrings.count_lines, substrings._count_lines]),
+)
+def test_the_sieve_gives_the_marked_and_the_damaged_lines(pieces, marks, block, count):
+    content = b"".join(pieces)
+    wanted = [
+        (offset, number, line)
+        for offset, number, line in plainly(content)
+        if any(mark in line for mark in marks) or not line.endswith((b"}\n", b"}\r\n"))
+    ]
+    with (
+        holding(content + b"written meanwhile}\n") as file,
+        patch.object(lines, "BLOCK", block),
+        patch.multiple(sieve, count_lines=count, _BYTES_AT_ONCE=50, _LINES_AT_ONCE=3),
+    ):
+        sifted = sieve.LineSieve(file, len(content), marks)
+        found = [(at, sifted.line_number(at), line) for part in sifted for at, line in part.items()]
+    assert found == wanted
+
+
+@pytest.mark.parametrize("digest", [substrings.digest, substrings._digest])
+def test_a_digest_tells_the_entries_of_a_record_apart(digest):
+    found = {digest(b"%d" % record, entry << 20) for record in range(99) for entry in range(99)}
+    assert len(found) == 99 * 99 and 0 <= min(found) <= max(found) < 1 << 64
+
+
+EXPRESSIONS = [
+    "type",
+    "message.content || data",
+    "message.content.type == 'a' && attachment.stdout",
+    "!payload.data.timestamp",
+    "message.content[0].type",
+    "data[?type].stdout",
+    "contains(attachment.stdout, 'a')",
+    'payload."a b".type',
+    "item.type || item",
+    "timestamp > `0`",
+    "keys(@)",
+]
+
+
+@seeded
+@given(st.lists(values | objects), st.lists(st.sampled_from(EXPRESSIONS), min_size=2), values)
+def test_a_partial_record_answers_as_the_whole_one(records, expressions, item):
+    partial = PartialRecords(expressions)
+    parsed = partial.parse(json.dumps(record).encode() for record in records)
+    quick, plain = partial.compiled(*expressions), compiled(*expressions)
+    for record, part in zip(records, parsed, strict=True):
+        assert quick(part) == plain(record)
+        if isinstance(record, dict):
+            assert quick(*partial.with_items(part, [item])) == plain(record | {"item": item})
+
+
+@pytest.mark.parametrize(
+    "rest", [rb'"a":"\ud83d"', b'"a":"\xff\t"', b'"b":NaN', b'"c":1e999', b'"b":' + b"9" * 5000]
+)
+def test_a_partial_record_takes_what_javascript_writes(rest):
+    partial = PartialRecords(["type", "a", "c.d"])
+    whole, cut = partial.parse([b'{"type":"x",%b}' % rest, b'{"type":"x",%b' % rest])
+    assert (partial.compiled("type")(whole), cut) == ("x", NOT_JSON)
+
+
+@pytest.mark.parametrize(
+    ("expression", "sign"),
+    [
+        ("message.role == 'assistant' && model != 'x' && id", b'"assistant"'),
+        ("type == 'assistant' || id", b""),
+        ("type != 'user'", b""),
+        ("type(id) == 'number'", b""),
+        ("type == 'a/b'", b""),
+        (None, b""),
+    ],
+)
+def test_only_a_word_that_every_fitting_line_holds_is_a_telltale(expression, sign):
+    assert telltale(expression) == sign
+
+
+@pytest.mark.parametrize(
+    "odd",
+    ["2026-01-01T02:00:00+02:00", "2026-01-01T00:00:00", "1969-01-01T00:00:00Z", 5, None, 10**400],
+)
+def test_many_times_are_read_as_each_one_is(odd):
+    stamps = ["2026-01-01T00:00:00.123Z", odd]
+    assert all_seconds(stamps) == [1767225600.123, seconds(odd)]

@@ -10,7 +10,8 @@ from canary.registry.lookup import Registry
 from canary.transcripts.audit.command import audit
 from canary.transcripts.check import check
 from canary.transcripts.recordings import read_recording
-from canary.transcripts.transcript import Transcript, seconds
+from canary.transcripts.times import seconds
+from canary.transcripts.transcript import Transcript
 from tests.support import ROOT
 
 REACHED = ROOT / "fixtures/demo/1-reached"

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from canary.core.jsondata import loads
 from canary.registry.expressions import Getter, GetterSource, KeyPath, Typed, paths_read
 
+NOT_JSON = object()
 _ITEM = "item"
 _PLAIN = re.compile(r"_?[A-Za-z][A-Za-z0-9_]*")
 
@@ -26,12 +27,15 @@ class PartialRecords:
         self._type = self._type_at(())
         self._decode: Callable[[bytes], Any] = msgspec.json.Decoder(self._type).decode
 
-    def parse(self, content: bytes) -> Any:
-        """Raises ValueError."""
-        try:
-            return self._decode(content)
-        except (msgspec.DecodeError, ValueError, RecursionError):
-            return msgspec.convert(loads(content), self._type)
+    def parse(self, lines: Iterable[bytes]) -> list[Any]:
+        """NOT_JSON stands for a line that is none."""
+        decode, records = self._decode, []
+        for line in lines:
+            try:
+                records.append(decode(line))
+            except (msgspec.DecodeError, ValueError, RecursionError):
+                records.append(self._leniently(line))
+        return records
 
     def compiled(self, *expressions: str | Typed | None) -> Getter:
         return _PartialSource(self._empty).getter(expressions)
@@ -41,6 +45,12 @@ class PartialRecords:
         if type(record) is dict:
             return [record | {_ITEM: item} for item in items]
         return [replace(record, item_=item) for item in items]
+
+    def _leniently(self, line: bytes) -> Any:
+        try:
+            return msgspec.convert(loads(line), self._type)
+        except (msgspec.DecodeError, ValueError):
+            return NOT_JSON
 
     def _type_at(self, path: KeyPath) -> Any:
         if path in self._whole:

@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct
 
 from canary.core.jsondata import TooDeep, loads
 from canary.transcripts import search
-from canary.transcripts.substrings import find, newlines
+from canary.transcripts.substrings import find, newlines, rfind
 
 BLOCK = 1 << 18
 _LAST_LINES = 1 << 13  # most questions need no more of a file's end than this
@@ -79,7 +79,7 @@ def backwards(file: BinaryIO, end: int) -> Iterator[Line]:
         file.seek(start)
         block = file.read(end - start) + carried
         stop = len(block)
-        while (newline := block.rfind(b"\n", 0, stop)) >= 0:
+        while (newline := rfind(block, b"\n", 0, stop)) >= 0:
             if (piece := block[newline + 1 : stop]).strip(_BLANK):
                 yield Line(start + newline + 1, piece)
             stop = newline

@@ -4,12 +4,11 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import cached_property
 from glob import escape, glob
 from itertools import chain, islice, takewhile
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from msgspec import Struct
 
@@ -23,12 +22,12 @@ from canary.transcripts.lines import Line, Unreadable
 from canary.transcripts.opening import STDIN, open_and_recognise
 from canary.transcripts.recognition import harness_of, refuse_stream
 from canary.transcripts.substrings import find
+from canary.transcripts.times import seconds
 from canary.transcripts.unpacking import SUFFIXES
 
 # How many records at each end may identify a file, and how far back its last turn may be.
 SAMPLE = 200
 LOOK_BACK = 5000
-_LATEST = 1e11  # as seconds it is in the year 5138, and as milliseconds in 1973
 _PLAIN_FOLDERS = re.compile(r"[^*?[]+/")  # at the start of a glob
 _VERSION = re.compile(r"[\w.+ -]{1,64}", re.ASCII)
 
@@ -142,8 +141,7 @@ class Transcript:
 
     def had_chance(self, event: str | None, offset: int | None, time: float | None = None) -> bool:
         """Whether the output of a hook that ran at this offset and time is due by now."""
-        role = self.harness.role(event)
-        if role == "session-end" or self.answered_after(offset, time):
+        if self.answered_after(offset, time) or (role := self.harness.role(event)) == "session-end":
             return True
         timed_turn, timed_end = self._timeline
         if role == "turn-end":
@@ -284,18 +282,3 @@ class Transcript:
         stated = map(compiled(expression), (line.record for line in among)) if expression else ()
         value = next(filter(None, stated), None)
         return value if isinstance(value, str) else None
-
-
-def seconds(stamp: Any) -> float | None:
-    """An ISO date, or seconds or milliseconds since 1970. None for what is no possible time."""
-    if type(stamp) is str:
-        try:
-            moment = datetime.fromisoformat(stamp)
-        except ValueError:
-            return None
-        time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    elif type(stamp) in (int, float) and stamp < _LATEST * 1000:
-        time = stamp / 1000 if stamp > _LATEST else stamp
-    else:
-        return None
-    return time if 0 < time < _LATEST else None

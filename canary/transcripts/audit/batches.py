@@ -46,7 +46,7 @@ def read_all(
         pool.shutdown(cancel_futures=True)
 
 
-def _batched(sources: list[InputFile], processes: int = 2) -> Iterator[list[InputFile]]:
+def _batched(sources: list[InputFile], processes: int) -> Iterator[list[InputFile]]:
     """Large ones first, and small ones towards the end, so that no process waits for long."""
     batch, size = [], 0
     left = sum(source.size + _FILE_BYTES for source in sources)

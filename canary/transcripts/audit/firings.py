@@ -15,7 +15,8 @@ from canary.transcripts.audit.entries import (
 )
 from canary.transcripts.audit.outputs import OutputReader
 from canary.transcripts.audit.rules import AuditRules
-from canary.transcripts.transcript import Transcript, seconds
+from canary.transcripts.times import seconds
+from canary.transcripts.transcript import Transcript
 
 _OPEN_FIRINGS = 64  # tools run side by side, so the records of their firings can be mixed
 _MOST_ENTRIES = 256

@@ -106,7 +106,7 @@ class FiringOutcomes:
                 owner.sent = delivery.sent
             else:
                 left.append(delivery)
-        for delivery in list(left):
+        for delivery in left[:]:
             # The harness may have changed the text, or sent a second text of the same run.
             for run in firing.runs:
                 if delivery.sent in run.messages and run.sent not in (None, delivery.sent):
@@ -138,20 +138,19 @@ class FiringOutcomes:
         return Reason.DELIVERED
 
     def _unsent(self, run: LoggedRun, event: str) -> Reason:
-        rule, role, parts = run.rule, self._rules.harness.role(event), self._for_the_person
+        rule, spoken = run.rule, run.form.spoken
+        if not (run.messages or spoken.refuses or rule.cancelled):
+            return _wordless(run)
+        role, parts = self._rules.harness.role(event), self._for_the_person
         listed = parts and any(part in (run.command or "") for part in parts)
         aside = listed or rule.for_the_person or role == "notification"
-        aside = aside or (role == "session-end" and run.form.spoken.is_plain)
-        if rule.background and run.form.spoken.refuses and role in ("before-tool", "permission"):
+        aside = aside or (role == "session-end" and spoken.is_plain)
+        if rule.background and spoken.refuses and role in ("before-tool", "permission"):
             return Reason.IN_BACKGROUND
         if rule.cancelled and not aside:
             return run.doubt or Reason.TIMED_OUT
         if not run.messages:
-            if run.form.spoken.refuses and with_its_reason(run.form.spoken, role).messages:
-                return Reason.NO_REASON
-            if rule.for_the_person or run.form.spoken.for_the_person:
-                return Reason.NOT_FOR_THE_MODEL
-            return run.doubt if run.doubt and not rule.stdout else Reason.SILENT
+            return Reason.NO_REASON if with_its_reason(spoken, role).messages else _wordless(run)
         if aside:
             return Reason.NOT_FOR_THE_MODEL
         prediction, place = self._predict(run, event), run.place
@@ -161,7 +160,7 @@ class FiringOutcomes:
             return Reason.ALREADY_SENT
         # A subagent's file ends here, with no record that its turn is over.
         ended = role == "subagent-end" and should_be_lost
-        if run.doubt or not self._rules.shows_delivery(place.version, event, run.form.spoken.shape):
+        if run.doubt or not self._rules.shows_delivery(place.version, event, spoken.shape):
             reason = run.doubt or Reason.NOT_RECORDED
         elif not (ended or self._transcript.had_chance(event, place.offset)):
             reason = Reason.NO_MODEL_TURN
@@ -178,6 +177,12 @@ class FiringOutcomes:
         damaged = (line for line in islice(following, _NEARBY_LINES) if line.record is None)
         answered = self._transcript.answered_after(offset)
         return any(line.content.endswith(b"\n") or not answered for line in damaged)
+
+
+def _wordless(run: LoggedRun) -> Reason:
+    if run.rule.for_the_person or run.form.spoken.for_the_person:
+        return Reason.NOT_FOR_THE_MODEL
+    return run.doubt if run.doubt and not run.rule.stdout else Reason.SILENT
 
 
 def _may_carry(delivery: Delivery, run: LoggedRun) -> bool:

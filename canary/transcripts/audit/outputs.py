@@ -107,7 +107,7 @@ class OutputReader:
             self._forms.clear()
         envelope = (spoken.answer or {}).get("hookSpecificOutput")
         named = str(envelope.get("hookEventName")) if isinstance(envelope, dict) else None
-        flags = (spoken.for_the_person, spoken.refuses, bool(spoken.broken_json), spoken.decisions)
+        flags = (spoken.for_the_person, spoken.refuses, spoken.broken_json, spoken.decisions)
         changes = [each and each[0] for each in (spoken.new_input, spoken.new_output)]
         keys = (tuple(spoken.answer or ()), tuple(spoken.paths), named, *changes)
         key = (spoken.shape, spoken.stream, flags, keys)

@@ -6,24 +6,22 @@ Each step is done for many lines before the next begins, which is much faster th
 from collections import defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from canary.core.jsondata import strings
 from canary.core.reasons import Reason
+from canary.registry.partial_records import NOT_JSON
 from canary.transcripts.audit.compiling import CompiledRules
 from canary.transcripts.audit.entries import Entry, RecordInfo, UnclearLine
 from canary.transcripts.audit.firings import Firings
 from canary.transcripts.audit.outcomes import FiringOutcomes, Settled
 from canary.transcripts.audit.readers import Records
-from canary.transcripts.audit.sieve import Lines, Sieve
+from canary.transcripts.audit.sieve import Lines, LineSieve
 from canary.transcripts.layouts import ConvertedFile
-from canary.transcripts.transcript import Transcript, seconds
+from canary.transcripts.times import seconds
+from canary.transcripts.transcript import Transcript
 
 _IN_ORDER = attrgetter("place.offset")
-
-
-class _NoJson(NamedTuple):
-    unfinished: bool
 
 
 class FileScan:
@@ -34,7 +32,7 @@ class FileScan:
     ) -> None:
         self._transcript, self._rules = transcript, rules
         self._version = transcript.first_version  # holds for the records that state none
-        self._sieve = Sieve(transcript.file, transcript.size, rules.marks)
+        self._sieve = LineSieve(transcript.file, transcript.size, rules.marks)
         self._firings = Firings(transcript, rules.stated, rules.outputs, rules.usual_names)
         self._outcomes = FiringOutcomes(transcript, rules, for_the_person)
         self.damaged = 0
@@ -51,11 +49,11 @@ class FileScan:
         return (self._transcript if converted else self._sieve).line_number(offset)
 
     def _entries(self, lines: Lines) -> list[Entry]:
-        rules, version = self._rules, self._version
-        records = self._parsed(lines)
+        rules, version, basics = self._rules, self._version, self._rules.basics
+        records = rules.records.parse(lines.values())
         alike: dict[tuple[str | None, str | None], Records] = defaultdict(list)
         for offset, record in zip(lines, records, strict=True):
-            kind, stated, stamp, name = rules.basics(record)
+            kind, stated, stamp, name = basics(record)
             if kind is not None:
                 version = version if stated is None else stated
                 name = self._name_for(lines[offset], offset, stamp) if name is None else name
@@ -64,7 +62,7 @@ class FileScan:
         entries: list[Entry] = []
         for (kind, version), group in alike.items():
             if kind is None:
-                entries += self._damage_in(group)
+                entries += self._damage_in(group, lines)
             elif readers := rules.readers(kind, version):
                 for reader in readers:
                     entries += reader.entries(group)
@@ -73,27 +71,21 @@ class FileScan:
         entries.sort(key=_IN_ORDER)
         return entries
 
-    def _parsed(self, lines: Lines) -> list[Any]:
-        parse, records = self._rules.records.parse, []
-        for content in lines.values():
-            try:
-                records.append(parse(content))
-            except ValueError:
-                records.append(_NoJson(not content.endswith(b"\n")) if content.strip() else None)
-        return records
-
     def _name_for(self, content: bytes, offset: int, stamp: Any) -> str:
         """For a record with no id. With no time either, a hook that repeats writes equal ones."""
         if seconds(stamp):
             return content.strip().decode("latin-1")
         return f"{self._transcript.session or self._transcript.path} {offset}"
 
-    def _damage_in(self, records: Records) -> list[Entry]:
-        damaged = [(place, record) for place, record in records if type(record) is _NoJson]
-        if damaged:
-            self.damaged += len(damaged)
-            self.first_damaged = self.first_damaged or self.line_number(damaged[0][0].offset)
-        return [UnclearLine(at, Reason.UNREADABLE, None, each.unfinished) for at, each in damaged]
+    def _damage_in(self, records: Records, lines: Lines) -> list[Entry]:
+        places = [at for at, record in records if record is NOT_JSON and lines[at.offset].strip()]
+        if places and not self.damaged:
+            self.first_damaged = self.line_number(places[0].offset)
+        self.damaged += len(places)
+        return [
+            UnclearLine(at, Reason.UNREADABLE, unfinished=not lines[at.offset].endswith(b"\n"))
+            for at in places
+        ]
 
     def _unknown(self, place: RecordInfo) -> UnclearLine:
         record = self._transcript.line_at(place.offset).record

@@ -10,10 +10,11 @@ from canary.transcripts.substrings import count_lines, find, rfind
 
 Lines = dict[int, bytes]  # by offset, in order
 _BYTES_AT_ONCE = 1 << 20  # of the file
+_LINES_AT_ONCE = 2000
 _BAD_END = re.compile(rb"\n(?<!}\n)(?<!}\r\n)")
 
 
-class Sieve:
+class LineSieve:
     def __init__(self, file: BinaryIO, size: int, marks: list[bytes]) -> None:
         self._file, self._size, self._marks = file, size, marks
         self._starts: list[int] = []  # of the blocks so far
@@ -24,8 +25,8 @@ class Sieve:
         found: Lines = {}
         mixed, given = len(self._marks) > 1, 0
         for offset, block, end in in_blocks(self._file, self._size):
-            if offset >= given + _BYTES_AT_ONCE:
-                yield dict(sorted(found.items())) if mixed else found
+            if offset >= given + _BYTES_AT_ONCE or len(found) > _LINES_AT_ONCE:
+                yield from _in_order(found, mixed)
                 found, given = {}, offset
             for mark in self._marks:
                 stop = 0
@@ -39,13 +40,22 @@ class Sieve:
             for stop in _bad_ends(block, end, lines):
                 start, mixed = rfind(block, b"\n", 0, stop - 1) + 1, True
                 found[offset + start] = block[start:stop]
-        yield dict(sorted(found.items())) if mixed else found
+        yield from _in_order(found, mixed)
 
     def line_number(self, offset: int) -> int:
         """Of a line that was given."""
         block = bisect(self._starts, offset) - 1
         before = self._file.read(offset - self._file.seek(self._starts[block]))
         return self._numbers[block] + count_lines(before, b"\n", 0, len(before))
+
+
+def _in_order(found: Lines, mixed: bool) -> Iterator[Lines]:
+    if not mixed and len(found) <= _LINES_AT_ONCE:
+        yield found
+        return
+    offsets = sorted(found)
+    for first in range(0, len(offsets), _LINES_AT_ONCE):
+        yield {offset: found[offset] for offset in offsets[first : first + _LINES_AT_ONCE]}
 
 
 def _bad_ends(block: bytes, end: int, lines: int) -> list[int]:

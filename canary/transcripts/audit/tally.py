@@ -16,6 +16,7 @@ _TOGETHER = 32  # rows in one statement, which halves the time of each
 _MANY_ROWS = struct.Struct(ROW.format * _TOGETHER)
 _NEWNESS = attrgetter("time")  # of two equals, the first that was read counts
 _SCHEMA = """
+    PRAGMA page_size = 16384;
     PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -8000;
     CREATE TABLE runs (id INTEGER PRIMARY KEY, kind, rank, time, characters, taken);

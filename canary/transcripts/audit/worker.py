@@ -33,7 +33,8 @@ from canary.transcripts.audit.sources import InputFile
 from canary.transcripts.lines import Unreadable
 from canary.transcripts.recognition import OutputStream
 from canary.transcripts.substrings import digest
-from canary.transcripts.transcript import Transcript, seconds
+from canary.transcripts.times import all_seconds
+from canary.transcripts.transcript import Transcript
 
 # The run's id, its group, the rank of its outcome, its time, characters and milliseconds.
 ROW = struct.Struct("qqqdqd")
@@ -158,9 +159,10 @@ class Worker:
     def _keep(self, settled: list[Settled], name: str, path: str) -> Iterable[Example]:
         """Returns the new examples, which have offsets in the place of line numbers."""
         kinds, examples, since = self._kinds, self._batch.examples, self._settings.since
-        times = [seconds(entry.place.stamp) or 0.0 for _, entry, _ in settled]
+        times = all_seconds([entry.place.stamp for _, entry, _ in settled])
         rows, newer = [], {}
-        for (event, entry, reason), time in zip(settled, times, strict=True):
+        for (event, entry, reason), stated in zip(settled, times, strict=True):
+            time = stated or 0.0
             if since and 0 < time < since:
                 continue
             place, sent = entry.place, entry.sent or ""
