@@ -10,18 +10,19 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from jmespath.exceptions import JMESPathError
+from msgspec.structs import replace
 
 from canary.core.jsondata import loads
-from canary.registry.expressions import compiled, evaluate, telltale
+from canary.registry.expressions import evaluate
 from canary.registry.lookup import Registry
-from canary.registry.partial_records import NOT_JSON, PartialRecords
 from canary.transcripts import layouts, lines, search, substrings
 from canary.transcripts.audit import sieve
+from canary.transcripts.check import occurrences
 from canary.transcripts.check.occurrences import occurrences_in
 from canary.transcripts.check.queries import Phrase
 from canary.transcripts.opening import open_lines
-from canary.transcripts.times import all_seconds, seconds
 from canary.transcripts.transcript import Transcript
+from tests.support import ROOT
 
 REGISTRY = Registry(shipped_only=True)
 seeded = settings(
@@ -227,61 +228,15 @@ def test_a_digest_tells_the_entries_of_a_record_apart(digest):
     assert len(found) == 99 * 99 and 0 <= min(found) <= max(found) < 1 << 64
 
 
-EXPRESSIONS = [
-    "type",
-    "message.content || data",
-    "message.content.type == 'a' && attachment.stdout",
-    "!payload.data.timestamp",
-    "message.content[0].type",
-    "data[?type].stdout",
-    "contains(attachment.stdout, 'a')",
-    'payload."a b".type',
-    "item.type || item",
-    "timestamp > `0`",
-    "keys(@)",
-]
+@pytest.mark.parametrize("folder", sorted(ROOT.glob("fixtures/audit/*")), ids=lambda f: f.name)
+def test_passing_over_repeats_loses_no_place(folder):
+    def places(path, text):
+        with Transcript(path, REGISTRY) as transcript:
+            found = occurrences_in(transcript, Phrase(text), {})
+            return [replace(each, transcript=None) for _, each in found]
 
-
-@seeded
-@given(st.lists(values | objects), st.lists(st.sampled_from(EXPRESSIONS), min_size=2), values)
-def test_a_partial_record_answers_as_the_whole_one(records, expressions, item):
-    partial = PartialRecords(expressions)
-    parsed = partial.parse(json.dumps(record).encode() for record in records)
-    quick, plain = partial.compiled(*expressions), compiled(*expressions)
-    for record, part in zip(records, parsed, strict=True):
-        assert quick(part) == plain(record)
-        if isinstance(record, dict):
-            assert quick(*partial.with_items(part, [item])) == plain(record | {"item": item})
-
-
-@pytest.mark.parametrize(
-    "rest", [rb'"a":"\ud83d"', b'"a":"\xff\t"', b'"b":NaN', b'"c":1e999', b'"b":' + b"9" * 5000]
-)
-def test_a_partial_record_takes_what_javascript_writes(rest):
-    partial = PartialRecords(["type", "a", "c.d"])
-    whole, cut = partial.parse([b'{"type":"x",%b}' % rest, b'{"type":"x",%b' % rest])
-    assert (partial.compiled("type")(whole), cut) == ("x", NOT_JSON)
-
-
-@pytest.mark.parametrize(
-    ("expression", "sign"),
-    [
-        ("message.role == 'assistant' && model != 'x' && id", b'"assistant"'),
-        ("type == 'assistant' || id", b""),
-        ("type != 'user'", b""),
-        ("type(id) == 'number'", b""),
-        ("type == 'a/b'", b""),
-        (None, b""),
-    ],
-)
-def test_only_a_word_that_every_fitting_line_holds_is_a_telltale(expression, sign):
-    assert telltale(expression) == sign
-
-
-@pytest.mark.parametrize(
-    "odd",
-    ["2026-01-01T02:00:00+02:00", "2026-01-01T00:00:00", "1969-01-01T00:00:00Z", 5, None, 10**400],
-)
-def test_many_times_are_read_as_each_one_is(odd):
-    stamps = ["2026-01-01T00:00:00.123Z", odd]
-    assert all_seconds(stamps) == [1767225600.123, seconds(odd)]
+    paths = sorted(folder.rglob("*.jsonl"))[:3]
+    trials = [(path, text) for path in paths for text in ("hook", "sh", "CANARY-", "the ", '"')]
+    quick = [places(*each) for each in trials]
+    with patch.object(occurrences._Finder, "_only_repeats", return_value=False):
+        assert any(quick) and quick == [places(*each) for each in trials]

@@ -1,9 +1,11 @@
 """Says what sort of place in a record holds the text."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import compress
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -37,16 +39,32 @@ class _KeyList:
         self._keys = keys
         self._select: Getter = compiled(*(key.path for key, _ in keys), None, None)
         self._record: Any = None
-        self._selected: list[tuple[TranscriptKey, Sort, set[int]]] = []
+        # By identity: an equal string elsewhere in the record is another place.
+        self._strings: dict[int, str] = {}
+        self._selecting: dict[int, list[tuple[TranscriptKey, Sort]]] = {}
+
+    def strings(self, record: Any) -> Collection[str]:
+        """Those that a key selects, each once."""
+        if record is not self._record:
+            self._record, self._strings, self._selecting = record, {}, {}
+            parts = self._select(record)
+            for key, part in zip(compress(self._keys, parts), filter(None, parts), strict=True):
+                values = [part]
+                for value in values:
+                    if type(value) is str:
+                        self._strings[id(value)] = value
+                        self._selecting.setdefault(id(value), []).append(key)
+                    elif type(value) is list:
+                        values += value
+                    elif type(value) is dict:
+                        values += value.values()
+        return self._strings.values()
 
     def sort_of(self, record: Any, value: str, text: str) -> Sort | None:
         if record is not self._record:
-            self._record = record
-            parts = zip(self._keys, self._select(record), strict=False)
-            self._selected = [(*key, _identities(part)) for key, part in parts if part]
-        for key, sort, identities in self._selected:
-            # By identity: an equal string elsewhere in the record is another place.
-            if id(value) in identities and (key.within is None or _inside(key.within, value, text)):
+            self.strings(record)
+        for key, sort in self._selecting.get(id(value), ()):
+            if key.within is None or _inside(key.within, value, text):
                 return sort
         return None
 
@@ -69,6 +87,11 @@ class Classifier:
         self._version = version if type(version) is str else self._usual_version
         self._event = one_line(event) if type(event) is str else None
         return self._event
+
+    def strings_of_hooks(self) -> Collection[str]:
+        """Those of the record that stand where hooks' outputs are written."""
+        hooks, _ = self._keys(self._version or None, self._event, None)
+        return hooks.strings(self._record)
 
     def sort_of(self, path: JsonPath, value: str, text: str, run: Run | None) -> Sort:
         event = self._event
@@ -144,17 +167,6 @@ class Classifier:
         if names and any(fnmatchcase(names[-1], each) for each in form.reaching_names):
             return "reaching"
         return "unknown"
-
-
-def _identities(value: Any) -> set[int]:
-    """Of the value and of everything in it."""
-    parts = [value]
-    for part in parts:
-        if type(part) is list:
-            parts += part
-        elif type(part) is dict:
-            parts += part.values()
-    return set(map(id, parts))
 
 
 def _inside(pattern: str, value: str, text: str) -> bool:

@@ -67,6 +67,8 @@ class _Finder:
         query, runs, record = self._query, self._runs, line.record
         found = []
         event = self._classifier.turn_to(record)
+        if not runs and self._only_repeats(line, event):
+            return []
         for path, value in strings(record, query.core):
             for text in query.found_in(value):
                 sort = self._classifier.sort_of(path, value, text, runs.get(text))
@@ -80,6 +82,18 @@ class _Finder:
                 if runs or self._is_new(None, sort):
                     found.append((text, self._occurrence(line, sort, (), None, False)))
         return found
+
+    def _only_repeats(self, line: Line, event: str | None) -> bool:
+        """Most lines hold the text only where hooks write, which spares a walk of the record."""
+        core, held = self._query.core, 0
+        for value in self._classifier.strings_of_hooks() if core else ():
+            if core in value:
+                held += value.count(core)
+                for text in self._query.found_in(value):
+                    sort = self._classifier.sort_of((), value, text, None)
+                    if sort.by_name or (event, sort) not in self._seen:
+                        return False
+        return held > 0 and held == line.content.count(core.encode())
 
     def _is_new(self, event: str | None, sort: Sort) -> bool:
         if (event, sort) in self._seen:
