@@ -210,6 +210,7 @@ def test_the_sieve_gives_the_marked_and_the_damaged_lines(pieces, marks, block, 
     wanted = [
         (offset, number, line)
         for offset, number, line in plainly(content)
+        if line.strip()
         if any(mark in line for mark in marks) or not line.endswith((b"}\n", b"}\r\n"))
     ]
     with (

@@ -1,4 +1,4 @@
-"""Finds bytes in bytes. With vector instructions, StringZilla is several times as fast."""
+"""Searches and digests bytes. With vector instructions, StringZilla is several times as fast."""
 
 from collections.abc import Callable
 from io import BytesIO

@@ -15,9 +15,9 @@ from canary.core.reasons import Reason, Verdict
 from canary.hook.firing import TURN_END_ROLES
 from canary.registry.knowledge import Knowledge
 from canary.transcripts.audit.outcomes import OUTCOMES
+from canary.transcripts.audit.rows import CANARYS
 from canary.transcripts.audit.rules import AuditRules
 from canary.transcripts.audit.tally import GroupTotal
-from canary.transcripts.audit.worker import CANARYS
 
 _DOUBTS = {
     Reason.NOT_RECORDED: "The transcript does not show whether {output} reached the model.",

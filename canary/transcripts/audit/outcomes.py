@@ -106,7 +106,7 @@ class FiringOutcomes:
                 owner.sent = delivery.sent
             else:
                 left.append(delivery)
-        for delivery in left[:]:
+        for delivery in list(left):
             # The harness may have changed the text, or sent a second text of the same run.
             for run in firing.runs:
                 if delivery.sent in run.messages and run.sent not in (None, delivery.sent):

@@ -52,9 +52,8 @@ class OutputReader:
         """Most answers differ from the hook's earlier ones only in the text that comes last."""
         before, opening, rest = stdout.rpartition('": "' if '": "' in stdout else '":"')
         literal, _, after = rest.rpartition('"')
-        if len(before) + len(after) > _SHORT or not (
-            form := self._envelope(before + opening, after, status)
-        ):
+        short = len(before) + len(after) <= _SHORT
+        if not (form := short and self._envelope(before + opening, after, status)):
             return None
         try:
             text = orjson.loads(f'"{literal}"').strip()
@@ -132,8 +131,5 @@ def _outline(value: Any) -> Any:
         keyword = len(value) <= _LONGEST_KEYWORD and value.strip().isidentifier()
         return value if keyword else value.strip() and _SOME_TEXT
     if type(value) is dict:
-        outline = value.copy()
-        for key, item in value.items():
-            outline[key] = _outline(item)
-        return outline
+        return {key: _outline(item) for key, item in value.items()}
     return [_outline(item) for item in value] if type(value) is list else value

@@ -78,7 +78,7 @@ class FileScan:
         return f"{self._transcript.session or self._transcript.path} {offset}"
 
     def _damage_in(self, records: Records, lines: Lines) -> list[Entry]:
-        places = [at for at, record in records if record is NOT_JSON and lines[at.offset].strip()]
+        places = [at for at, record in records if record is NOT_JSON]
         if places and not self.damaged:
             self.first_damaged = self.line_number(places[0].offset)
         self.damaged += len(places)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from canary.transcripts.lines import in_blocks
-from canary.transcripts.substrings import count_lines, find, rfind
+from canary.transcripts.substrings import count_lines, find, newlines, rfind
 
 Lines = dict[int, bytes]  # by offset, in order
 _BYTES_AT_ONCE = 1 << 20  # of the file
@@ -39,14 +39,15 @@ class LineSieve:
             self._numbers.append(self._numbers[-1] + lines)
             for stop in _bad_ends(block, end, lines):
                 start, mixed = rfind(block, b"\n", 0, stop - 1) + 1, True
-                found[offset + start] = block[start:stop]
+                if not (line := block[start:stop]).isspace():
+                    found[offset + start] = line
         yield from _in_order(found, mixed)
 
     def line_number(self, offset: int) -> int:
         """Of a line that was given."""
         block = bisect(self._starts, offset) - 1
         before = self._file.read(offset - self._file.seek(self._starts[block]))
-        return self._numbers[block] + count_lines(before, b"\n", 0, len(before))
+        return self._numbers[block] + newlines(before)
 
 
 def _in_order(found: Lines, mixed: bool) -> Iterator[Lines]:

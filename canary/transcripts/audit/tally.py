@@ -10,7 +10,8 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from canary.transcripts.audit.worker import ROW, Batch, Example, FileCounts, RunGroup
+from canary.transcripts.audit.rows import ROW, Example, RunGroup
+from canary.transcripts.audit.worker import Batch, FileCounts
 
 _TOGETHER = 32  # rows in one statement, which halves the time of each
 _MANY_ROWS = struct.Struct(ROW.format * _TOGETHER)
