@@ -200,12 +200,14 @@ def test_of_a_text_in_every_turn_the_first_place_of_each_sort_is_given(processes
 
 @seeded
 @given(
-    st.lists(st.sampled_from([b"}\n", b"}\r\n", b"\n", b"KEY", b"Y", b"}", b"x" * 9]), max_size=40),
+    st.lists(
+        st.sampled_from([b"}\n", b"}\r\n", b"\n", b"KEY", b"Y", b"}", b"\xe9" * 9]), max_size=40
+    ),
     st.sampled_from([[b"KEY"], [b"Y}", b"KEY"], []]),
     blocks,
-    st.sampled_from([substrings.count_lines, substrings._count_lines]),
+    st.sampled_from([substrings.stringzilla, None]),
 )
-def test_the_sieve_gives_the_marked_and_the_damaged_lines(pieces, marks, block, count):
+def test_the_sieve_gives_the_marked_and_the_damaged_lines(pieces, marks, block, library):
     content = b"".join(pieces)
     wanted = [
         (offset, number, line)
@@ -216,7 +218,8 @@ def test_the_sieve_gives_the_marked_and_the_damaged_lines(pieces, marks, block, 
     with (
         holding(content + b"written meanwhile}\n") as file,
         patch.object(lines, "BLOCK", block),
-        patch.multiple(sieve, count_lines=count, _BYTES_AT_ONCE=50, _LINES_AT_ONCE=3),
+        patch.object(substrings, "stringzilla", library),
+        patch.multiple(sieve, _BYTES_AT_ONCE=50, _LINES_AT_ONCE=3),
     ):
         sifted = sieve.LineSieve(file, len(content), marks)
         found = [(at, sifted.line_number(at), line) for part in sifted for at, line in part.items()]

@@ -1,7 +1,8 @@
 """Searches and digests bytes. With vector instructions, StringZilla is several times as fast."""
 
 from collections.abc import Callable
-from io import BytesIO
+from contextlib import suppress
+from operator import itemgetter
 
 try:
     import stringzilla
@@ -16,11 +17,6 @@ find: Callable[..., int] = stringzilla.find if stringzilla else bytes.find
 rfind: Callable[..., int] = stringzilla.rfind if stringzilla else bytes.rfind
 
 
-def _count_lines(block: bytes, ending: bytes, start: int, end: int) -> int:
-    """Those with this ending, whose last byte is a newline. bytes.count is ten times as slow."""
-    return sum(line.endswith(ending) for line in BytesIO(block[start:end]))
-
-
 def _digest(content: bytes, seed: int = 0) -> int:
     """Of 64 bits, and the same in every process."""
     from hashlib import blake2s
@@ -28,7 +24,6 @@ def _digest(content: bytes, seed: int = 0) -> int:
     return int.from_bytes(blake2s(content, digest_size=8, salt=seed.to_bytes(8)).digest())
 
 
-count_lines: Callable[..., int] = stringzilla.count if stringzilla else _count_lines
 digest: Callable[..., int] = stringzilla.hash if stringzilla else _digest
 
 
@@ -37,6 +32,14 @@ def newlines(block: bytes) -> int:
         return int(stringzilla.count(block, b"\n"))
     # replace() finds them with memchr, several times faster than count().
     return len(block) - len(block.replace(b"\n", b""))
+
+
+def last_characters(block: bytes, end: int) -> str | None:
+    """Of each line before its newline, where that can be told without copying the lines."""
+    if stringzilla and block.endswith(b"\n", 0, end):
+        with suppress(IndexError, ValueError):  # a line is empty, or its last byte is no ASCII
+            return "".join(map(itemgetter(-1), stringzilla.Str(block)[: end - 1].split("\n")))
+    return None
 
 
 def holds(block: bytes, substring: bytes) -> bool:

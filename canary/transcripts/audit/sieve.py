@@ -1,17 +1,18 @@
 """Picks out the lines that are worth parsing: those with a hook's mark, and damaged ones."""
 
-import re
 from bisect import bisect
 from collections.abc import Iterator
+from io import BytesIO
+from itertools import accumulate
 from typing import BinaryIO
 
 from canary.transcripts.lines import in_blocks
-from canary.transcripts.substrings import count_lines, find, newlines, rfind
+from canary.transcripts.substrings import find, last_characters, newlines, rfind
 
 Lines = dict[int, bytes]  # by offset, in order
 _BYTES_AT_ONCE = 1 << 20  # of the file
 _LINES_AT_ONCE = 2000
-_BAD_END = re.compile(rb"\n(?<!}\n)(?<!}\r\n)")
+_WHOLE = (b"}\n", b"}\r\n")
 
 
 class LineSieve:
@@ -34,13 +35,11 @@ class LineSieve:
                     start = rfind(block, b"\n", 0, at) + 1
                     stop = find(block, b"\n", at) + 1 or end
                     found[offset + start] = block[start:stop]
-            lines = count_lines(block, b"\n", 0, end)
+            lines, damaged = _damaged(block, end, offset)
+            if damaged:
+                found, mixed = found | damaged, True
             self._starts.append(offset)
             self._numbers.append(self._numbers[-1] + lines)
-            for stop in _bad_ends(block, end, lines):
-                start, mixed = rfind(block, b"\n", 0, stop - 1) + 1, True
-                if not (line := block[start:stop]).isspace():
-                    found[offset + start] = line
         yield from _in_order(found, mixed)
 
     def line_number(self, offset: int) -> int:
@@ -59,9 +58,10 @@ def _in_order(found: Lines, mixed: bool) -> Iterator[Lines]:
         yield {offset: found[offset] for offset in offsets[first : first + _LINES_AT_ONCE]}
 
 
-def _bad_ends(block: bytes, end: int, lines: int) -> list[int]:
-    unfinished = [] if block.endswith(b"\n", 0, end) else [end]
-    others = lines - count_lines(block, b"}\n", 0, end)
-    if not others or others == count_lines(block, b"}\r\n", 0, end):
-        return unfinished
-    return [match.end() for match in _BAD_END.finditer(block, 0, end)] + unfinished
+def _damaged(block: bytes, end: int, offset: int) -> tuple[int, Lines]:
+    """The number of lines, and those that do not end as a record does."""
+    if (last := last_characters(block, end)) and not last.strip("}"):
+        return len(last), {}
+    lines = BytesIO(block[:end]).readlines()
+    placed = zip(accumulate(map(len, lines), initial=offset), lines, strict=False)
+    return len(lines), {at: s for at, s in placed if not (s.endswith(_WHOLE) or s.isspace())}
