@@ -35,7 +35,9 @@ def test_a_partial_record_answers_as_the_whole_one(records, expressions, item):
     for record, part in zip(records, parsed, strict=True):
         assert quick(part) == plain(record)
         if isinstance(record, dict):
-            assert quick(*partial.with_items(part, [item])) == plain(record | {"item": item})
+            assert partial.compiled(*expressions, with_item=True)(part, item) == plain(
+                record | {"item": item}
+            )
 
 
 @pytest.mark.parametrize(

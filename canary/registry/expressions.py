@@ -13,7 +13,7 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.visitor import TreeInterpreter
 
-Getter = Callable[[Any], Any]
+Getter = Callable[..., Any]
 KeyPath = tuple[str, ...]
 _Node = Any  # of the tree that jmespath parses
 _TRUE = "((v := {}) or (v == 0 and v is not False))"  # JMESPath's zero is true
@@ -105,7 +105,7 @@ class GetterSource:
         return self._function([*lines, f"return {', '.join(results)}"])
 
     def _function(self, lines: list[str]) -> Getter:
-        exec("\n  ".join(["def get(record):", *self._opening, *lines]), self._values)
+        exec("\n  ".join(["def get(record, item=None):", *self._opening, *lines]), self._values)
         getter: Getter = self._values["get"]
         return getter
 

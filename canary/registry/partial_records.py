@@ -6,13 +6,11 @@ from itertools import takewhile
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from canary.core.jsondata import loads
 from canary.registry.expressions import Getter, GetterSource, KeyPath, Typed, paths_read
 
 NOT_JSON = object()
-_ITEM = "item"
 _PLAIN = re.compile(r"_?[A-Za-z][A-Za-z0-9_]*")
 
 
@@ -22,7 +20,7 @@ class PartialRecords:
     def __init__(self, expressions: Iterable[str | None]) -> None:
         read = {path for each in filter(None, expressions) for path in paths_read(each)}
         # A key that cannot name an attribute leaves the object around it a dict.
-        self._whole = {tuple(takewhile(_PLAIN.fullmatch, path)) for path in read} | {(_ITEM,)}
+        self._whole = {tuple(takewhile(_PLAIN.fullmatch, path)) for path in read}
         self._empty: dict[KeyPath, Any] = {}  # an instance of the class for each partial object
         self._type = self._type_at(())
         self._decode: Callable[[bytes], Any] = msgspec.json.Decoder(self._type).decode
@@ -37,14 +35,12 @@ class PartialRecords:
                 records.append(self._leniently(line))
         return records
 
-    def compiled(self, *expressions: str | Typed | None) -> Getter:
-        return _PartialSource(self._empty).getter(expressions)
-
-    def with_items(self, record: Any, items: list[Any]) -> list[Any]:
-        """A copy of an object for each item, in which the expression `item` is that one."""
-        if type(record) is dict:
-            return [record | {_ITEM: item} for item in items]
-        return [replace(record, item_=item) for item in items]
+    def compiled(self, *expressions: str | Typed | None, with_item: bool = False) -> Getter:
+        """`with_item` gives it a second argument, which is what the expression `item` reads."""
+        if with_item and not self._empty:
+            whole = self.compiled(*expressions)
+            return lambda record, item: whole(record | {"item": item})
+        return _PartialSource(self._empty, with_item).getter(expressions)
 
     def _leniently(self, line: bytes) -> Any:
         try:
@@ -65,11 +61,13 @@ class PartialRecords:
 
 
 class _PartialSource(GetterSource):
-    def __init__(self, empty: dict[KeyPath, Any]) -> None:
+    def __init__(self, empty: dict[KeyPath, Any], with_item: bool) -> None:
         super().__init__()
-        self._empty = empty
+        self._empty, self._with_item = empty, with_item
 
     def _value(self, path: KeyPath) -> str:
+        if self._with_item and path[0] == "item":
+            return super()._value(path) if path[1:] else "item"
         if (outer := path[:-1]) not in self._empty:
             return super()._value(path)
         return f"{self._table(outer, self._empty[outer])}.{_attribute(path[-1])}"

@@ -44,11 +44,14 @@ class FiringOutcomes:
         self, transcript: Transcript, rules: CompiledRules, for_the_person: list[str]
     ) -> None:
         self._transcript, self._rules, self._for_the_person = transcript, rules, for_the_person
+        self._last_turn = 0  # the offset at which the model's last response begins
         self._history: set[int] = set()  # hashes of what was sent, where repeats are dropped
 
     def of(self, firings: list[LoggedFiring]) -> list[Settled]:
         """One for each run, and one for each delivery whose run left no record."""
         settled: list[Settled] = []
+        turn = self._transcript.last_model_turn if firings else None
+        self._last_turn = turn.offset if turn else 0
         # Step by step for all of them, which is faster than firing by firing.
         for firing in firings:
             for left in self._pair(firing) if firing.deliveries else ():
@@ -131,7 +134,7 @@ class FiringOutcomes:
         return None
 
     def _sent(self, text: str, offset: int, cut: bool) -> Reason:
-        if not self._transcript.answered_after(offset):
+        if offset >= self._last_turn:
             return Reason.NO_MODEL_TURN
         if cut or (self._rules.cut and self._rules.cut.search(text)):
             return Reason.TRUNCATED
@@ -162,7 +165,9 @@ class FiringOutcomes:
         ended = role == "subagent-end" and should_be_lost
         if run.doubt or not self._rules.shows_delivery(place.version, event, spoken.shape):
             reason = run.doubt or Reason.NOT_RECORDED
-        elif not (ended or self._transcript.had_chance(event, place.offset)):
+        elif place.offset >= self._last_turn and not (
+            ended or self._transcript.had_chance(event, place.offset)
+        ):
             reason = Reason.NO_MODEL_TURN
         elif not should_be_lost and self._damage_follows(place.offset):
             return Reason.UNREADABLE

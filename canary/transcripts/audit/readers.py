@@ -6,7 +6,7 @@ from operator import or_
 from typing import Any
 
 from canary.core.reasons import Reason
-from canary.registry.expressions import Typed
+from canary.registry.expressions import Getter, Typed
 from canary.registry.partial_records import PartialRecords
 from canary.transcripts.audit.entries import Delivery, Entry, FiringStart, LoggedRun, RecordInfo
 from canary.transcripts.audit.failures import failure
@@ -24,12 +24,12 @@ class RuleReader:
     def __init__(
         self, rule: RecordRule, position: int, records: PartialRecords, *more: str | Typed | None
     ) -> None:
-        self.rule, self._records = rule, records
+        self.rule = rule
         self._first_number = position << 20
         self._when = rule.when and records.compiled(rule.when)
-        self._lists = [records.compiled(each) for each in rule.each]
+        self._items = _items_getter([records.compiled(each) for each in rule.each])
         usual = map(Typed, (rule.event, rule.firing, rule.text))
-        self._fields = records.compiled(*usual, *more or [None])
+        self._fields = records.compiled(*usual, *more or [None], with_item=bool(rule.each))
         self._pattern = re.compile(rule.pattern, re.DOTALL) if rule.pattern else None
 
     def entries(self, records: Records) -> list[Entry]:
@@ -40,23 +40,16 @@ class RuleReader:
         fields, first = self._fields, self._first_number
         if when := self._when:
             records = [each for each in records if when(each[1])]
-        if self._lists:
+        if items_of := self._items:
             rows = [
-                (place, number, fields(view))
+                (place, number, fields(record, item))
                 for place, record in records
-                for number, view in enumerate(self._items(record), first)
+                if type(items := items_of(record)) is list
+                for number, item in enumerate(items, first)
             ]
         else:
             rows = [(place, first, fields(record)) for place, record in records]
         return self._matched(self._pattern, rows) if self._pattern else rows
-
-    def _items(self, record: Any) -> list[Any]:
-        """The record once for each item."""
-        if len(self._lists) == 1:
-            items = self._lists[0](record)
-        else:
-            items = _side_by_side([each(record) for each in self._lists])
-        return self._records.with_items(record, items) if type(items) is list else []
 
     def _matched(self, pattern: re.Pattern[str], rows: list[_Row]) -> list[_Row]:
         """One for each match, with the text, and the command and event if it names them."""
@@ -150,6 +143,12 @@ class RunReader(RuleReader):
             )
             runs.append(run)
         return runs
+
+
+def _items_getter(lists: list[Getter]) -> Getter | None:
+    if len(lists) > 1:
+        return lambda record: _side_by_side([each(record) for each in lists])
+    return lists[0] if lists else None
 
 
 def _side_by_side(lists: list[Any]) -> list[dict[str, Any]]:
