@@ -36,6 +36,7 @@ class LoggedRun(Struct, gc=False):
     change: str | None  # the answer, if it changes a tool's input or output
     cut: bool = False
     prediction: Finding | None = None  # of the table, where it explains the outcome
+    reason: Reason = Reason.NOT_RECORDED  # what became of it, once its firing is settled
 
 
 class Delivery(Struct, gc=False):
@@ -45,6 +46,14 @@ class Delivery(Struct, gc=False):
     event: str
     firing: str | None
     sent: str
+    # With these it stands in for a run that left no record of its own.
+    reason: Reason = Reason.NOT_RECORDED
+    command: None = None
+    form: None = None
+    messages: tuple[str, ...] = ()
+    milliseconds: None = None
+    failed: bool = False
+    prediction: None = None
 
 
 class FiringStart(Struct, gc=False):

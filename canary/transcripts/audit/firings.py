@@ -65,7 +65,8 @@ class Firings:
                 del self._began[next(iter(self._began))]
 
     def _add_run(self, run: LoggedRun) -> None:
-        event, name, rule = self._usual_names.get(run.event, run.event), run.firing, run.rule
+        run.event = event = self._usual_names.get(run.event, run.event)
+        name, rule = run.firing, run.rule
         if not rule.roll_call:
             answered = self._answered[event]
         elif run.command in (answered := self._called_already(run.place, event)):
@@ -80,7 +81,7 @@ class Firings:
             firing = self._begin(key, name)
         firing.runs.append(run)
         self._latest[event] = firing
-        if name in self._began and (time := seconds(run.place.stamp)):
+        if self._began and name in self._began and (time := seconds(run.place.stamp)):
             run.milliseconds = max(0, time - self._began.pop(name)) * 1000
 
     def _called_already(self, roll_call: RecordInfo, event: str) -> set[str | None]:
@@ -90,8 +91,9 @@ class Firings:
         return self._roll_call[1]
 
     def _add_delivery(self, delivery: Delivery) -> None:
-        event, name = self._usual_names.get(delivery.event, delivery.event), delivery.firing
-        key, shared = (event, name or delivery.place.offset), delivery.rule.shared
+        delivery.event = event = self._usual_names.get(delivery.event, delivery.event)
+        name, shared = delivery.firing, delivery.rule.shared
+        key = (event, name or delivery.place.offset)
         if name:
             firing = self._open.get(key)
         else:

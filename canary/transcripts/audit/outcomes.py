@@ -34,7 +34,7 @@ def outcome_of(reason: Reason) -> Outcome:
     return _OUTCOME_OF.get(reason, "unknown" if reason.verdict == Verdict.CANNOT_TELL else "lost")
 
 
-Settled = tuple[str, LoggedRun | Delivery, Reason]  # the first is the event
+Settled = LoggedRun | Delivery  # with its reason
 
 
 class FiringOutcomes:
@@ -55,9 +55,8 @@ class FiringOutcomes:
         # Step by step for all of them, which is faster than firing by firing.
         for firing in firings:
             for left in self._pair(firing) if firing.deliveries else ():
-                settled.append(
-                    (firing.event, left, self._sent(left.sent, left.place.offset, False))
-                )
+                left.reason = self._sent(left.sent, left.place.offset, False)
+                settled.append(left)
         for firing in firings:
             if (event := firing.event) in self._rules.stated.drops_repeats:
                 sent = [text for run in firing.runs if run.sent for text in run.messages]
@@ -72,9 +71,8 @@ class FiringOutcomes:
                     limit = run.rule.cut_at
                     cut = run.cut or bool(limit and len(run.sent.encode(errors="replace")) >= limit)
                     reason = self._sent(run.sent, run.place.offset, cut)
-                if run.change:
-                    reason = self._with_its_change(run, firing, reason)
-                settled.append((event, run, reason))
+                run.reason = self._with_its_change(run, firing, reason) if run.change else reason
+            settled += firing.runs
         return settled
 
     def _with_its_change(self, run: LoggedRun, firing: LoggedFiring, said: Reason) -> Reason:

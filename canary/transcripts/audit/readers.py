@@ -13,6 +13,7 @@ from canary.transcripts.audit.failures import failure
 from canary.transcripts.audit.outputs import OutputReader
 from canary.transcripts.audit.rules import DeliveryRule, RecordRule, RunRule
 
+_LONGEST = 10**12  # milliseconds that a hook may be believed to have taken
 Records = list[tuple[RecordInfo, Any]]
 # A record, the entry's number in it, and its event, firing, text, command and further fields.
 _Row = tuple[RecordInfo, int, tuple[Any, ...]]
@@ -124,7 +125,7 @@ class RunReader(RuleReader):
                 outcome = Reason.NO_REASON if stands_in else failure(command, sent, 2)
             elif spoken.stream == "stderr" or (status and not stdout):
                 outcome = failure(command, stderr.strip(), status)
-            timed = (type(taken) is int or type(taken) is float) and 0 <= taken < 1e12
+            timed = (type(taken) is int or type(taken) is float) and 0 <= taken < _LONGEST
             run = LoggedRun(
                 place,
                 number,

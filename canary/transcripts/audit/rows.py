@@ -12,7 +12,6 @@ from canary.config.marker import read_marker
 from canary.core.findings import Finding
 from canary.core.reasons import Reason
 from canary.hook.emit import SENTINEL_PATTERN, SENTINEL_PREFIX
-from canary.transcripts.audit.entries import LoggedRun
 from canary.transcripts.audit.outcomes import OUTCOMES, Outcome, Settled, outcome_of
 from canary.transcripts.substrings import digest
 from canary.transcripts.times import all_seconds
@@ -60,27 +59,38 @@ class RowWriter:
         self, settled: list[Settled], harness: str, path: str, line_number: Callable[[int], int]
     ) -> None:
         known, examples, since = self._known, self.examples, self._since
-        times = all_seconds([entry.place.stamp for _, entry, _ in settled])
+        times = all_seconds([run.place.stamp for run in settled])
         rows, offsets = [], {}
-        for (event, entry, reason), stated in zip(settled, times, strict=True):
-            time = stated or 0.0
-            if since and 0 < time < since:
+        for run, stated in zip(settled, times, strict=True):
+            if since and stated and stated < since:
                 continue
-            place, sent = entry.place, entry.sent or ""
-            if type(entry) is LoggedRun:
-                command, form, failed = entry.command, entry.form, entry.failed
-                taken, prediction = entry.milliseconds, entry.prediction
-                text = sent or (entry.messages[0] if entry.messages else "")
-            else:
-                command, form, failed, taken, prediction, text = None, None, False, None, None, sent
-            label = CANARYS if SENTINEL_PREFIX in text and _is_sentinel(text) else entry.rule.label
-            key = (harness, event, command, label, place.version, form, reason, failed)
+            place, time, taken = run.place, stated or 0.0, run.milliseconds
+            text = run.sent or (run.messages[0] if run.messages else "")
+            label = CANARYS if SENTINEL_PREFIX in text and _is_sentinel(text) else run.rule.label
+            key = (
+                harness,
+                run.event,
+                run.command,
+                label,
+                place.version,
+                run.form,
+                run.reason,
+                run.failed,
+            )
             number, rank, in_context = known.get(key) or self._add_group(key)
             if (newest := examples.get(number)) is None or time > newest.time:
-                examples[number], offsets[number] = Example(time, path, 0, prediction), place.offset
-            run = digest(place.id.encode("utf-8", "replace"), entry.number)
-            characters, taken = len(sent) if in_context else 0, _UNKNOWN if taken is None else taken
-            rows.append(_pack(run, number, rank, time or _UNKNOWN, characters, taken))
+                examples[number] = Example(time, path, 0, run.prediction)
+                offsets[number] = place.offset
+            rows.append(
+                _pack(
+                    digest(place.id.encode("utf-8", "replace"), run.number),
+                    number,
+                    rank,
+                    stated or _UNKNOWN,
+                    len(run.sent or "") if in_context else 0,
+                    _UNKNOWN if taken is None else taken,
+                )
+            )
         self._file.write(b"".join(rows))
         for number, offset in offsets.items():
             examples[number].line = line_number(offset)
