@@ -12,6 +12,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
+	@# An older pip writes a launcher that is slow to start.
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check 'pip>=25.2'
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
 

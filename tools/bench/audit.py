@@ -38,7 +38,7 @@ def audit(setting: Setting) -> Iterator[Result]:
         _audit(large),
         Command([jq, "-cn", TALLY, *large.files], prints=f'lint.sh":{{"runs":{lost},'),
         _audit(small),
-        rounds=3,
+        rounds=5,
     )
     work = "`audit` on 1 GB in 2,000 files"
     yield Result(work, "the same tally in jq", ours, theirs, 0.1, megabytes=100)
