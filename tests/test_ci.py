@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(not MAKE, reason="There is no make here.")
 # The first steps wait for each other, so they fail unless they run at the same time.
 PROGRAM = """#!/bin/sh
 call="${0##*/} $*"
-case $call in "apt-get install"* | micromamba* | *"pip install"*)
+case $call in "apt-get install"* | micromamba* | *"pip install"*--editable*)
     touch "$HOME/$$"
     for _ in $(seq 500); do [ $(ls "$HOME" | wc -l) = 4 ] && met=1 && break; sleep 0.02; done
     [ -n "$met" ] || exit 9
@@ -48,7 +48,7 @@ def test_every_check_runs_after_what_it_needs(ci):
     status, ran = ci()
     assert status == 0
     assert all(ran.index(check) < ran.index("-m pytest") for check in CHECKS)
-    assert max(ran.index("nodejs"), ran.index("pip install")) < ran.index("tools.fetch")
+    assert max(ran.index("nodejs"), ran.index("--editable")) < ran.index("tools.fetch")
     needs = ("chromium", "python pip", "tools.fetch claude-code")
     assert max(map(ran.index, needs)) < ran.index("try_package")
 
