@@ -47,9 +47,11 @@ def open_and_recognise(path: str, harnesses: list[Harness]) -> Opened:
 
 def _as_written(file: BinaryIO, harnesses: list[Harness]) -> Opened | None:
     """A file whose own lines are known records is in no other form, which saves asking."""
+    if file.read(2) != b'{"':
+        return None
     first_lines = []
     with suppress(Unreadable):  # a line is too long, perhaps only for want of converting
-        for line in islice(forwards(file), _FIRST_LINES if file.read(2) == b'{"' else 0):
+        for line in islice(forwards(file), _FIRST_LINES):
             if not line.record:
                 break
             first_lines.append(line)

@@ -279,6 +279,6 @@ class Transcript:
         return next((line for line in among if holds(line.record)), None)
 
     def _first_text(self, expression: str | None, among: Iterator[Line]) -> str | None:
-        stated = map(compiled(expression), (line.record for line in among)) if expression else ()
-        value = next(filter(None, stated), None)
+        line = self._first(expression, among)
+        value = evaluate(expression, line.record) if line else None
         return value if isinstance(value, str) else None

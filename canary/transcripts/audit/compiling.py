@@ -25,12 +25,10 @@ class CompiledRules:
         self.records = PartialRecords(
             [*basics, form.event, *(e for r in every for e in r.expressions)]
         )
-        self.basics, self.event = (
-            self.records.compiled(
-                Typed(rules.kind), Typed(form.version), form.time, Typed(rules.id)
-            ),
-            self.records.compiled(form.event),
+        self.basics = self.records.compiled(
+            Typed(rules.kind), Typed(form.version), form.time, Typed(rules.id)
         )
+        self.event = self.records.compiled(form.event)
         self._every = every
         self._reader = lru_cache(None)(self._reader_at)
         self.readers = lru_cache(1024)(self._readers_of)

@@ -13,7 +13,7 @@ from msgspec import Struct
 from canary.transcripts.audit.rows import ROW, Example, RunGroup
 from canary.transcripts.audit.worker import Batch, FileCounts
 
-_TOGETHER = 32  # rows in one statement, which halves the time of each
+_TOGETHER = 32  # rows in one statement, which is quicker than one by one
 _MANY_ROWS = struct.Struct(ROW.format * _TOGETHER)
 _NEWNESS = attrgetter("time")  # of two equals, the first that was read counts
 _SCHEMA = """
