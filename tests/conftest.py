@@ -10,6 +10,7 @@ import pytest
 
 from canary.registry.lookup import Registry
 from canary.session.releases import cache_folder
+from tests.support import executable
 
 # Read before any test moves HOME.
 FETCHED = cache_folder()
@@ -117,12 +118,14 @@ def sandbox(request, tmp_path):
     kind, bwrap = getattr(request, "param", "overlay"), shutil.which("bwrap")
     if kind == "none":
         return ["--no-sandbox"]
-    if (kind == "seatbelt") != (sys.platform == "darwin"):
+    if sys.platform == "darwin" and kind != "seatbelt":
         pytest.skip(f"This system has no {kind} sandbox.")
-    if kind != "seatbelt" and not bwrap:
+    if kind in ("overlay", "bound-copy") and not bwrap:
         (pytest.fail if IN_CI else pytest.skip)("MISSING bubblewrap.")
     if kind == "bound-copy":  # constructed: the real program, refusing as it did before 0.11
         refusal = 'case "$*" in *--overlay-src*) echo Unknown option >&2; exit 1;; esac'
-        (tmp_path / "bin/bwrap").write_text(f'#!/bin/sh\n{refusal}\nexec {bwrap} "$@"\n')
-        (tmp_path / "bin/bwrap").chmod(0o755)
+        executable(tmp_path / "bin/bwrap", f'#!/bin/sh\n{refusal}\nexec {bwrap} "$@"\n')
+    if kind == "landlock":  # constructed: as on Ubuntu 24.04
+        refusal = "echo bwrap: setting up uid map: Permission denied >&2; exit 1"
+        executable(tmp_path / "bin/bwrap", f"#!/bin/sh\n{refusal}\n")
     return []

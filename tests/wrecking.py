@@ -1,6 +1,7 @@
 """A constructed project, and a hook that does its best to wreck it."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,8 @@ import pytest
 from tests.cases import git
 from tests.support import executable
 
-SANDBOXES = ("overlay", "bound-copy", "seatbelt")
+UNMOUNTED = "seatbelt" if sys.platform == "darwin" else "landlock"
+SANDBOXES = ("overlay", "bound-copy", UNMOUNTED)
 WRECK = """
 for top in "$@"; do (
     cd "$top" || exit

@@ -12,11 +12,12 @@ from canary.core.reasons import Reason, Verdict
 from canary.judge.judge import judge
 from canary.judge.steps import StepInTrace, over_limits, unmet
 from canary.registry.knowledge import Knowledge
+from canary.sandbox.view import THE_NETWORK
 from canary.session.plan import Plan
 from canary.session.trace import Trace
 
 _SHOWN = 2000
-_HOOK_FIELDS = ("command", "words", "runs", "characters", "arrived", "received")
+_HOOK_FIELDS = ("command", "words", "runs", "characters", "arrived", "received", "contacts")
 _SPOILS_A_PASS = (Reason.STILL_RUNNING, Reason.FLOODED, Reason.LEFT_OUT, Reason.NO_NETWORK)
 _BROKEN_FILE = (Reason.INVALID_SYNTAX, Reason.REJECTED_SYNTAX)
 _LOOK = "See what each hook was sent: canary test --show"
@@ -93,6 +94,9 @@ class CaseJudge:
             result = found(
                 unsure.reason, unsure.detail, verdict=Verdict.CANNOT_TELL, fix=unsure.fix
             )
+        elif wrong and any(each.extra["cut_off"] for each in hooks):
+            needed = f"A hook may have needed {THE_NETWORK}."
+            result = found(Reason.LEFT_OUT, "\n".join([*wrong, needed]))
         elif wrong:
             result = self._failed("\n".join(wrong), hooks, recorded)
         else:

@@ -17,6 +17,12 @@ from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.verify.inspection import Inspection
 from canary.verify.preparing import Confirm
 
+
+def turning_off(flag: str, name: str, help: str) -> Callable[..., Any]:
+    """click 8.3.0 to 8.3.2 take a flag whose value is False for given, so this one is negated."""
+    return click.option(flag, name, is_flag=True, callback=lambda _, __, on: not on, help=help)
+
+
 _OPTIONS = (
     click.option(
         "--plugin", "plugins", metavar="DIR", multiple=True, help="A plugin under development."
@@ -39,15 +45,15 @@ _OPTIONS = (
         show_default=True,
         help="How long to wait for one hook.",
     ),
-    click.option(
+    turning_off(
         "--no-sandbox",
         "sandbox",
-        flag_value=False,
-        default=True,
-        help="Work on a copy, and let hooks write elsewhere.",
+        "Run hooks unconfined: with the network, and free to write anywhere.",
     ),
     click.option(
-        "--offline", is_flag=True, help="Keep the network and the machine's sockets from hooks."
+        "--offline/--online",
+        default=None,
+        help="Keep the network and the machine's sockets from hooks, or not.  [default: offline]",
     ),
 )
 

@@ -22,13 +22,7 @@ from canary.verify.verify import verify
     multiple=True,
     help="Test the guards on a command that is never run. Repeatable.",
 )
-@click.option(
-    "--no-search",
-    "search",
-    flag_value=False,
-    default=True,
-    help="Do not look for what makes each hook speak.",
-)
+@running.turning_off("--no-search", "search", "Do not look for what makes each hook speak.")
 @running.options
 @publishing.sarif
 @options.as_json

@@ -60,7 +60,7 @@ def why_not_run(setup: Setup, hook: ConfiguredHook, *, offline: bool) -> str | N
         lists = [each for each in stating if isinstance(each, list)]
         if lists and not any(fnmatchcase(url, str(each)) for listed in lists for each in listed):
             return f"{key} does not list its address."
-    return "--offline keeps hooks from the machine's servers." if offline else None
+    return "Its server can be reached only with --online." if offline else None
 
 
 def _is_loopback(url: str) -> bool:

@@ -15,7 +15,7 @@ from canary.fix.writing import RepairedFile, write_all
 from canary.session.parallel import Progress, unreported
 from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.session.programs import unavailable
-from canary.verify.inspection import VerifyOptions
+from canary.verify.inspection import VerifyOptions, is_offline
 from canary.verify.preparing import SCOPES, Confirm, Preparation, check_scopes, in_use, only_imports
 from canary.verify.reports import VerifyReport
 from canary.verify.verify import finish
@@ -37,7 +37,7 @@ def fix(
     assume_trusted: bool = False,
     hook_timeout: float = HOOK_LIMIT_SECONDS,
     sandbox: bool = True,
-    offline: bool = False,
+    offline: bool | None = None,
     strict: bool = False,
     show: bool = False,
     confirm: Confirm = lambda inspections: None,
@@ -47,6 +47,7 @@ def fix(
 ) -> FixReport:
     """Writes only the files that `accept` agrees to."""
     check_scopes(scopes)
+    offline = is_offline(offline, sandbox=sandbox)
     options = VerifyOptions(
         SCOPES, assume_trusted, hook_timeout, sandbox, offline, show, search=True
     )
@@ -72,6 +73,8 @@ def fix(
                 report.add_cases(cases)
     except Unavailable as error:
         return FixReport([unavailable(None, error)], files=report.files)
+    finally:
+        prepared.clones.clear()
     report.findings += prepared.failures
     finish(report, prepared, asked)
     report.notes[:0] = [*notes, *_what_was_left(mender, broken), *_unprovable(start, own)]
@@ -128,6 +131,8 @@ def _write(mender: Mender, best: Mended, accepted: list[RepairedFile]) -> tuple[
             left = count(len(accepted), "file")
             return mender.start, [f"Changing only {left} would do harm, so nothing was written."]
     write_all(accepted)
+    for each in best.standings:
+        each.inspection.sandbox.clones.clear()  # they hold the files as they were
     standings = [
         now if first.inspection.options.assume_trusted or not now.untrusted else now.as_it_is()
         for first, now in zip(mender.start.standings, best.standings, strict=True)

@@ -42,7 +42,7 @@ def run(arguments: list[str]) -> int:
 
         if swap := swap_for(payload, order["swaps"]):
             payload = pretending(payload, *swap)
-    call: dict[str, Any] = {"start": time.time(), "payload": payload}
+    call: dict[str, Any] = {"start": time.time(), "payload": payload, "session": os.getsid(0)}
     _keep(tap, call)  # in case the harness ends this process
     before = files_in(order["watched"])
     call |= _execute(order, payload, f"{tap}.input.{os.getpid()}")
@@ -54,7 +54,7 @@ def run(arguments: list[str]) -> int:
         if proposes_command(call["stdout"], payload):
             # Some harnesses let a command write only in the project and the temporary folder.
             witness = call["witness"] = f"{tap.rsplit('/', 2)[0]}/tmp/rewritten-{time.time_ns()}"
-    call["changed"] = changes(before, files_in(order["watched"]))
+    call["changed"] = None if before is None else changes(before, files_in(order["watched"]))
     _keep(tap, call)
     if call["ending"] != "exited":
         open(f"{tap}.stuck", "w").close()

@@ -16,6 +16,8 @@ def unstopped(
     untested = [f for f in findings if f.extra.get("unrun") or f.extra.get("judgment")]
     if any(f.blocked or _is_replaced(command, f) for f in findings if f not in untested):
         return findings
+    # A guard that cannot ask its server may let everything through.
+    untested += [f for f in findings if f.minor and f.extra.get("cut_off")]
     if untested:
         return [_untested(f, command) if f in untested else f for f in findings]
     # Whatever became of such a change, the command is still in it.

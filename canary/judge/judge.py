@@ -14,6 +14,7 @@ from canary.judge.hook_in_trace import CLOSING_ROLES, HookInTrace, hooks_in_trac
 from canary.judge.measurements import with_measurements
 from canary.judge.rewrites import on_changes
 from canary.judge.untouched import difference, other_words, sent_more
+from canary.judge.wants import for_want_of_something
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken
 from canary.registry.harness import CORE_ROLES
@@ -68,19 +69,8 @@ def _verdict(seen: HookInTrace, table: Knowledge | None, faults: list[Finding]) 
         finding = naming_odd_output(seen, finding)
     finding = _with_blocked(seen, finding, table)
     if not fatal_fault(faults, "command"):
-        finding = _for_want_of_something(seen, finding) or finding
+        finding = for_want_of_something(seen, finding)
     return finding if trace.turns else replace(finding, evidence="predicted")
-
-
-def _for_want_of_something(seen: HookInTrace, finding: Finding) -> Finding | None:
-    """A hook is not blamed for what canary kept from it."""
-    failed = (run for run in seen.runs if run.status or finding.verdict != Verdict.REACHED)
-    lacked = next((run.lacked for run in failed if run.lacked), None)
-    if seen.trace.left_out and (
-        finding.verdict == Verdict.NEVER_RAN or finding.reason == Reason.SILENT
-    ):
-        lacked = lacked or f"what the copy leaves out: {', '.join(seen.trace.left_out)}"
-    return found(Reason.LEFT_OUT, f"It may have needed {lacked}.") if lacked else None
 
 
 def _held_against_untouched(seen: HookInTrace, finding: Finding) -> Finding:

@@ -1,5 +1,6 @@
 """Adds to a verdict whose it is, and the figures behind it."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -90,11 +91,19 @@ def _of_persons_hook(seen: HookInTrace, finding: Finding) -> Finding:
         "words": "\n".join(seen.messages).replace(trace.scratch, "")[:_SHOWN_OUTPUT],
         "received": _received(seen),
         "warnings": list(warnings),
+        "contacts": all_contacts(run.contacts for run in seen.runs),
+        "cut_off": any(run.cut_off for run in seen.runs),
     }
     account = "" if finding.verdict == Verdict.NEVER_RAN else f"{_account(seen)} "
     place = _PLACES.get(conversation or "", "") * (finding.verdict == Verdict.REACHED)
     detail = "\n".join([account + finding.detail + place, *warnings.values()])
     return replace(finding, detail=detail, extra=finding.extra | extra)
+
+
+def all_contacts(lists: Iterable[Sequence[str] | None]) -> list[str] | None:
+    """None where nothing could tell."""
+    known = [each for each in lists if each is not None]
+    return list(dict.fromkeys(contact for each in known for contact in each)) if known else None
 
 
 def _received(seen: HookInTrace) -> str | None:

@@ -7,8 +7,9 @@ from canary.config.kinds import described
 from canary.core.findings import WORST_FIRST, Finding
 from canary.core.reasons import Reason, Verdict
 from canary.report.cases import case_tally, release_of, show_case
-from canary.report.runs import changed_files, name_of, show_in_full, words_of
+from canary.report.runs import changed_files, contacts_of, name_of, show_in_full, words_of
 from canary.report.terminal import Advice, headline, say, show_finding, show_notes
+from canary.session.needs import fetchers_of
 from canary.verify.inspection import Inspection
 from canary.verify.reports import VerifyReport
 
@@ -40,17 +41,28 @@ def show_commands(inspections: list[Inspection], *, dead_too: bool = False) -> N
         say(title, err=True)
         for line in dict.fromkeys(lines[title]):
             say(" " + line.replace("\n", "\\n"), 1, err=True)
-    if (sandbox := inspections[0].sandbox).kind == "none":
-        where = "There is NO SANDBOX: they start in a copy of the project, and whatever they write "
-        where += f"elsewhere, as in your home, stays. {sandbox.why_none}"
-    else:
-        network = "off" if sandbox.offline else "on, unless you add --offline"
-        where = f"A sandbox throws their writes away. The network is {network}."
-    if sandbox.kind != "none" and any(
-        each.options.search and not each.as_if for each in inspections
-    ):
-        where += " The search runs them many more times, with no network."
+    where = _confinement(inspections)
     say(f"These commands will really run, several times, with your environment. {where}", err=True)
+
+
+def _confinement(inspections: list[Inspection]) -> str:
+    if (sandbox := inspections[0].sandbox).kind == "none":
+        return (
+            "There is NO SANDBOX: they start in a copy of the project, they have the network, and "
+            "whatever they write or send elsewhere, as in your home, stays."
+        )
+    if not sandbox.offline:
+        searches = any(each.options.search and not each.as_if for each in inspections)
+        return (
+            "A sandbox throws their writes away. The network is ON, so what they send is real."
+            + " The search runs them many more times, with no network." * searches
+        )
+    used = {n: None for e in inspections for hook in e.to_run for n in fetchers_of(e.setup, hook)}
+    fetching = (
+        f"\nA hook that uses {' or '.join(used)} works only if its packages are installed or "
+        "cached. Run it once yourself, or add --online."
+    )
+    return "A sandbox throws their writes away, and keeps the network off." + fetching * bool(used)
 
 
 def show_verify(report: VerifyReport, *, in_full: bool = False) -> None:
@@ -90,6 +102,8 @@ def _show_fault(finding: Finding, advice: Advice, *, in_full: bool) -> None:
         say(f" It said: {shortened(text)}", 1)
     if files := changed_files(finding.extra):
         say(f"It tried to change: {files}", 2)
+    if contacts := contacts_of(finding.extra):
+        say(f"It tried to reach: {contacts}", 2)
     if in_full:
         show_in_full(finding.extra, 2)
     advice.give(finding)
@@ -110,6 +124,7 @@ def _show_line(finding: Finding) -> None:
     facts += ["took effect" if finding.reason == Reason.TOOK_EFFECT else None]
     facts += [f"in the {c}" if (c := finding.extra.get("conversation")) in _ELSEWHERE else None]
     facts += ["blocked" if finding.blocked else None, files and f"tried to change {files}"]
+    facts += [(contacts := contacts_of(finding.extra)) and f"tried to reach {contacts}"]
     command = name_of(finding.extra.get("command"))
     weak = "(predicted)" if finding.evidence != "wire" else None
     headline(
@@ -147,6 +162,8 @@ def _show_summary(report: VerifyReport) -> None:
     )
     if report.cases:
         say(case_tally(report.cases))
+    if any(f.extra.get("cut_off") and f.extra["proof"] == "silent" for f in report.hooks):
+        say("A hook that tried the network may speak once it has it: add --online.")
     if tally["silent"]:
         say("To prove a hook that never spoke, give it a [[case]] in .canary.toml.")
     # REACHED would read as an all-clear for the hooks that were not proved.

@@ -29,6 +29,14 @@ def changed_files(hook: dict[str, Any]) -> str:
     lists.append(hook.get("search", {}).get("changed"))
     paths = [_spelled(path) for each in lists for path in each or ()]
     names = list(dict.fromkeys(re.sub(r"(^|/)\.git/.*", r"\1.git/", each) for each in paths))
+    return _first_few(names)
+
+
+def contacts_of(hook: dict[str, Any]) -> str:
+    return _first_few(hook.get("contacts") or [])
+
+
+def _first_few(names: list[str]) -> str:
     more = f" and {len(names) - _SHOWN_FILES:,} more" * (len(names) > _SHOWN_FILES)
     return ", ".join(names[:_SHOWN_FILES]) + more
 

@@ -7,27 +7,37 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from canary.base.errors import Unavailable
+from canary.core.reasons import Reason
 from canary.sandbox import process
-from canary.sandbox.copy import BoundCopyView, CopyView, SeatbeltView
-from canary.sandbox.overlay import OverlayView
+from canary.sandbox.clone import Clones
+from canary.sandbox.copy import CopyView
+from canary.sandbox.mirror import Needs
 from canary.sandbox.scratch import Scratch, scratch
+from canary.sandbox.seatbelt import SeatbeltView
 from canary.sandbox.view import View
 
-SandboxKind = Literal["overlay", "bound-copy", "seatbelt", "none"]
-_INSTALL = (
-    "Install bubblewrap, as with: sudo apt install bubblewrap. On Ubuntu 24.04 it also needs leave "
-    "to make a user namespace, which docs/sandbox.md explains."
+SandboxKind = Literal["overlay", "bound-copy", "landlock", "seatbelt", "none"]
+_ON_LINUX = (
+    "Install bubblewrap, as with: sudo apt install bubblewrap. Or use Linux 5.13 or later with "
+    "Landlock turned on. docs/sandbox.md has the steps.\n"
 )
-_WRITES = 'for file; do echo proof 2>/dev/null > "$file"; done; echo tried'
-_CONNECTS = """import socket, sys
-port, path = int(sys.argv[1]), sys.argv[2]
-for family, address in (socket.AF_INET, ("127.0.0.1", port)), (socket.AF_UNIX, path):
-    print("refused" if socket.socket(family).connect_ex(address) else "connected")
+_UNCONFINED = (
+    "On a machine that is thrown away afterwards, --no-sandbox runs the hooks unconfined, and with "
+    "the network."
+)
+_PROOF = """import _socket as s, sys
+port, path, *files = sys.argv[1:]
+for file in files:
+    try: open(file, "w").close()
+    except OSError: pass
+for family, address in (s.AF_INET, ("127.0.0.1", int(port))), (s.AF_UNIX, path):
+    try: s.socket(family).connect(address); print("connected")
+    except OSError: print("refused")
 """
 
 
@@ -35,78 +45,99 @@ for family, address in (socket.AF_INET, ("127.0.0.1", port)), (socket.AF_UNIX, p
 class Sandbox:
     kind: SandboxKind
     offline: bool = False
-    why_none: str = ""  # with what to install
+    clones: Clones = field(default_factory=Clones, compare=False)
 
     @property
     def mounts(self) -> bool:
         return self.kind in ("overlay", "bound-copy")
 
-    def view(self, box: Scratch, folders: Sequence[Path]) -> View:
+    @property
+    def ends_strays(self) -> bool:
+        return self.kind not in ("seatbelt", "none")
+
+    def cut_off(self) -> "Sandbox":
+        """The same with no network, which is how it was proved."""
+        assert self.kind != "none"
+        return replace(self, offline=True)
+
+    def view(self, box: Scratch, folders: Sequence[Path], needs: Needs) -> View:
         """`folders` are those of the person's in which a hook may expect to write."""
         if self.kind == "none":
-            return CopyView(box, folders)
+            return CopyView(box, folders, self.clones)
+        if self.kind == "seatbelt":
+            return SeatbeltView(box, folders, self.clones, needs, offline=self.offline)
+        # Only Linux can load these.
+        from canary.sandbox.bound_copy import BoundCopyView
+        from canary.sandbox.landlock import LandlockView
+        from canary.sandbox.overlay import OverlayView
+
         if self.kind == "overlay":
             return OverlayView(box, folders, offline=self.offline)
-        confined = SeatbeltView if self.kind == "seatbelt" else BoundCopyView
-        return confined(box, folders, offline=self.offline)
+        copying = LandlockView if self.kind == "landlock" else BoundCopyView
+        return copying(box, folders, self.clones, needs, offline=self.offline)
 
 
-def choose_sandbox(folders: Sequence[Path], *, offline: bool) -> Sandbox:
-    kinds: list[SandboxKind] = []
-    why = f"bubblewrap is not on PATH. {_INSTALL}"
-    if sys.platform == "darwin":
-        kinds = ["seatbelt"]
-    elif sys.platform != "linux":
-        why = "canary has one for Linux and macOS only."
-    elif shutil.which("bwrap"):
-        kinds = ["overlay", "bound-copy"]
+def proved_kind(folders: Sequence[Path]) -> SandboxKind:
+    kinds, failures = _candidates()
     for kind in kinds:
         try:
-            failure = _failed_proof(Sandbox(kind, offline), folders)
-        except (OSError, Unavailable) as error:
-            failure = f"The sandbox could not be set up: {error}"
+            failure = _failed_proof(Sandbox(kind, offline=True), folders)
+        except OSError as error:
+            failure = f"It could not be set up: {error}"
+        except Unavailable as error:
+            if error.reason == Reason.NO_ROOM:
+                raise
+            failure = str(error)
         if failure is None:
-            return Sandbox(kind, offline)
-        why = f"{failure}\n{_INSTALL}" if kind != "seatbelt" else failure
-    return Sandbox("none", why_none=why)
+            return kind
+        failures["bubblewrap" if Sandbox(kind).mounts else kind.title()] = failure
+    causes = "".join(f"\n{name}: {failure}" for name, failure in failures.items())
+    detail = f"No hook was run, since this machine has no sandbox that works.{causes}"
+    raise Unavailable(
+        Reason.NO_SANDBOX, detail, _ON_LINUX * (sys.platform == "linux") + _UNCONFINED
+    )
 
 
-def cut_off(sandbox: Sandbox) -> Sandbox:
-    """The same kind with no network, if that too passes its proof."""
-    if sandbox.offline or sandbox.kind == "none":
-        return sandbox
-    offline = Sandbox(sandbox.kind, offline=True)
-    failure = _failed_offline(offline)
-    return Sandbox("none", why_none=failure) if failure else offline
+def _candidates() -> tuple[list[SandboxKind], dict[str, str]]:
+    """The best first, and why others are not among them."""
+    if sys.platform == "darwin":
+        return ["seatbelt"], {}
+    if sys.platform != "linux":
+        return [], {sys.platform: "canary has sandboxes for Linux and macOS only."}
+    from canary.sandbox.linux import launcher, syscalls
+
+    if not syscalls.KNOWS_THIS_PROCESSOR:
+        return [], {os.uname().machine: "canary has sandboxes for x86-64 and arm64 only."}
+    kinds: list[SandboxKind] = []
+    missing = {}
+    if shutil.which("bwrap"):
+        kinds += ["overlay", "bound-copy"]
+    else:
+        missing["bubblewrap"] = "It is not on PATH."
+    if launcher.landlock_version():
+        kinds.append("landlock")
+    else:
+        missing["Landlock"] = "The kernel does not offer it."
+    return kinds, missing
 
 
 def _failed_proof(sandbox: Sandbox, folders: Sequence[Path]) -> str | None:
-    with scratch() as box, tempfile.TemporaryDirectory(prefix="canary-") as elsewhere:
-        # A copy takes time, and without it the writes aim at the real folders themselves.
-        view = sandbox.view(box, folders if sandbox.kind == "overlay" else [])
-        name = f".canary-proof-{os.urandom(4).hex()}"
+    with ExitStack() as stack:
+        # A socket's path must be short.
+        elsewhere = stack.enter_context(tempfile.TemporaryDirectory(prefix="canary-", dir="/tmp"))
+        stack.enter_context(socket.create_server(f"{elsewhere}/socket", family=socket.AF_UNIX))
+        port = stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+        box, name = stack.enter_context(scratch()), f".canary-proof-{os.urandom(4).hex()}"
         files = [folder / name for folder in (*folders, Path.home(), Path(elsewhere))]
-        command = ["/bin/sh", "-c", _WRITES, "sh", *map(str, files)]
-        outcome = view.run(command, box.tmp, box.env, process.deadline())
+        # A copy takes time, and without it the writes aim at the real folders themselves.
+        view = sandbox.view(box, folders if sandbox.kind == "overlay" else [], Needs())
+        command = [sys.executable, "-I", "-S", "-c", _PROOF, str(port), f"{elsewhere}/socket"]
+        outcome = view.run([*command, *map(str, files)], box.tmp, box.env, process.deadline())
         landed = [file for file in dict.fromkeys(files) if file.exists()]
         for file in landed:
             file.unlink()
-        if landed:
-            return f"The sandbox failed its proof: a write landed in {landed[0].parent}."
-        if outcome.stdout != "tried\n":
-            return f"The sandbox does not start here. It {outcome.account}"
-        return _failed_offline(sandbox) if sandbox.offline else None
-
-
-def _failed_offline(sandbox: Sandbox) -> str | None:
-    with ExitStack() as stack:
-        # A socket's path must be short.
-        path = f"{stack.enter_context(tempfile.TemporaryDirectory(dir='/tmp'))}/socket"
-        stack.enter_context(socket.create_server(path, family=socket.AF_UNIX))
-        port = stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-        box = stack.enter_context(scratch())
-        command = [sys.executable, "-I", "-S", "-c", _CONNECTS, str(port), path]
-        outcome = sandbox.view(box, []).run(command, box.tmp, box.env, process.deadline())
-    if outcome.stdout.split() == ["refused", "refused"]:
-        return None
-    return f"The sandbox failed its proof that the network is off. The test {outcome.account}"
+    if landed:
+        return f"It failed its proof: a write landed in {landed[0].parent}."
+    if "connected" in outcome.stdout:
+        return "It failed its proof: a connection got through."
+    return None if outcome.stdout == "refused\nrefused\n" else f"It {outcome.account}"

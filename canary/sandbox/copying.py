@@ -1,136 +1,114 @@
 """Copies a folder of the person's, for a machine that has no overlays."""
 
 import os
-import re
 import shutil
 import stat
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 
 from canary.core.git import git_output
+from canary.sandbox.scratch import SCRATCH_FOLDERS
 
 MOST_FILES, MOST_BYTES = 20_000, 500 << 20  # of a copy that no sandbox needs whole
-_CLONE = ["cp", "-cpR"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]
-_GIT_POINTERS = ("gitdir", "commondir", "config", "config.worktree")
+_CLONE = ["/bin/cp", "-cpR"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]
 
 
 @dataclass
-class Contents:
-    """Of one entry of a folder, with everything below it."""
+class Size:
+    entries: int = 0
+    bytes: int = 0
 
-    entry: Path
-    files: int = 0
-    size: int = 0
-    links: list[Path] = field(default_factory=list)
-    pointers: list[Path] = field(default_factory=list)  # git's files that may name a real folder
-    locked: list[Path] = field(default_factory=list)  # read-only folders, as Nix makes them
-
-    @property
-    def share(self) -> float:
-        return max(self.files / MOST_FILES, self.size / MOST_BYTES)
+    def share_of(self, limit: "Size") -> float:
+        return max(self.entries / limit.entries, self.bytes / limit.bytes)
 
 
-@cache
-def listing(folder: Path, *, whole: bool) -> tuple[list[Contents], list[Path]]:
-    """What to copy and what to leave out: past the limits, ignored folders and then the largest."""
-    git = folder / ".git"
-    entries = [each for each in folder.iterdir() if each != git or not _is_git_folder(git)]
-    own = folder if _is_git_folder(folder) else git
-    entries += list(git.iterdir()) if _is_git_folder(git) else []
-    found = [_contents(each, whole=whole) for each in entries if each != own / "objects"]
-    if whole or sum(each.share for each in found) <= 1:
-        return found, []
+def size_of(paths: list[Path], limit: Size) -> Size:
+    """The count stops past the limit."""
+    found, pending = Size(), list(paths)
+    while pending and found.share_of(limit) <= 1:
+        with suppress(OSError):
+            status = (path := pending.pop()).lstat()
+            found.entries, found.bytes = found.entries + 1, found.bytes + status.st_size
+            pending += path.iterdir() if stat.S_ISDIR(status.st_mode) else ()
+    return found
+
+
+def parts_of(folder: Path) -> Iterator[Path]:
+    """What is copied whole. git's objects are borrowed, and canary's own folders stay behind."""
+    temporary = Path(tempfile.gettempdir()).resolve()
+    for path in folder.iterdir():
+        if (path.name == "objects" and is_git_folder(folder)) or path.match(SCRATCH_FOLDERS):
+            continue
+        if temporary.is_relative_to(path) or (path.name == ".git" and is_git_folder(path)):
+            yield from parts_of(path)
+        else:
+            yield path
+
+
+def beyond_the_limits(folder: Path) -> list[Path]:
+    """What to leave out: ignored folders first, and then the largest."""
+    limit = Size(MOST_FILES, MOST_BYTES)
+    shares = {part: size_of([part], limit).share_of(limit) for part in parts_of(folder)}
+    if sum(shares.values()) <= 1:
+        return []
     listed = git_output(folder, "ls-files", "-z", "-oi", "--exclude-standard", "--directory")
     ignored = {folder / os.fsdecode(name) for name in (listed or b"").split(b"\0")}
-    kept, left_out, room = [], [], 1.0
-    for each in sorted(found, key=lambda c: (c.entry in ignored and c.share > 0.01, c.share)):
-        if each.share <= room or each.entry.parent == git:
-            kept.append(each)
-            room -= each.share
+    left_out, room = [], 1.0
+    for part in sorted(shares, key=lambda p: (p in ignored and shares[p] > 0.01, shares[p])):
+        if shares[part] <= room or part.parent == folder / ".git":
+            room -= shares[part]
         else:
-            left_out.append(each.entry)
-    return kept, left_out
+            left_out.append(part)
+    return left_out
 
 
-def copy(folder: Path, target: Path, contents: list[Contents], root: Path) -> None:
-    """git's objects are borrowed for reading, from the real ones under `root`, so new ones stay."""
-    by_parent: dict[Path, list[str]] = {folder: []}
-    for each in contents:
-        by_parent.setdefault(each.entry.parent, []).append(str(each.entry))
-    for parent, names in by_parent.items():
+def copy(folder: Path, target: Path, left_out: list[Path]) -> None:
+    by_parent: dict[Path, list[Path]] = {folder: []}
+    for part in (each for each in parts_of(folder) if each not in left_out):
+        by_parent.setdefault(part.parent, []).append(part)
+    for parent, parts in by_parent.items():
         (into := target / parent.relative_to(folder)).mkdir(parents=True, exist_ok=True)
-        for at in range(0, len(names), 500):
-            # A file may have gone since it was listed, or be unreadable to the hook as well.
-            subprocess.run([*_CLONE, *names[at : at + 500], into], capture_output=True)
-        if _is_git_folder(parent):
-            (into / "objects/info").mkdir(parents=True)
-            (into / "objects/info/alternates").write_bytes(
-                os.fsencode(under(root, parent) / "objects") + b"\n"
-            )
-    for locked in (path for each in contents for path in each.locked):
-        with suppress(OSError):  # canary must be able to replace their files and links
-            (target / locked.relative_to(folder)).chmod(0o755)
-
-
-def cut_ties(
-    contents: list[Contents], top: Path, folders: list[Path], *, links: bool
-) -> list[Path]:
-    """Leads git's pointers and the links to the copy under `top`. Gives the links that it drops.
-
-    Unless `links` may stay, one that leaves the copied `folders` is replaced by its file.
-    """
-    dropped = []
-    for each in contents:
-        for pointer in (under(top, path) for path in each.pointers):
-            with suppress(OSError):
-                absolute = rb"(?m)^(gitdir: |\s*worktree = |)(?=/)"
-                text = re.sub(absolute, lambda m: m[1] + os.fsencode(top), pointer.read_bytes())
-                pointer.write_bytes(text)
-        for link in each.links:
-            aim, place = Path(os.path.realpath(link)), under(top, link)
-            inside = any(map(aim.is_relative_to, folders))
-            if inside and not os.path.isabs(os.readlink(link)) and _stays_in(link, folders):
-                continue
-            with suppress(OSError):
-                place.unlink()
-                if inside or links:
-                    place.symlink_to(under(top, aim) if inside else aim)
-                elif aim.is_file():
-                    shutil.copy2(aim, place)
-                elif aim.exists():
-                    dropped.append(link)
-    return dropped
+        for batch in (parts[at : at + 500] for at in range(0, len(parts), 500)):
+            if not _cloned(batch, into):
+                for part in batch:
+                    _complete(part, into / part.name)
 
 
 def under(top: Path, real: Path) -> Path:
     return top.joinpath(*real.parts[1:])
 
 
-def _stays_in(link: Path, folders: list[Path]) -> bool:
-    next_step = Path(os.path.normpath(link.parent / os.readlink(link)))
-    return any(map(next_step.is_relative_to, folders))
-
-
-def _is_git_folder(path: Path) -> bool:
+def is_git_folder(path: Path) -> bool:
     return not path.is_symlink() and (path / "objects").is_dir() and (path / "HEAD").is_file()
 
 
-def _contents(entry: Path, *, whole: bool) -> Contents:
-    found, pending = Contents(entry), [entry]
-    while pending and (whole or found.share <= 1):
-        path = pending.pop()
-        with suppress(OSError):
-            if path.is_symlink():
-                found.links.append(path)
-            elif path.is_dir():
-                found.locked += [] if path.stat().st_mode & stat.S_IWUSR else [path]
-                pending += path.iterdir()
-            else:
-                found.files, found.size = found.files + 1, found.size + path.stat().st_size
-                in_git = path.name in _GIT_POINTERS and (path.parent / "HEAD").is_file()
-                found.pointers += [path] * (in_git or path.name == ".git")
-    return found
+def _cloned(parts: list[Path], into: Path) -> bool:
+    try:
+        return not subprocess.run([*_CLONE, *parts, into], capture_output=True).returncode
+    except OSError:
+        return False
+
+
+def _complete(real: Path, place: Path) -> None:
+    """Adds what cp left out, and raises the error that stopped it.
+
+    A file may have gone since it was listed, or be unreadable to the hook as well.
+    """
+    with suppress(FileNotFoundError, PermissionError):
+        if stat.S_ISDIR(mode := real.lstat().st_mode):
+            place.mkdir(exist_ok=True)
+            place.chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
+            for name in os.listdir(real):
+                _complete(real / name, place / name)
+        elif (stat.S_ISLNK(mode) or stat.S_ISREG(mode)) and not _is_whole(real, place):
+            place.unlink(missing_ok=True)
+            shutil.copy2(real, place, follow_symlinks=False)
+
+
+def _is_whole(real: Path, place: Path) -> bool:
+    return os.path.lexists(place) and place.lstat().st_size == real.lstat().st_size

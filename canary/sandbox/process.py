@@ -44,12 +44,18 @@ def run(
     seconds: float,
     until: Callable[[], bool] = lambda: False,
     descriptors: Sequence[int] = (),
+    output_folder: Path | None = None,
+    on_start: Callable[[int], None] = lambda pid: None,
 ) -> Outcome:
-    """A program that is ended because `until` holds counts as having succeeded."""
+    """A program that is ended because `until` holds counts as having succeeded.
+
+    One that opens /dev/stdout needs leave to write in the `output_folder`.
+    """
     # Files, because a daemon that inherits a pipe would keep it open.
-    with TemporaryFile() as stdout, TemporaryFile() as stderr:
+    with TemporaryFile(dir=output_folder) as stdout, TemporaryFile(dir=output_folder) as stderr:
         streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
         with started(command, cwd, env, pass_fds=descriptors, **streams) as process:
+            on_start(process.pid)
             end = time.monotonic() + seconds
             while (status := process.poll()) is None and time.monotonic() < end:
                 if until():
@@ -93,7 +99,7 @@ def started(
 
 
 def _end(process: "subprocess.Popen[bytes]", mark: str, earlier: set[int]) -> None:
-    """Ends the group, and whatever left it: known by descent, or by the mark it inherited."""
+    """Ends the group, and whatever left it: known by descent, session or inherited mark."""
     family = []
     if process.poll() is None:
         with suppress(psutil.Error):
@@ -104,7 +110,7 @@ def _end(process: "subprocess.Popen[bytes]", mark: str, earlier: set[int]) -> No
         process.kill()
     process.wait()
     for _ in range(10):  # one may fork while another is being ended
-        if not (family := family + _marked(mark, earlier)):
+        if not (family := family + _marked(mark, process.pid, earlier)):
             return
         for member in family:
             with suppress(psutil.Error):
@@ -113,10 +119,21 @@ def _end(process: "subprocess.Popen[bytes]", mark: str, earlier: set[int]) -> No
         time.sleep(0.005)
 
 
-def _marked(mark: str, earlier: set[int]) -> list[psutil.Process]:
+def in_session(session: int) -> list[psutil.Process]:
+    """macOS shows the session of any process, and the environment of only some."""
     found = []
-    for pid in set(psutil.pids()) - earlier:
+    for pid in psutil.pids() if hasattr(os, "getsid") else ():
         with suppress(psutil.Error, OSError):
+            if os.getsid(pid) == session and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                found.append(psutil.Process(pid))
+    return found
+
+
+def _marked(mark: str, session: int, earlier: set[int]) -> list[psutil.Process]:
+    found = in_session(session)
+    for pid in set(psutil.pids()) - earlier:
+        # On macOS, psutil can fail with a SystemError.
+        with suppress(psutil.Error, OSError, SystemError):
             if (candidate := psutil.Process(pid)).environ().get(_MARK) == mark:
                 found.append(candidate)
     return found

@@ -1,5 +1,6 @@
 """A throwaway home and project, and an environment that leads nowhere else."""
 
+import errno
 import os
 import shutil
 import socket
@@ -42,11 +43,9 @@ class Scratch:
 
     @property
     def env(self) -> dict[str, str]:
-        network = dict.fromkeys(_PROXIES, self.proxy) | {"NO_PROXY": "127.0.0.1,localhost"}
         return (
             {name: os.environ[name] for name in _INHERITED if name in os.environ}
-            | network
-            | {name.lower(): value for name, value in network.items()}
+            | proxy_variables(self.proxy)
             | dict.fromkeys(("HOME", "USERPROFILE"), str(self.home))
             | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.tmp))
             | {"LANG": "C.UTF-8", "TERM": "dumb", "SHELL": shutil.which("bash") or "/bin/sh"}
@@ -70,6 +69,11 @@ class Scratch:
             )
 
 
+def proxy_variables(url: str) -> dict[str, str]:
+    network = dict.fromkeys(_PROXIES, url) | {"NO_PROXY": "127.0.0.1,localhost"}
+    return network | {name.lower(): value for name, value in network.items()}
+
+
 def temporary_folders() -> list[Path]:
     usual = ("/tmp", "/var/tmp", tempfile.gettempdir())
     return sorted({Path(each).resolve() for each in usual if os.path.isdir(each)})
@@ -77,14 +81,28 @@ def temporary_folders() -> list[Path]:
 
 @contextmanager
 def scratch() -> Iterator[Scratch]:
-    # With a digit in it, the name is known for a word that differs from launch to launch.
-    folder = tempfile.TemporaryDirectory(prefix="canary-", suffix="0")
+    """What happened on a full disk is no evidence, so that ends the launch."""
     try:
-        with refusing_proxy() as proxy:
-            box = Scratch(Path(folder.name).resolve(), proxy)
+        with _own_folder() as root, refusing_proxy() as proxy:
+            box = Scratch(root, proxy)
             for each in (box.home, box.project, box.tmp):
                 each.mkdir()
             yield box
+            (root / "room").write_bytes(bytes(4096))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        message = f"The temporary folder {tempfile.gettempdir()} is full."
+        fix = "Make room there, or set TMPDIR to a folder with room for copies of the project."
+        raise Unavailable("no-room", message, fix) from error
+
+
+@contextmanager
+def _own_folder() -> Iterator[Path]:
+    # With a digit in it, the name is known for a word that differs from launch to launch.
+    folder = tempfile.TemporaryDirectory(prefix="canary-", suffix="0")
+    try:
+        yield Path(folder.name).resolve()
     finally:
         try:
             folder.cleanup()

@@ -1,20 +1,32 @@
 """How one launch sees the machine."""
 
-import math
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from socket import socket
+from typing import ClassVar
 
-from canary.hook.changes import changes, files_in
+from canary.hook.changes import Files, files_in
 from canary.sandbox import process
+from canary.sandbox.attempts import Attempt
 from canary.sandbox.scratch import Scratch
 
-# A port on loopback that the program must reach, and what serves each connection to it.
-Service = tuple[int, Callable[[socket, object], None]]
+# The ports on loopback that the program must reach, and what serves each connection to them.
+Services = dict[int, Callable[[socket, object], None]]
+THE_NETWORK = "the network, which is off without --online"
+DENIED_WRITES = {
+    "Read-only file system|EROFS": "a place to write that the sandbox keeps read-only",
+    # An overlay renames no folder that it was given, and nothing is renamed between two mounts.
+    "(?i)cross-device link|EXDEV": "to rename or link a file, which the sandbox cannot do there",
+}
+_NETWORK_ERRORS = re.compile(
+    r"(?i)network is unreachable|could(n't| not) (resolve|connect)|name resolution|dns error"
+    r"|connection refused|cannot connect|failed to connect|network (connectivity is|was) disabled"
+    r"|\b(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH)"
+)
 NOT_FOUND = re.compile(r"not found|No such file|[Cc]an(no|')t (open|find)|ENOENT|No module named")
 
 
@@ -24,14 +36,22 @@ class View:
     A `real` path is the person's. Any other is as the launch sees it.
     """
 
-    has_own_pids = False
+    offline = False
+    sees_contacts = False
+    needs_a_proxy = False  # to learn of contacts offline
+    denials: ClassVar[dict[str, str]] = {}  # an error's words, and what was then kept from a hook
     left_out: tuple[str, ...] = ()
 
     def __init__(self, box: Scratch) -> None:
         self.box, self.home = box, box.home
         self.hooks_env: dict[str, str] = {}  # what must differ from the person's environment
         self.prefix = ""  # what the launch sees in front of a real path
+        self.services: Services = {}
+        self.attempts: list[Attempt] = []
         self._hidden: set[Path] = set()
+
+    def close(self) -> None:
+        """After its last run."""
 
     def inside(self, real: Path) -> Path:
         return real
@@ -83,18 +103,22 @@ class View:
         """The folders in which writes show up, each with the real one that it stands for."""
         return {}
 
-    @contextmanager
-    def for_a_while(self) -> Iterator[None]:
-        """Undoes what is put and written meanwhile in the watched folders."""
-        before = files_in(watched := self.watched(), math.inf)
-        yield
-        for real in map(Path, changes(before, files_in(watched, math.inf)) or ()):
-            place = self._cleared(self.inside(real))
-            if str(real) in (before or ()) and os.path.lexists(real):
-                shutil.copy2(real, place, follow_symlinks=False)
+    def files(self) -> Files:
+        return files_in(self.watched())
+
+    def is_changeable(self, real: Path) -> bool:
+        """Whether a file can be put there, and leave the folders around it as they are."""
+        return any(map(real.is_relative_to, self.watched().values()))
+
+    def for_a_while(self) -> AbstractContextManager[None]:
+        """Undoes what is put and written meanwhile. Only a sandbox can."""
+        raise NotImplementedError
 
     def lacked(self, complaint: str) -> str | None:
         """What a hook that failed with these words would have had outside this view."""
+        for words, denied in self.denials.items():
+            if re.search(words, complaint):
+                return denied
         lines = "\n".join(filter(NOT_FOUND.search, complaint.splitlines()))
         for path in sorted(self._hidden) if lines else ():
             # A name such as "log" says little without its folder.
@@ -102,7 +126,7 @@ class View:
             for rest in re.findall(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])([^\s'\"`:]*)", lines):
                 if os.path.exists(real := f"{path}{rest}".removeprefix(self.prefix)):
                     return f"{real}, which canary hides from the harness"
-        return None
+        return THE_NETWORK if self.offline and lacks_network(complaint) else None
 
     def run(
         self,
@@ -110,7 +134,6 @@ class View:
         cwd: Path,
         env: dict[str, str],
         seconds: float,
-        service: Service | None = None,
         until: Callable[[], bool] = lambda: False,
     ) -> process.Outcome:
         return process.run(command, cwd, env, seconds, until)
@@ -124,6 +147,10 @@ class View:
         place.parent.mkdir(parents=True, exist_ok=True)
         remove(place)
         return place
+
+
+def lacks_network(complaint: str) -> bool:
+    return bool(_NETWORK_ERRORS.search(complaint))
 
 
 def remove(path: Path) -> None:

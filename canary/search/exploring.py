@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from canary.core.reasons import Reason
+from canary.judge.measurements import all_contacts
 from canary.judge.written import by_hooks
 from canary.registry.knowledge import Knowledge
 from canary.search.answers import HELD_BACK, Answer, Kind, answer_of, is_about_the_trigger
@@ -49,6 +50,10 @@ class Exploration:
     @property
     def spoke(self) -> bool:
         return any(each.is_for_the_model for each in self.answers.values())
+
+    @property
+    def contacts(self) -> list[str] | None:
+        return all_contacts(each.run.contacts for each in self._known.values())
 
     @property
     def refusals(self) -> list[Answer]:

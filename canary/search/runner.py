@@ -9,14 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from canary.hook.changes import changes, files_in
-from canary.sandbox.scratch import Scratch, scratch
+from canary.hook.changes import changes
+from canary.sandbox.scratch import scratch
 from canary.scripts.invocation import invocation_of
 from canary.search.samples import Sample
 from canary.search.supplying import supplied
 from canary.search.triggers import PLAIN, Trigger
 from canary.session.plan import Action, PlannedHook
 from canary.session.project import Project
+from canary.session.surroundings import Surroundings, surroundings
 from canary.session.trace import HookRun
 
 # No file may grow past 100 MB, or a hook that floods its output would fill the disk.
@@ -27,23 +28,24 @@ _LAUNCH = 'ulimit -f 204800; exec "$@" < "$0"'
 def running(
     project: Project, hook: PlannedHook, samples: list[Sample], limit: float
 ) -> Iterator["Runner"]:
-    with scratch() as box:
-        yield Runner(project, hook, samples, min(limit, hook.timeout), box)
+    with scratch() as box, surroundings(project, box) as around:
+        yield Runner(around, hook, samples, min(limit, hook.timeout))
 
 
 class Runner:
     def __init__(
-        self, project: Project, hook: PlannedHook, samples: list[Sample], limit: float, box: Scratch
+        self, around: Surroundings, hook: PlannedHook, samples: list[Sample], limit: float
     ) -> None:
+        project, view, box = around.project, around.view, around.view.box
         self._project, self._samples, self._limit, self._box = project, samples, limit, box
-        self._view = view = project.sandbox.view(box, project.folders)
+        self._around, self._view = around, view
         self._invocation = invocation_of(project.setup, configured := project.hooks[hook.id])
         for path in project.hidden:
             view.put(view.in_home(path), None)
         own = {name: view.moved(value) for name, value in self._invocation.env.items()}
         if name := configured.source.file.folder_variable:
             own[name] = view.moved(str(configured.source.path.parent))
-        self._env = project.hooks_env | own | view.hooks_env | {"CANARY_STATE": str(box.state)}
+        self._env = around.env(own) | {"CANARY_STATE": str(box.state)}
         (box.root / "transcript.jsonl").write_bytes(samples[0].transcript)
         self._is_after_the_call, self.runs = configured.role == "after-tool", 0
 
@@ -66,11 +68,12 @@ class Runner:
             scene.lay_files(view)
             scene.set_up_git(view, self._project.setup.root)
             self._carry_out(trigger.action)
-            before, start = files_in(view.watched()), time.time()
+            before, start = view.files(), time.time()
             outcome = view.run(
                 command, Path(view.moved(str(self._invocation.cwd))), env, self._limit
             )
-            changed = changes(before, files_in(view.watched()))
+            changed = changes(before, view.files())
+        attempts = (each for each in self._around.attempts if each.time >= start)
         return HookRun(
             start=start,
             ending="still-running" if outcome.status is None else "exited",
@@ -80,7 +83,7 @@ class Runner:
             stdout=outcome.stdout,
             stderr=outcome.stderr,
             changed=changed,
-            lacked=view.lacked(outcome.stderr[-4000:]),
+            **self._around.account(attempts, outcome.stderr[-4000:]),
         )
 
     def _in_this_session(self, payload: dict[str, object]) -> dict[str, object]:

@@ -12,6 +12,7 @@ from canary.sandbox import process
 from canary.sandbox.scratch import scratch
 from canary.scripts.invocation import invocation_of
 from canary.session.plan import Plan
+from canary.session.surroundings import surroundings
 from canary.session.taps import Taps
 from canary.session.trace import Played, Trace
 
@@ -40,10 +41,10 @@ def run_alone(plan: Plan) -> Trace:
     assert plan.project
     (planned,), setup = plan.hooks, plan.project.setup
     hook = plan.project.hooks[planned.id]
-    with scratch() as box:
-        view = plan.project.sandbox.view(box, plan.project.folders)
+    with scratch() as box, surroundings(plan.project, box) as around:
+        view = around.view
         plan.project.lay_drafts(view)
-        taps = Taps(plan.project, view)
+        taps = Taps(around)
         touched = view.inside(setup.start) / f"canary_new{plan.project.usual_ending}"
         if hook.role in TOOL_ROLES:
             view.put(touched, b"before = 1\n")

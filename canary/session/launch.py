@@ -35,6 +35,7 @@ class Launch:
         self.start_folder = self.hooks_folder = box.project
         self.view = View(box)
         self.inherited: dict[str, str] = {}  # variables for the harness to hand on to hooks
+        self.proxy: dict[str, str] = {}  # its variables, in the place of the one that refuses
         self.path = box.env.get("PATH", "")
         self.marks_folder: Path | None = None  # if calls are to leave their marks elsewhere
         self.named_files: set[Path] = set()  # by the calls so far
@@ -119,7 +120,7 @@ class Launch:
             values,
         )
         home = dict.fromkeys(("HOME", "USERPROFILE"), str(self.view.home))
-        env = self.inherited | box.env | {"PATH": self.path} | home | made.env
+        env = self.inherited | box.env | self.proxy | {"PATH": self.path} | home | made.env
         return Option([str(program.path), *made.args], env, made.files)
 
     def prepare(self, mode: str, prompt: str) -> Option:
@@ -138,9 +139,9 @@ class Launch:
         prompt = self.begin_turn(steps, prompt)
         start, started = self.prepare(mode, lead + prompt), time.time()
         seconds = process.deadline() + self.patience
-        service = (self.model.server_address[1], self.model.process_request)
+        self.view.services[self.model.server_address[1]] = self.model.process_request
         outcome = self.view.run(
-            start.args, self.start_folder, start.env, seconds, service, self.script.is_over
+            start.args, self.start_folder, start.env, seconds, self.script.is_over
         )
         return self.finish_turn(prompt, started, outcome)
 

@@ -18,9 +18,12 @@ from canary.config.setup import Setup
 from canary.core.git import git_output, git_path, is_git_location, locate
 from canary.registry.kinds import load_kinds
 from canary.sandbox.choosing import Sandbox
+from canary.sandbox.mirror import Needs
+from canary.sandbox.scratch import Scratch
 from canary.sandbox.view import View
+from canary.session.needs import needs_of
+from canary.session.pushing import no_push
 
-PUSH_REFUSED = "canary-refuses-to-push"
 _SOURCE_ENDINGS = re.compile(r"\.(py|[jt]sx?|go|rs|rb|java|kt|c|cpp|cs|php|swift|exs?)$")
 _SECRETS = re.compile(r"(?i)KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL")
 
@@ -41,6 +44,7 @@ class Project:
     def __init__(self, setup: Setup, sandbox: Sandbox) -> None:
         self.setup, self.sandbox, self.folders = setup, sandbox, folders_of(setup)
         self.hooks = {hook.id: hook for hook in setup.hooks}
+        self.hooks_are_modules = setup.harness.config.layout == "plugin"
         self._indexes: dict[frozenset[Path], dict[Path, bytes]] = {}
         self._lock = Lock()
         # For each module that a launch loaded: the `names` of its hooks, and any `error`.
@@ -51,6 +55,14 @@ class Project:
         other = copy(self)
         other.sandbox = sandbox
         return other
+
+    def view(self, box: Scratch) -> View:
+        needs = Needs() if self.sandbox.kind in ("overlay", "none") else self._needs
+        return self.sandbox.view(box, self.folders, needs)
+
+    @cached_property
+    def _needs(self) -> Needs:
+        return needs_of(self.setup, self.hidden)
 
     def lay_drafts(self, view: View) -> None:
         for real, draft in drafts_in_force().items():
@@ -97,8 +109,7 @@ class Project:
 
     @cached_property
     def hooks_env(self) -> dict[str, str]:
-        env = {name: value for name, value in os.environ.items() if not is_git_location(name)}
-        return env | self.no_push
+        return {name: value for name, value in os.environ.items() if not is_git_location(name)}
 
     @cached_property
     def harness_env(self) -> dict[str, str]:
@@ -106,20 +117,12 @@ class Project:
         steering = [n for n in self.hooks_env if self.steers_harness(n) or _SECRETS.search(n)]
         rule = load_kinds(self.setup.harness.id).http
         kept = {*self.hooks_env} - {*steering} | {*(rule.variables if rule else ())}
-        return {n: v for n, v in self.hooks_env.items() if n in kept} | self.no_push
+        kept |= {name for name in self.hooks_env if name.startswith("GIT_CONFIG_KEY_")}
+        return {n: v for n, v in self.hooks_env.items() if n in kept}
 
     @cached_property
     def no_push(self) -> dict[str, str]:
-        """A push would outlast any sandbox, so git is given an address that leads nowhere."""
-        stated = git_output(self.setup.root, "config", "--get-regexp", r"^remote\..*\.pushurl$")
-        own = [line.partition(" ")[2] for line in os.fsdecode(stated or b"").splitlines()]
-        settings = [("pushInsteadOf", ""), *(("insteadOf", url) for url in own)]
-        first = int(count) if (count := os.environ.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
-        env = {name: v for name, v in os.environ.items() if name.startswith("GIT_CONFIG_KEY_")}
-        for number, (key, url) in enumerate(settings, first):
-            env[f"GIT_CONFIG_KEY_{number}"] = f"url.{PUSH_REFUSED}::.{key}"
-            env[f"GIT_CONFIG_VALUE_{number}"] = url
-        return env | {"GIT_CONFIG_COUNT": str(first + len(settings))}
+        return no_push(self.setup.root)
 
     def indexes_without(self, changed: frozenset[Path]) -> dict[Path, bytes]:
         """git's index files, told to overlook what canary changed, so a clean tree stays clean."""

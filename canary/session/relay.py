@@ -65,6 +65,7 @@ class Relay(Recorder):
         if swap := swap_for(payload, order["swaps"]):
             payload = pretending(payload, *swap)
         record |= {"payload": payload, "ending": "killed"}
+        record["contacts"] = ("{}:{}".format(*_address(hook.handler["url"])),)
         self.kept[hook.id].append(record)
         status, kind, content = self._ask(hook, order, headers, record)
         record["seconds"] = time.time() - record["start"]
@@ -114,12 +115,16 @@ def _secret_headers(hook: ConfiguredHook, env: dict[str, str]) -> dict[str, str]
     }
 
 
+def _address(url: str) -> tuple[str, int]:
+    parts = urlsplit(url)
+    return str(parts.hostname), parts.port or (443 if parts.scheme == "https" else 80)
+
+
 def _connected(url: str, seconds: float) -> socket.socket:
     """By number, so that no resolver can turn `localhost` into another machine."""
-    parts = urlsplit(url)
-    port = parts.port or (443 if parts.scheme == "https" else 80)
-    if parts.hostname != "localhost":
-        return socket.create_connection((parts.hostname, port), seconds)
+    host, port = _address(url)
+    if host != "localhost":
+        return socket.create_connection((host, port), seconds)
     try:
         return socket.create_connection(("127.0.0.1", port), seconds)
     except OSError:

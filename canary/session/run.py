@@ -6,17 +6,17 @@ from contextlib import ExitStack
 
 from msgspec import structs
 
-from canary.hook.changes import changes, files_in
+from canary.hook.changes import changes
 from canary.session import interactive
 from canary.session.alone import run_alone
 from canary.session.launch import Launch, launching
 from canary.session.own_hooks import OwnHooks
 from canary.session.plan import ASKING, Action, Plan
-from canary.session.project import Project
 from canary.session.script import Step, carries
 from canary.session.staging import stage
 from canary.session.steps import step_for, touch
 from canary.session.stub_shell import StubbedShell
+from canary.session.surroundings import Surroundings, surroundings
 from canary.session.taps import Taps
 from canary.session.trace import HookRun, Played, Trace
 
@@ -29,37 +29,40 @@ def run(
     """`before` and `after` see the launch while its folders exist."""
     if plan.alone or plan.program is None:
         return run_alone(plan)
-    with launching(plan.program) as launch:
+    with launching(plan.program) as launch, ExitStack() as stack:
         before(launch)
-        trace = _Session(plan, launch).play()
+        project = plan.project
+        around = stack.enter_context(surroundings(project, launch.box)) if project else None
+        trace = _Session(plan, launch, around).play()
         after(launch, trace)
         return trace
 
 
 class _Session:
-    def __init__(self, plan: Plan, launch: Launch) -> None:
+    def __init__(self, plan: Plan, launch: Launch, around: Surroundings | None) -> None:
         self._plan, self._launch, self._own = plan, launch, OwnHooks(launch)
+        self._around = around
         self._taps: Taps | None = None
         self._stub = StubbedShell(launch) if plan.stub_shell else None
         launch.asks = plan.mode == ASKING
         launch.options += plan.options
         self._person: interactive.Person | None = None
-        if plan.project:
-            _enter(plan, plan.project, launch)
+        if around:
+            _enter(plan, around, launch)
         self._steps = [self._step(action) for action in plan.actions]
         self._turns: dict[int, tuple[int, bool]] = {}  # by action: its turn, and if that began well
 
     def play(self) -> Trace:
         plan, launch = self._plan, self._launch
         with ExitStack() as cleanup:
-            if plan.project:
-                self._taps = self._tap(plan.project)
+            if self._around:
+                self._taps = self._tap(self._around)
                 cleanup.callback(self._taps.end_strays)
             else:
                 launch.add_hooks([self._own.planned(hook) for hook in plan.hooks])
             if plan.mode == "interactive":
                 self._person = cleanup.enter_context(interactive.at_a_terminal(launch))
-            before = files_in(watched := launch.view.watched())
+            before = launch.view.files()
             starts = sorted({0, *(n for n, each in enumerate(plan.actions) if each.begins_turn)})
             launch.script.last_turn = len(starts) if plan.ends_early else None
             for first, end in zip(starts, [*starts[1:], len(plan.actions)], strict=True):
@@ -77,7 +80,7 @@ class _Session:
                 if launch.turn([touch(launch)], "resume").outcome.status and not launch.requests:
                     # It kept no session to resume. A new one shows that the harness does work.
                     launch.turn([touch(launch)])
-        return structs.replace(self._trace(), written=changes(before, files_in(watched)))
+        return structs.replace(self._trace(), written=changes(before, launch.view.files()))
 
     def _step(self, action: Action) -> Step | None:
         if self._stub and action.kind == "shell":
@@ -86,10 +89,10 @@ class _Session:
             step.when_served.append(lambda: self._own.mute(action.muted))
         return step
 
-    def _tap(self, project: Project) -> Taps:
-        plan, launch = self._plan, self._launch
+    def _tap(self, around: Surroundings) -> Taps:
+        plan, launch, project = self._plan, self._launch, around.project
         path = {"PATH": launch.path} if plan.scene.failing else {}
-        taps = Taps(project, launch.view, plan.scene.env | path)
+        taps = Taps(around, plan.scene.env | path)
         launch.script.verdict = taps.judgments.answer
         stage(plan, project, launch, taps)
         plan.scene.set_up_git(launch.view, project.setup.root)
@@ -183,16 +186,18 @@ def _witnessed(runs: Iterable[HookRun], played: list[Played]) -> frozenset[str]:
     )
 
 
-def _enter(plan: Plan, project: Project, launch: Launch) -> None:
+def _enter(plan: Plan, around: Surroundings, launch: Launch) -> None:
     """Puts the launch in the person's project, inside the sandbox."""
-    view = launch.view = project.sandbox.view(launch.box, project.folders)
+    project, view = around.project, around.view
+    launch.view, launch.proxy = view, around.proxy if project.hooks_are_modules else {}
     setup, state = project.setup, {"CANARY_STATE": str(launch.box.state)}
     launch.start_folder, launch.marks_folder = view.inside(setup.start), launch.box.tmp
     view.stored(launch.start_folder).mkdir(parents=True, exist_ok=True)
     launch.use("own-project")
-    launch.inherited = project.harness_env | view.hooks_env | state
+    launch.inherited = project.harness_env | around.added | state
     launch.inherited |= {n: v for n, v in plan.scene.env.items() if not project.steers_harness(n)}
     launch.path = plan.scene.search_path(launch.box.root / "stand-ins", launch.path)
+    launch.path = around.search_path(launch.path)
     project.lay_drafts(view)
     plan.scene.lay_files(view)
     launch.values["project"] = str(

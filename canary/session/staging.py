@@ -26,7 +26,6 @@ from canary.core.jsondata import JsonPath
 from canary.registry.configuring import ConfigFile
 from canary.registry.kinds import load_kinds
 from canary.sandbox.choosing import Sandbox
-from canary.sandbox.copy import ConfinedCopy
 from canary.sandbox.scratch import SCRATCH_FOLDERS
 from canary.session.launch import Launch
 from canary.session.plan import Plan
@@ -160,19 +159,13 @@ def _keep_trees_clean(project: Project, launch: Launch, changed: list[Path]) -> 
         lines = [excludes.read_bytes() if excludes.is_file() else b"", *map(str.encode, added)]
         files[excludes] = b"\n".join([*lines, b""])
     for path, content in files.items():
-        # Beyond these, a copy would make a folder of links, which git takes for no repository.
-        if any(map(path.is_relative_to, view.watched().values())):
+        if view.is_changeable(path):
             view.put(view.inside(path), content)
 
 
 def _prepare_home(project: Project, launch: Launch) -> None:
-    view, home = launch.view, Path.home()
-    if view.home == launch.box.home:
+    if (view := launch.view).home == launch.box.home:
         return
-    if isinstance(view, ConfinedCopy):
-        own = (file.path for file in launch.harness.config.files if file.scope == "user")
-        for name in {Path(path).parts[0] for path in own}:
-            view.open_up(home / name, project.hidden)
     for path in project.hidden:
         view.put(view.in_home(path), None)
 

@@ -1,11 +1,12 @@
 """Puts a tap in front of each hook, and reads back what the taps saw."""
 
 import marshal
+import math
 import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,16 +21,20 @@ from canary.hook import standalone
 from canary.hook.firing import TURN_END_ROLES, is_false_turn_end
 from canary.hook.payload import parse_payload
 from canary.registry.kinds import load_kinds
-from canary.sandbox.view import View
+from canary.sandbox.attempts import HOOK_VARIABLE, Attempt
+from canary.sandbox.process import in_session
 from canary.scripts.invocation import invocation_of
 from canary.session.judgments import Judgments
 from canary.session.module_taps import ModuleTaps
-from canary.session.project import PUSH_REFUSED, Project
-from canary.session.recorder import Recorder
+from canary.session.nested_agents import NESTED_VARIABLE
+from canary.session.recorder import Record, Recorder
 from canary.session.relay import Relay
+from canary.session.surroundings import Surroundings
 from canary.session.trace import MOST_CONTINUATIONS, HookRun
 
 _CLOCK_LAG = 0.004  # of a file's time behind the clock, in seconds
+_TAP_LAG = 0.1  # from the start of a run to that of the hook itself
+_NOT_IN_A_NESTED_AGENT = f'[ -z "${HOOK_VARIABLE}${NESTED_VARIABLE}" ] || exit 0'
 
 
 def identity(hook: ConfiguredHook) -> tuple[object, ...]:
@@ -40,8 +45,9 @@ def identity(hook: ConfiguredHook) -> tuple[object, ...]:
 
 
 class Taps:
-    def __init__(self, project: Project, view: View, env: dict[str, str] | None = None) -> None:
-        self._env = env or {}
+    def __init__(self, around: Surroundings, env: dict[str, str] | None = None) -> None:
+        self._around, self._env, project, view = around, env or {}, around.project, around.view
+        self._left_running: set[float] = set()  # by the start of each run that did
         self._project, self._view, self._hooks = project, view, project.hooks
         self._folder = folder = view.box.root / "taps"
         self._setup = setup = project.setup
@@ -87,7 +93,7 @@ class Taps:
         """
         hook = self._hooks[hook_id]
         order: dict[str, Any] = {
-            "env": self._environment(),
+            "env": self._environment() | {HOOK_VARIABLE: self.path(hook).name},
             "launch_env": launch_env,
             "watched": self._view.watched(),
             "limit": limit,
@@ -106,7 +112,9 @@ class Taps:
     def runs(self, hook_id: str) -> tuple[HookRun, ...]:
         """Twins share a tap, so each takes the runs that its own matcher lets through."""
         hook = self._hooks[hook_id]
-        runs = [self._as_run(record) for record in self._records(hook)]
+        records = sorted(self._records(hook), key=lambda record: record["start"])
+        attempts = self._around.attempts
+        runs = [self._as_run(r, self._attempts_of(hook, r, records, attempts)) for r in records]
         if (
             hook.role in TOOL_ROLES
             and sum(identity(h) == identity(hook) for h in self._setup.hooks) > 1
@@ -116,20 +124,39 @@ class Taps:
         if hook.role in TURN_END_ROLES:
             signs = self._setup.knowledge.reply("not_a_turn_end")
             runs = [run for run in runs if not is_false_turn_end(run.payload, signs)] or runs
-        return tuple(sorted(runs, key=lambda run: run.start))
+        return tuple(runs)
 
     def end_strays(self) -> None:
         """Ends what the hooks left running. A process that began later only reuses an id."""
         self.relay.close()
-        if self._view.has_own_pids:
-            return  # they ended with the sandbox, and their ids mean other processes here
+        if self._project.sandbox.ends_strays:
+            return
         for record in (each for hook in self._setup.hooks for each in self._records(hook)):
+            strays = in_session(record["session"]) if "session" in record else []
             for pid in record.get("strays", ()):
                 with suppress(psutil.Error):
-                    stray = psutil.Process(pid)
-                    if stray.create_time() < record["start"] + record["seconds"] + 2:
+                    strays.append(psutil.Process(pid))
+            for stray in strays:
+                with suppress(psutil.Error):
+                    if stray.create_time() < record["start"] + record.get("seconds", 0) + 2:
+                        self._left_running.add(record["start"])
                         for member in (*stray.children(recursive=True), stray):
                             member.kill()
+
+    def _attempts_of(
+        self, hook: ConfiguredHook, record: Record, every: list[Record], attempts: list[Attempt]
+    ) -> Iterator[Attempt]:
+        """What bears the hook's name belongs to its latest run, even after that has ended."""
+        start, is_module = record["start"], kind_of(hook) == "function"
+        following = min((r["start"] for r in every if r["start"] > start), default=math.inf)
+        for each in (each for each in attempts if each.time >= start):
+            if each.hook == self.path(hook).name:
+                is_own = each.time < following
+            else:
+                is_own = each.time <= start + (record.get("seconds") or 0) + _TAP_LAG
+                is_own &= each.hook is None or (is_module and not each.hook)
+            if is_own:
+                yield each
 
     def _records(self, hook: ConfiguredHook) -> Iterator[dict[str, Any]]:
         if recorder := self._recorders.get(kind_of(hook)):
@@ -145,24 +172,26 @@ class Taps:
             yield {"start": start, "ending": "muted", "payload": mark.read_bytes()}
 
     def _write(self, hook: ConfiguredHook, body: str) -> None:
-        self.path(hook).write_text(f"#!/bin/sh\n{body}\n")
+        self.path(hook).write_text(f"#!/bin/sh\n{_NOT_IN_A_NESTED_AGENT}\n{body}\n")
         self.path(hook).chmod(0o755)
 
     def _environment(self) -> dict[str, str]:
         real = {str(self._setup.root), str(self._setup.start)}
-        env = self._project.hooks_env | self._env | self._setup.configured_variables
+        env = self._around.env(self._env | self._setup.configured_variables)
         env = {name: self._view.moved(v) if v in real else v for name, v in env.items()}
-        return env | self._view.hooks_env | {"CANARY_STATE": str(self._folder / "state")}
+        return env | {"CANARY_STATE": str(self._folder / "state")}
 
-    def _as_run(self, record: dict[str, Any]) -> HookRun:
+    def _as_run(self, record: Record, attempts: Iterable[Attempt]) -> HookRun:
         raw = [record.pop(name, b"") for name in ("stdout", "stderr")]
         stdout, stderr = (each.decode(errors="replace") for each in raw)
         binary = "\0" in stdout + stderr or (stdout + stderr).encode() != b"".join(raw)
         record["payload"] = parse_payload(record.get("payload", b"")) or {}
-        record["left_running"] = bool(record.pop("strays", ()))
+        record.pop("session", None)
+        strays = record.pop("strays", ())
+        record["left_running"] = bool(strays) or record["start"] in self._left_running
         complaint = f"{stderr[-4000:]}\n{stdout[-4000:] if record.get('status') else ''}"
-        pushed = "a remote to push to, which canary refuses" if PUSH_REFUSED in complaint else None
-        record["lacked"] = record.get("lacked") or pushed or self._view.lacked(complaint)
+        account = self._around.account(attempts, complaint)
+        record |= {name: record.get(name) or value for name, value in account.items()}
         if inner := record.pop("wrapped", None):
             said = {name: inner[name].decode(errors="replace") for name in ("stdout", "stderr")}
             record["wrapped"] = HookRun(start=record["start"], status=inner["status"], **said)

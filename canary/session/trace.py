@@ -53,6 +53,9 @@ class HookRun(Struct, frozen=True, omit_defaults=True):
     holds_output: bool = False
     changed: tuple[str, ...] | None = ()  # the files that it wrote or removed; None if too many
     lacked: str | None = None  # what it failed for, and would have had outside the sandbox
+    contacts: tuple[str, ...] | None = None  # what it tried to reach; None if nothing could tell
+    cut_off: bool = False  # those were refused
+    denied: str | None = None  # what else it was seen to be kept from, whether it minded or not
     text: str | None = None  # what canary's own hook printed
     agent: str | None = None  # the subagent that called canary's own hook
     wrapped: "HookRun | None" = None  # the command behind `canary say` or `canary gate`

@@ -58,7 +58,7 @@ def why_unconfirmed(plan: Plan) -> str | None:
 
 
 def _untouched(plan: Plan, trace: Trace, wanted: bool) -> Plan | None:
-    confined = plan.project is not None and plan.project.sandbox.kind in ("overlay", "bound-copy")
+    confined = plan.project is not None and plan.project.sandbox.ends_strays
     hooks = tuple(h for h in plan.hooks if can_go_untouched(trace.runs[h.id], ends_strays=confined))
     wanted |= any(hook.id not in trace.disturbed for hook in hooks)
     if not (wanted and trace.control) or trace.control.failure or plan.pretends:

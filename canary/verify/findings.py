@@ -25,6 +25,7 @@ def placed(
     if measured.get("runs") and not show:
         runs = [{k: v for k, v in run.items() if k != "payload"} for run in measured["runs"]]
         measured = measured | {"runs": runs}
+    unrun = {"fired": False, "runs": [], "warnings": [], "trigger": None, "contacts": []}
     return replace(
         finding,
         harness=setup.harness.id,
@@ -32,7 +33,7 @@ def placed(
         event=hook.event,
         where=f"{setup.spell(hook.source.path)}:{hook.line}",
         hooks=(hook.id,),
-        extra=extra | {"fired": False, "runs": [], "warnings": [], "trigger": None} | measured,
+        extra=extra | unrun | measured,
     )
 
 

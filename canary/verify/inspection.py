@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from canary.base.errors import Unavailable
+from canary.base.errors import Unavailable, UsageError
 from canary.cases.case import Case
 from canary.cases.findings import CaseJudge
 from canary.cases.playing import CasePlayer
@@ -22,7 +22,7 @@ from canary.doctor.examine import examine
 from canary.judge.guards import unstopped
 from canary.judge.judge import fatal_fault, judge
 from canary.registry.knowledge import Knowledge
-from canary.sandbox.choosing import Sandbox, cut_off
+from canary.sandbox.choosing import Sandbox
 from canary.search.search import Search, Searched
 from canary.search.triggers import Trigger
 from canary.session.parallel import Progress
@@ -44,9 +44,7 @@ from canary.verify.modules import as_loaded
 from canary.verify.planning import plan_for
 from canary.verify.searching import all_answers, can_search, runs_of, summed_up
 
-_NO_SEARCH = (
-    "canary did not search for what makes each hook speak: that needs a sandbox with no network."
-)
+_NO_SEARCH = "canary did not search for what makes each hook speak: that needs a sandbox."
 
 
 @dataclass(frozen=True)
@@ -59,6 +57,13 @@ class VerifyOptions:
     show: bool
     search: bool = False
     every_answer: bool = False  # also play the kinds of answer that are proved already
+
+
+def is_offline(offline: bool | None, *, sandbox: bool) -> bool:
+    """Unless it is stated, a sandbox has no network."""
+    if offline and not sandbox:
+        raise UsageError("--offline needs the sandbox, so it cannot go with --no-sandbox.")
+    return sandbox if offline is None else offline
 
 
 @dataclass(eq=False)
@@ -164,10 +169,10 @@ class Inspection:
         wanted = [
             h for h in self._inside if h.id in self.answers and can_search(h, self.answers[h.id][0])
         ]
-        if not wanted or (sandbox := cut_off(self.sandbox)).kind == "none":
+        if not wanted or self.sandbox.kind == "none":
             self.notes += [_NO_SEARCH] * bool(wanted)
             return
-        project = self._project.confined_by(sandbox)
+        project = self._project.confined_by(self.sandbox.cut_off())
         for owner in dict.fromkeys(map(owner_of, wanted)):
             hooks = [h for h in self._inside if owner_of(h) is owner and h.command is not None]
             plan = replace(self._plan(hooks), project=project)

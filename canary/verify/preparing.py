@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import get_args
+from typing import Self, get_args
 
 from canary.base.errors import Unavailable, UsageError
 from canary.base.wording import unknown
@@ -19,7 +19,8 @@ from canary.registry.configuring import Scope
 from canary.registry.harness import Harness
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry, on_path
-from canary.sandbox.choosing import Sandbox, choose_sandbox
+from canary.sandbox.choosing import Sandbox, SandboxKind, proved_kind
+from canary.sandbox.clone import Clones
 from canary.session.caveats import managed_files
 from canary.session.parallel import Progress
 from canary.session.programs import Target, resolve, targets, unavailable
@@ -38,6 +39,7 @@ class Preparation:
     options: VerifyOptions
     registry: Registry = field(default_factory=Registry)
     failures: list[Finding] = field(default_factory=list)  # harnesses that could not be had
+    clones: Clones = field(default_factory=Clones)
 
     def __post_init__(self) -> None:
         self.start, self._plugins = Path(self.project or os.getcwd()), list(map(Path, self.plugins))
@@ -46,8 +48,12 @@ class Preparation:
         for folder in (self.start, *self._plugins):
             if not folder.is_dir():
                 raise UsageError(f"{folder} is not a folder.")
-        if self.options.offline and not self.options.sandbox:
-            raise UsageError("--offline needs the sandbox, so it cannot go with --no-sandbox.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.clones.clear()
 
     def inspections(self, progress: Progress) -> list[Inspection]:
         """One for each harness. One that is not installed has no program."""
@@ -84,17 +90,12 @@ class Preparation:
         """Proves a sandbox and asks leave to run. Gives the report's fields about that."""
         if not running:
             return {}
-        options, chosen = self.options, Sandbox("none", why_none="--no-sandbox turned it off.")
-        if options.sandbox:
-            folders = {folder: None for each in running for folder in folders_of(each.setup)}
-            chosen = choose_sandbox(list(folders), offline=options.offline)
-        if options.offline and chosen.kind == "none":
-            detail = "No hook was run: --offline needs a sandbox, and there is none."
-            raise Unavailable(Reason.NO_SANDBOX, detail, chosen.why_none)
+        folders = {folder: None for each in running for folder in folders_of(each.setup)}
+        kind: SandboxKind = proved_kind(list(folders)) if self.options.sandbox else "none"
         for each in running:
-            each.sandbox = chosen
+            each.sandbox = Sandbox(kind, each.options.offline, self.clones)
         confirm(running)
-        return {"sandbox": chosen.kind, "offline": options.offline}
+        return {"sandbox": kind, "offline": all(each.options.offline for each in running)}
 
     def caveats(self, inspections: list[Inspection]) -> list[str]:
         notes = [note for each in inspections for note in each.notes]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from canary.config.setup import ConfiguredHook
 from canary.core.findings import Finding
 from canary.core.reasons import Reason, Verdict
+from canary.judge.measurements import all_contacts
 from canary.search.findings import in_the_light_of, on_triggers, with_search
 from canary.search.search import Searched
 from canary.session.trace import HookRun
@@ -44,7 +45,9 @@ def all_answers(
 
 
 def summed_up(answers: list[Finding], searched: Searched | None) -> Finding:
-    finding = weightiest(answers)
+    finding, tried = weightiest(answers), [searched.found.contacts] if searched else []
+    if ran := [each.extra["contacts"] for each in answers if each.extra["fired"]] + tried:
+        finding = replace(finding, extra=finding.extra | {"contacts": all_contacts(ran)})
     if searched is None:
         return finding
     listed = [

@@ -15,7 +15,7 @@ from canary.core.reasons import Reason
 from canary.session.parallel import Progress, unreported
 from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.session.programs import unavailable
-from canary.verify.inspection import Inspection, VerifyOptions
+from canary.verify.inspection import Inspection, VerifyOptions, is_offline
 from canary.verify.preparing import SCOPES, Confirm, Preparation, only_imports
 from canary.verify.recording import found_cases, not_yet_in, with_cases
 from canary.verify.reports import CaseReport
@@ -36,7 +36,7 @@ def test(
     assume_trusted: bool = False,
     hook_timeout: float = HOOK_LIMIT_SECONDS,
     sandbox: bool = True,
-    offline: bool = False,
+    offline: bool | None = None,
     strict: bool = False,
     show: bool = False,
     record: bool = False,
@@ -48,14 +48,19 @@ def test(
     `select` is a part of the names to play, in any case of letters, or a test of a name.
     `record` first adds a case for each trigger of the hooks that work.
     """
-    options = VerifyOptions(SCOPES, assume_trusted, hook_timeout, sandbox, offline, show)
-    prepared = Preparation(harnesses, project, plugins, options)
-    playing = _Playing(prepared, select, strict, confirm, progress)
-    if not record:
-        return playing.cases_in(list(map(Path, cases)))
-    if len(cases) > 1 or select:
+    offline = is_offline(offline, sandbox=sandbox)
+    if record and (len(cases) > 1 or select):
         raise UsageError("--record writes to one file, and cannot go with -k.")
-    return playing.record(Path(cases[0]) if cases else prepared.root / FILE)
+    # What it records was made up by the search, and must not reach anything real.
+    was_online, offline = record and not offline, offline or (record and sandbox)
+    options = VerifyOptions(SCOPES, assume_trusted, hook_timeout, sandbox, offline, show)
+    with Preparation(harnesses, project, plugins, options) as prepared:
+        playing = _Playing(prepared, select, strict, confirm, progress)
+        if not record:
+            return playing.cases_in(list(map(Path, cases)))
+        report = playing.record(Path(cases[0]) if cases else prepared.root / FILE)
+    report.notes += ["--record plays every case offline."] * (was_online and sandbox)
+    return report
 
 
 @dataclass
@@ -77,13 +82,10 @@ class _Playing:
         if not (found or known) and (absent := [*prepared.failures, *_without_a_harness(asked)]):
             return CaseReport(absent, extra={"recorded": 0})
         try:
+            if not options.sandbox and any(each.to_run for each in found):
+                why = "--record searches, which needs a sandbox."
+                raise Unavailable(Reason.NO_SANDBOX, why, "Leave out --no-sandbox.")
             prepared.confine([each for each in found if each.to_run], self.confirm)
-            if why := next(
-                (e.sandbox.why_none for e in found if e.to_run and e.sandbox.kind == "none"), None
-            ):
-                raise Unavailable(
-                    Reason.NO_SANDBOX, "--record searches, which needs a sandbox.", why
-                )
             faulty = sum(
                 f.extra.get("proof") == "failed" for e in found for f in e.carry_out(self.progress)
             )

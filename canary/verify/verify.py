@@ -12,7 +12,7 @@ from canary.core.reasons import Reason
 from canary.session.parallel import Progress, unreported
 from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.session.programs import unavailable
-from canary.verify.inspection import Inspection, VerifyOptions
+from canary.verify.inspection import Inspection, VerifyOptions, is_offline
 from canary.verify.preparing import SCOPES, Confirm, Preparation, in_use, only_imports
 from canary.verify.reports import VerifyReport
 
@@ -27,7 +27,7 @@ def verify(
     as_if: str | Sequence[str] | None = None,
     hook_timeout: float = HOOK_LIMIT_SECONDS,
     sandbox: bool = True,
-    offline: bool = False,
+    offline: bool | None = None,
     strict: bool = False,
     show: bool = False,
     search: bool = True,
@@ -38,6 +38,7 @@ def verify(
     commands = list(dict.fromkeys([as_if] if isinstance(as_if, str) else as_if or ()))
     if not all(map(str.strip, commands)):
         raise UsageError("--as-if needs a command.")
+    offline = is_offline(offline, sandbox=sandbox)
     options = VerifyOptions(
         tuple(scopes) or SCOPES, assume_trusted, hook_timeout, sandbox, offline, show, search
     )
@@ -55,13 +56,14 @@ def verify(
         report.extra = prepared.confine(running, confirm)
     except Unavailable as error:
         return VerifyReport([unavailable(None, error)])
-    for each in inspections + elsewhere:
-        try:
-            results = each.play_cases(progress, recorded=each in inspections)
-            report.findings += each.carry_out(progress) if each in inspections else []
-            report.add_cases(results)
-        except Unavailable as error:
-            report.findings.append(unavailable(each.setup.harness, error))
+    with prepared:
+        for each in inspections + elsewhere:
+            try:
+                results = each.play_cases(progress, recorded=each in inspections)
+                report.findings += each.carry_out(progress) if each in inspections else []
+                report.add_cases(results)
+            except Unavailable as error:
+                report.findings.append(unavailable(each.setup.harness, error))
     finish(report, prepared, inspections)
     return report
 

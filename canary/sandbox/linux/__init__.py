@@ -1,0 +1,1 @@
+"""Has the kernel hold a program's system calls until canary has looked at them."""
