@@ -119,10 +119,10 @@ def test_parallel_hooks_lose_no_record():
 
 
 @pytest.mark.parametrize("kind", ["state", "cache", "config"])
-@pytest.mark.parametrize("moved", [False, True])
-def test_folders_are_those_of_platformdirs(kind, moved, monkeypatch, tmp_path):
-    if moved:
-        monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", str(tmp_path))
+@pytest.mark.parametrize("moved", [None, "", "/elsewhere", "relative/folder", "~/folder"])
+def test_folders_are_those_of_platformdirs(kind, moved, monkeypatch):
+    if moved is not None:
+        monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", moved)
     assert user_folder(kind) == getattr(platformdirs, f"user_{kind}_dir")(APP, appauthor=False)
 
 

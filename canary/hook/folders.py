@@ -19,7 +19,8 @@ def user_folder(kind: str) -> str:
         return os.path.join(os.path.normpath(local), APP, *["Cache"] * (kind == "cache"))
     base = os.environ.get(f"XDG_{kind.upper()}_HOME", "").strip()
     defaults = _MACOS_DEFAULTS if sys.platform == "darwin" else _XDG_DEFAULTS
-    return os.path.join(base or os.path.expanduser(defaults[kind]), APP)
+    # The XDG specification calls a relative path invalid. It would lead into the project.
+    return os.path.join(base if os.path.isabs(base) else os.path.expanduser(defaults[kind]), APP)
 
 
 def shipped(name: str) -> str:
