@@ -36,7 +36,7 @@ class Launch:
         self.view = View(box)
         self.inherited: dict[str, str] = {}  # variables for the harness to hand on to hooks
         self.proxy: dict[str, str] = {}  # its variables, in the place of the one that refuses
-        self.path = box.env.get("PATH", "")
+        self.path = program.search_path(box.env.get("PATH", ""))
         self.marks_folder: Path | None = None  # if calls are to leave their marks elsewhere
         self.named_files: set[Path] = set()  # by the calls so far
         self.own_files: list[str] = []  # what canary put in the project for a call to work on

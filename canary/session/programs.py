@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from canary.base.errors import Unavailable, UsageError
@@ -13,12 +13,10 @@ from canary.core.reasons import Reason
 from canary.registry.harness import Harness
 from canary.registry.launching import LaunchTables, Option
 from canary.registry.lookup import Registry, on_path
-from canary.sandbox import process
-from canary.sandbox.scratch import scratch
-from canary.session import releases
+from canary.session import releases, shims
 from canary.session.cache import cache_folder
 from canary.session.parallel import Progress, unreported
-from canary.session.recipe import recipe
+from canary.session.version_flag import ask_version
 
 
 @dataclass(frozen=True)
@@ -33,10 +31,15 @@ class Program:
     launch: LaunchTables
     path: Path
     version: str
+    interpreters: dict[str, str] = field(default_factory=dict)  # real folders, by folder of shims
 
     @property
     def label(self) -> str:
         return f"{self.harness.name} {self.version}"
+
+    def search_path(self, usual: str) -> str:
+        """A PATH on which it finds its interpreter in any home."""
+        return shims.ahead_of_shims(usual, self.interpreters)
 
     def option(self, name: str) -> list[Option]:
         """The parts of a launch option that hold for this release. None, if it lacks the option."""
@@ -77,24 +80,23 @@ def resolve(target: Target, progress: Progress = unreported) -> Program:
         raise Unavailable("cannot-drive", f"canary has no way to launch {harness.name}.", instead)
     if target.release:
         version, path = releases.fetch(harness, target.release, progress)
-        return Program(harness, harness.launch, path, version)
+        return Program(harness, harness.launch, path, version, shims.interpreter_folders(path))
     if (installed := on_path(harness)) is None:
         fix = f"Fetch a release instead: canary probe {harness.id}@latest" if harness.npm else None
         raise Unavailable("not-installed", f"{harness.name} is not on PATH.", fix)
-    return Program(harness, harness.launch, installed, _version(harness.launch, installed))
+    path = shims.behind(installed)
+    interpreters = shims.interpreter_folders(path)
+    version = _version(harness.launch, path, interpreters)
+    return Program(harness, harness.launch, path, version, interpreters)
 
 
-def _version(launch: LaunchTables, path: Path) -> str:
-    with scratch() as box:
-        values = {"home": str(box.home), "url": box.proxy}
-        values |= dict.fromkeys(("tmp", "start_up"), str(box.tmp))
-        env = box.env | recipe([launch], values).env
-        outcome = process.run([str(path), "--version"], box.project, env, process.deadline())
+def _version(launch: LaunchTables, path: Path, interpreters: dict[str, str]) -> str:
+    outcome = ask_version(launch, path, interpreters)
     stated = re.search(VERSION_PATTERN, outcome.stdout + outcome.stderr)
     if outcome.status == 0 and stated:
         return stated[0].rstrip(".")
     message = f"{path} gave no version in a throwaway home. It {outcome.account}"
-    fix = "If it is a version manager's shim, fetch a release instead, as HARNESS@latest."
+    fix = "If it is a wrapper that needs your home, put the program that it runs first on PATH."
     raise Unavailable("launch-failed", message, fix)
 
 
