@@ -2,10 +2,8 @@
 
 import json
 import os
-import platform
 import re
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,9 +17,12 @@ from canary.registry.launching import Npm
 from canary.sandbox import process
 from canary.session.cache import cache_folder, mark_as_release, scratch_folder
 from canary.session.parallel import Progress, unreported
+from canary.session.shims import interpreter_folders
+from canary.session.version_flag import ask_version
 
 _FETCH_SECONDS = 900
-_ARCHITECTURES = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}
+# A shell gives these for a program that it cannot start, and so does a placeholder.
+_CANNOT_START = (126, 127)
 _UNPACK = (
     "const fs = require('fs'), [from, to] = process.argv.slice(1);"
     "fs.writeFileSync(to, require('zlib').brotliDecompressSync(fs.readFileSync(from)));"
@@ -47,9 +48,11 @@ def fetch(harness: Harness, release: str, progress: Progress = unreported) -> tu
             staged.mkdir()
             # Install scripts stay off: they may write anywhere.
             arguments = ["install", "--ignore-scripts", "--no-audit", "--no-fund"]
+            # The program is in an optional package, which the person's settings may leave out.
+            arguments.append("--include=optional")
             _npm([*arguments, "--prefix", str(staged), f"{npm.package}@{version}"], scratch)
             _unpack(npm, staged, scratch)
-            _program(npm, staged, version)
+            _keep_what_runs(harness, staged, version)
             mark_as_release(staged)
             folder.parent.mkdir(exist_ok=True)
             try:
@@ -114,17 +117,23 @@ def _scratch() -> Iterator[Path]:
         raise Unavailable(Reason.FETCH_FAILED, message, "CANARY_CACHE moves the cache.") from error
 
 
+def _matches(folder: Path, name: str) -> list[Path]:
+    """npm chooses the platform's package by Node's system, processor and libc, so any one counts.
+
+    The plain build comes before variants such as `-musl`.
+    """
+    found = (folder / "node_modules").glob(fill(name, {"os": "*", "arch": "*"}))
+    return sorted(filter(Path.is_file, found), key=lambda path: (len(str(path)), path))
+
+
 def _candidates(npm: Npm, folder: Path) -> list[Path]:
-    machine = platform.machine().lower()
-    values = {"os": sys.platform, "arch": _ARCHITECTURES.get(machine, machine)}
-    return [folder / "node_modules" / fill(name, values) for name in npm.programs]
+    return [path for name in npm.programs for path in _matches(folder, name)]
 
 
 def _unpack(npm: Npm, folder: Path, scratch: Path) -> None:
     """Does what the skipped install script would: unpacks a Brotli-packed program."""
-    for path in _candidates(npm, folder):
-        packed = path.with_name(f"{path.name}.br")
-        if packed.is_file() and not path.exists():
+    for packed in (path for name in npm.programs for path in _matches(folder, f"{name}.br")):
+        if not (path := packed.with_suffix("")).exists():
             command = ["node", "-e", _UNPACK, str(packed), str(path)]
             outcome = process.run(command, scratch, dict(os.environ), _FETCH_SECONDS)
             if outcome.status != 0:
@@ -132,13 +141,50 @@ def _unpack(npm: Npm, folder: Path, scratch: Path) -> None:
                     Reason.FETCH_FAILED, f"Unpacking {packed.name}, node {outcome.account}"
                 )
             packed.unlink()
-        if path.is_file():
-            path.chmod(0o755)
+    for path in _candidates(npm, folder):
+        path.chmod(0o755)
+
+
+def _keep_what_runs(harness: Harness, folder: Path, version: str) -> None:
+    """Leaves a program that runs here as the first candidate, or raises Unavailable.
+
+    npm may install builds for several systems. With none, it still installs a placeholder.
+    """
+    npm = _package(harness)
+    candidates, why = _candidates(npm, folder), ""
+    for number, path in enumerate(candidates):
+        try:
+            outcome = ask_version(harness.launch, path, interpreter_folders(path))
+        except Unavailable:
+            why = why or f" The system cannot start {path.relative_to(folder)}."
+            continue
+        # A release that is whole may still fail, as on an old Node. Its launch will say so.
+        whole = len(candidates) == 1 and not _lacks_its_platform(npm, folder)
+        if outcome.status == 0 or (whole and outcome.status not in _CANNOT_START):
+            for passed_over in candidates[:number]:
+                passed_over.unlink()
+            return
+        why = why or f" {path.relative_to(folder)} {outcome.account}"
+    raise _no_program(npm, version, why)
+
+
+def _lacks_its_platform(npm: Npm, folder: Path) -> bool:
+    """The platforms' packages are optional, so npm succeeds though it installed none of them."""
+    modules = folder / "node_modules"
+    try:
+        manifest = json.loads((modules / npm.package / "package.json").read_bytes())
+    except (OSError, ValueError):
+        return False
+    optional = manifest.get("optionalDependencies") or {}
+    return bool(optional) and not any((modules / name).is_dir() for name in optional)
 
 
 def _program(npm: Npm, folder: Path, version: str) -> Path:
-    if found := next((path for path in _candidates(npm, folder) if path.is_file()), None):
-        return found
-    raise Unavailable(
-        Reason.FETCH_FAILED, f"{npm.package}@{version} has no program for this system."
-    )
+    if candidates := _candidates(npm, folder):
+        return candidates[0]
+    raise _no_program(npm, version)
+
+
+def _no_program(npm: Npm, version: str, why: str = "") -> Unavailable:
+    message = f"{npm.package}@{version} has no program for this system.{why}"
+    return Unavailable(Reason.FETCH_FAILED, message)
