@@ -141,5 +141,5 @@ def test_junit_and_pytest_hide_a_secret_of_the_case(project):
     cases = executable(project / "cases.toml", f'[[case]]\nenv = {{ A = "{VALUE}" }}\n')
     extra = {"case": "one", "passed": False, "file": str(cases), "line": 1}
     finding = found(Reason.NOT_STOPPED, f"It said {VALUE}.", extra=extra)
-    for text in (junit(Report([finding])).decode(), in_words(finding)):
+    for text in (junit(Report([finding]), 1.0).decode(), in_words(finding)):
         assert "It said ***." in text and VALUE not in text

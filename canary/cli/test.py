@@ -1,3 +1,4 @@
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,9 +38,10 @@ def command(yes: bool, junit_file: Path | None, as_json: bool, **rest: Any) -> i
     Example:
       canary test -k 'force push' --show
     """
+    started = time.monotonic()
     with showing_progress() as progress:
         report = test(confirm=running.asking(yes=yes), progress=progress, **rest)
     status = publishing.publish(report, as_json, partial(show_cases, in_full=rest["show"]), None)
     if junit_file:
-        write_whole(junit_file, junit(report))
+        write_whole(junit_file, junit(report, time.monotonic() - started))
     return status

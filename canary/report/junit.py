@@ -21,17 +21,20 @@ def _in_words(finding: Finding) -> str:
     return printable("\n".join(filter(None, [finding.detail, *account(finding), finding.fix])))
 
 
-def junit(report: Report) -> bytes:
+def junit(report: Report, seconds: float) -> bytes:
+    """Cases share launches, so only the whole run has a time. Some readers need one everywhere."""
     report = without_secrets(report, secrets_around(Path(), report.findings))
     top = ElementTree.Element("testsuites", _counts(report.findings), name="canary")
+    top.set("time", f"{seconds:.3f}")
     for release in dict.fromkeys(map(release_of, report.findings)):
         own = [each for each in report.findings if release_of(each) == release]
         suite = ElementTree.SubElement(top, "testsuite", _counts(own), name=release or "canary")
+        suite.set("time", "0")
         for finding in own:
             facts = {"name": finding.extra.get("case", finding.reason), "classname": release}
             facts |= {key: finding.extra[key] for key in ("file", "line") if key in finding.extra}
             case = ElementTree.SubElement(
-                suite, "testcase", {k: printable(str(v)) for k, v in facts.items()}
+                suite, "testcase", {k: printable(str(v)) for k, v in facts.items()}, time="0"
             )
             if tag := _TAGS.get(result_of(finding)):
                 text = _in_words(finding)
