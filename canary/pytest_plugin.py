@@ -1,56 +1,53 @@
-"""Collects a project's cases as pytest items. Every pytest run loads this, so it loads little."""
+"""Collects a project's cases as pytest items. pytest_hook_canary loads this when it is asked to."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
-if TYPE_CHECKING:
-    from canary.core.findings import Finding
-
-_FILE = ".canary.toml"
-
-
-def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("canary", "cases for the hooks of coding agents")
-    group.addoption("--canary", action="store_true", help=f"Run the cases in {_FILE} too.")
-    group.addoption(
-        "--canary-harness",
-        action="append",
-        default=[],
-        metavar="HARNESS[@VERSION]",
-        help="Run them on this one, not on each that has hooks here. Repeatable.",
-    )
-    group.addoption("--canary-assume-trusted", action="store_true", help="Set approval aside.")
+from canary import api
+from canary.base.errors import CanaryError
+from canary.cases.reading import read_cases
+from canary.core.findings import Finding
+from canary.hook.folders import project_root
+from canary.registry.lookup import Registry
+from canary.report.cases import release_of, result_of
+from canary.report.junit import in_words
 
 
-def pytest_configure(config: pytest.Config) -> None:
-    """The file lies at the top of the project, which `testpaths` may leave out."""
-    if config.getoption("canary") and config.args_source != pytest.Config.ArgsSource.ARGS:
-        from canary.hook.folders import project_root
+@dataclass(frozen=True, eq=False)
+class CasesPlugin:
+    file_name: str
+    everywhere: bool  # Otherwise only the files that the run names are collected.
+    harnesses: list[str]
+    assume_trusted: bool
+    online: bool
 
-        if not (path := Path(project_root(str(config.rootpath)), _FILE)).is_file():
-            raise pytest.UsageError(f"--canary needs {path}, which is not there.")
-        config.args.append(str(path))
+    def pytest_configure(self, config: pytest.Config) -> None:
+        """The file lies at the top of the project, which `testpaths` may leave out."""
+        if self.everywhere and not (config.option.help or config.option.file_or_dir):
+            if not (path := Path(project_root(str(config.rootpath)), self.file_name)).is_file():
+                raise pytest.UsageError(f"--canary needs {path}, which is not there.")
+            config.args.append(str(path))
 
-
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
-    if not file_path.name.endswith(_FILE):
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+        if file_path.name.endswith(self.file_name) and (
+            self.everywhere or parent.session.isinitpath(file_path)
+        ):
+            return CasesFile.from_parent(parent, path=file_path, plugin=self)
         return None
-    asked = parent.config.getoption("canary") or parent.session.isinitpath(file_path)
-    return CasesFile.from_parent(parent, path=file_path) if asked else None
 
 
 class CasesFile(pytest.File):
-    def collect(self) -> Iterator[pytest.Item]:
-        from canary.base.errors import CanaryError
-        from canary.cases.reading import read_cases
-        from canary.hook.folders import project_root
-        from canary.registry.lookup import Registry
-
+    def __init__(self, *, plugin: CasesPlugin, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._plugin = plugin
         self._root = Path(project_root(str(self.path.parent)))
+
+    def collect(self) -> Iterator[pytest.Item]:
         try:
             cases = read_cases(self._root, [self.path], Registry())
         except CanaryError as error:
@@ -59,25 +56,21 @@ class CasesFile(pytest.File):
             yield CaseItem.from_parent(self, name=name)
 
     @cached_property
-    def findings(self) -> "list[Finding]":
+    def findings(self) -> list[Finding]:
         """The selected cases are played at once, which is far quicker than one by one."""
-        from canary.api import test
-
         chosen = {item.name for item in self.session.items if item.parent is self}
-        return test(
-            self.config.getoption("canary_harness"),
+        return api.test(
+            self._plugin.harnesses,
             project=self._root,
             cases=[self.path],
             select=chosen.__contains__,
-            assume_trusted=self.config.getoption("canary_assume_trusted"),
+            assume_trusted=self._plugin.assume_trusted,
+            offline=not self._plugin.online,
         ).findings
 
 
 class CaseItem(pytest.Item):
     def runtest(self) -> None:
-        from canary.report.cases import release_of, result_of
-        from canary.report.junit import in_words
-
         assert isinstance(self.parent, CasesFile)
         # A finding about no case says why a harness could not be run.
         own = [f for f in self.parent.findings if f.extra.get("case", self.name) == self.name]

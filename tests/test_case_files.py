@@ -1,7 +1,6 @@
 """Reading cases, and `canary test` where no harness runs. The files are constructed."""
 
-import subprocess
-import sys
+import time
 from xml.etree import ElementTree
 
 import pytest
@@ -99,6 +98,14 @@ def test_a_case_is_never_passed_with_no_harness(example, project):
     assert "\x1b" not in canary("test").stdout
 
 
+def test_junit_has_the_time_of_the_run_and_a_number_everywhere(example, project):
+    started = time.monotonic()
+    canary("test", "--junit", "out.xml")
+    suites = ElementTree.parse(project / "out.xml").getroot()
+    assert 0 < float(suites.get("time")) < time.monotonic() - started
+    assert {each.get("time") for each in suites.findall("*") + suites.findall("*/*")} == {"0"}
+
+
 @pytest.mark.parametrize("flags", [["-k", "no such name"], ["--cases", "empty.toml"]])
 def test_running_no_case_is_no_pass(flags, example, project):
     (project / "empty.toml").touch()
@@ -108,17 +115,3 @@ def test_running_no_case_is_no_pass(flags, example, project):
 
 def test_k_selects_by_a_part_of_the_name(example):
     assert len(report("test", "-k", "FORCE pushes")[1]["findings"]) == 2
-
-
-def pytest_in(project, *arguments):
-    command = [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload"]
-    command += ["-p", "canary.pytest_plugin", *arguments]
-    return subprocess.run(command, cwd=project, capture_output=True, text=True).stdout
-
-
-def test_the_pytest_plugin_is_idle_until_it_is_asked(example, project):
-    loaded = "[m for m in sys.modules if m.startswith('canary.')] == ['canary.pytest_plugin']"
-    (project / "test_own.py").write_text(f"import sys\n\ndef test_own():\n    assert {loaded}\n")
-    assert "1 passed in" in pytest_in(project)
-    assert "1 deselected" in pytest_in(project, "--canary", "-k", "not test_own")
-    assert "8 skipped" in pytest_in(project, ".canary.toml")

@@ -9,7 +9,7 @@ import pytest
 from canary import api
 from tests.cases import git
 from tests.support import ROOT, canary, executable, report, thorough
-from tests.test_case_files import pytest_in
+from tests.test_pytest_plugin import pytest_in
 from tests.verifying import configure, context
 
 pytestmark = pytest.mark.live
