@@ -4,11 +4,15 @@ BIN := $(abspath $(VENV))/bin
 # Releases that the tests fetch stay in the checkout, apart from your own cache.
 TOOLS ?= $(CURDIR)/.tools
 WITH_TOOLS := CANARY_CACHE="$(TOOLS)/cache" PATH="$(TOOLS)/node/bin:$$PATH"
+UV := "$(BIN)/uv" --quiet
+LOWEST := .tools/lowest
+OLD_PYTESTS := .tools/pytest-6.2.5/pytest .tools/pytest-7.0.1/pytest
+FAST_TESTS := -m pytest --numprocesses 3 --dist worksteal -m 'not live' --ignore tests/live
 
 # Without bytecode, each worker compiles every module and test again, on every run.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: package bench demo test test-fast test-live test-thorough lint record harnesses docs pictures
+.PHONY: package bench demo test test-fast test-lowest test-live test-thorough lint record harnesses docs pictures
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -16,6 +20,18 @@ $(VENV)/installed: pyproject.toml
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check 'pip>=25.2'
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
+
+# The linters stay out, since they need later releases of what canary needs too.
+$(LOWEST)/installed: $(VENV)/installed
+	$(UV) venv --clear --python "$(BIN)/python" $(LOWEST)
+	$(UV) pip compile pyproject.toml --python $(LOWEST) --resolution lowest-direct --no-deps \
+		--only-binary :all: --output-file $(LOWEST)/pins.txt
+	$(UV) pip install --python $(LOWEST) --constraints $(LOWEST)/pins.txt --editable '.[test]'
+	touch $@
+
+# Every pytest in a person's environment loads canary's plugin, however old it is.
+.tools/pytest-%/pytest: | $(VENV)/installed
+	$(UV) pip install --python "$(BIN)/python" --target $(@D) pytest==$*
 
 demo: $(VENV)/installed
 	@if command -v npm >/dev/null; then \
@@ -28,11 +44,14 @@ demo: $(VENV)/installed
 harnesses: $(VENV)/installed
 	$(WITH_TOOLS) "$(BIN)/python" -m tools.fetch
 
-test: harnesses
+test: harnesses $(OLD_PYTESTS)
 	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m 'not thorough'
 
-test-fast: $(VENV)/installed
-	"$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m 'not live' --ignore tests/live
+test-fast: $(VENV)/installed $(OLD_PYTESTS)
+	"$(BIN)/python" $(FAST_TESTS)
+
+test-lowest: $(LOWEST)/installed $(OLD_PYTESTS)
+	tools/isolated "$(CURDIR)/$(LOWEST)/bin/python" $(FAST_TESTS)
 
 test-live: harnesses
 	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m 'live and not thorough'

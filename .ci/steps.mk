@@ -2,7 +2,7 @@
 include Makefile
 
 .PHONY: ready debian table first-harness wheel
-ready: debian lint table harnesses wheel
+ready: debian lint table harnesses wheel $(LOWEST)/installed $(OLD_PYTESTS)
 
 debian:
 	.ci/install bwrap:bubblewrap git:git jq:jq ip:iproute2 unshare:util-linux ps:procps \

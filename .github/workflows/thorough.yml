@@ -24,5 +24,5 @@ jobs:
           node-version: "22"
       # The sandbox needs user namespaces, which Ubuntu's runners forbid.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: sudo apt-get install -y bubblewrap jq
+      - run: sudo apt-get update && sudo apt-get install -y bubblewrap jq
       - run: make test-thorough
