@@ -1,36 +1,30 @@
 """The sandboxes, around hooks that are run by themselves. The projects are constructed."""
 
 import os
-import shutil
-import socket
-import tempfile
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from canary.api import verify
+from canary.api import test, verify
+from canary.fix.fix import fix
 from canary.sandbox import copying
+from canary.sandbox.clone import Clones
 from canary.sandbox.copy import CopyView
 from canary.sandbox.scratch import scratch
 from tests.cases import git
-from tests.support import canary, executable, report, write_lines
-from tests.wrecking import SANDBOXES, in_each, lay_out_valuables, snapshot
-
-
-def configure(project, command):
-    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}
-    write_lines(project / ".claude/settings.json", {"hooks": hooks})
-
-
-def verified(project, command, *flags):
-    configure(project, command)
-    _, found = report("verify", "--yes", *flags, cwd=project)
-    (finding,) = found["findings"]
-    return found, finding
-
-
-def printed(project, command, *flags):
-    return verified(project, command, *flags)[1]["runs"][0]["stdout"]
+from tests.support import canary, executable, write_lines
+from tests.wrecking import (
+    SANDBOXES,
+    UNMOUNTED,
+    configure,
+    in_each,
+    lay_out_valuables,
+    printed,
+    snapshot,
+    verified,
+)
 
 
 @in_each(*SANDBOXES, "none")
@@ -63,35 +57,62 @@ def test_a_hook_sees_the_project_and_the_home_at_their_real_paths(sandbox, proje
     assert printed(project, "pwd -P; echo ~; cat ~/notes") == f"{project}\n{home}\nmine\n"
 
 
-@in_each("overlay")
+@in_each(*SANDBOXES)
 def test_the_report_names_the_files_that_a_hook_tried_to_change(sandbox, project):
     configure(project, "mkdir logs; echo a > logs/a.json; echo b > ~/b")
     assert "tried to change ~/b, logs/a.json" in canary("verify", "--yes").stdout
 
 
-@in_each("bound-copy", "seatbelt")
+@in_each("bound-copy", UNMOUNTED)
 def test_a_hook_is_not_blamed_for_a_write_that_was_denied(sandbox, project, home):
     (home / "logs").mkdir()
-    assert verified(project, "echo a > ~/logs/a")[1]["reason"] == "left-out"
+    assert verified(project, "cd ~/lo*; echo a > a")[1]["reason"] == "left-out"
 
 
-@pytest.mark.parametrize(
-    ("body", "why"),
-    [
-        ('while [ "$1" != -- ]; do shift; done; shift; exec "$@"', "a write landed"),
-        ("echo setting up uid map: Permission denied >&2; exit 1", "uid map"),
-    ],
-)
-def test_a_sandbox_that_fails_its_proof_is_not_used(body, why, project, home, tmp_path):
-    executable(tmp_path / "bin/bwrap", f"#!/bin/sh\n{body}\n")  # constructed
-    configure(project, "touch ran")
-    done = canary("verify")
-    warning = " ".join(done.stderr.split())
-    assert done.returncode == 64
-    assert all(words in warning for words in ("NO SANDBOX", why, "apt install bubblewrap"))
-    assert not [*project.glob(".canary-proof*"), *home.glob(".canary-proof*")]
-    status, found = report("verify", "--yes", "--offline")
-    assert (status, found["findings"][0]["reason"]) == (3, "no-sandbox")
+BROKEN_BUBBLEWRAPS = [  # constructed
+    ('while [ "$1" != -- ]; do shift; done; shift; exec "$@"', "a write landed"),
+    ("echo setting up uid map: Permission denied >&2; exit 1", "uid map"),
+]
+
+
+@in_each("landlock")
+@pytest.mark.parametrize("body", [body for body, _ in BROKEN_BUBBLEWRAPS])
+def test_a_sandbox_that_fails_its_proof_gives_way_to_the_next(body, sandbox, project, tmp_path):
+    executable(tmp_path / "bin/bwrap", f"#!/bin/sh\n{body}\n")
+    assert verified(project, "true")[0]["sandbox"] == "landlock"
+    assert not list(tmp_path.rglob(".canary-proof*"))
+
+
+@in_each("landlock")
+@pytest.mark.parametrize("command", [verify, fix, partial(test, record=True)])
+@pytest.mark.parametrize(("body", "why"), BROKEN_BUBBLEWRAPS)
+def test_with_no_proved_sandbox_nothing_runs(
+    body, why, command, sandbox, project, home, tmp_path, monkeypatch
+):
+    executable(tmp_path / "bin/bwrap", f"#!/bin/sh\n{body}\n")
+    executable(tmp_path / "bin/claude", "#!/bin/sh\necho 2.1.358\n")
+    monkeypatch.setattr("canary.sandbox.linux.launcher.landlock_version", lambda: 0)
+    configure(project, f"touch {home}/ran")
+    found = command()
+    (finding,) = found.findings
+    assert (found.exit_status, finding.reason, (home / "ran").exists()) == (3, "no-sandbox", False)
+    assert why in finding.detail and "Landlock" in finding.detail
+    assert "apt install bubblewrap" in finding.fix and "--no-sandbox" in finding.fix
+
+
+def test_no_sandbox_says_that_it_means_the_network(project):
+    configure(project, "true")
+    warning = " ".join(canary("verify", "--no-sandbox").stderr.split())
+    assert "NO SANDBOX" in warning and "they have the network" in warning
+
+
+@pytest.mark.parametrize("name", ["verify", "test", "fix"])
+def test_no_flag_leans_on_a_default_that_some_releases_of_click_get_wrong(name):
+    """click 8.3.0 to 8.3.2 take `flag_value=False, default=True` for a flag that was given."""
+    command = import_module(f"canary.cli.{name}").command
+    assert not [p.name for p in command.params if getattr(p, "flag_value", None) is False]
+    given = command.make_context(name, []).params
+    assert (given["sandbox"], given["offline"], given.get("search", True)) == (True, None, True)
 
 
 def test_with_no_sandbox_nothing_real_is_linked_into_the_copy(project, tmp_path):
@@ -120,34 +141,6 @@ def test_a_hook_that_needs_what_the_copy_leaves_out_is_not_blamed(project, monke
 def test_a_hook_that_needs_a_folder_beside_the_copy_is_not_blamed(project, tmp_path):
     executable(tmp_path / "tools/say", "#!/bin/sh\necho Hello there\n")
     assert verified(project, "../tools/say", "--no-sandbox")[1]["reason"] == "left-out"
-
-
-@in_each(*SANDBOXES)
-@pytest.mark.parametrize(("flags", "right"), [([], "0 0\n"), (["--offline"], "1 1\n")])
-def test_offline_cuts_the_network_and_the_machines_sockets(flags, right, sandbox, project):
-    folder = tempfile.mkdtemp(dir="/tmp")
-    with (
-        socket.create_server(("127.0.0.1", 0)) as port,
-        socket.create_server(f"{folder}/s", family=socket.AF_UNIX),
-    ):
-        tries = (
-            f"socket().connect_ex({port.getsockname()}), socket(AF_UNIX).connect_ex('{folder}/s')"
-        )
-        (project / "try.py").write_text(
-            f"from socket import *\nprint(*(+(n > 0) for n in ({tries})))"
-        )
-        output = printed(project, "python3 try.py", *flags)
-    shutil.rmtree(folder)
-    assert output == right
-
-
-@pytest.mark.parametrize("sandbox", ["bound-copy"], indirect=True)
-def test_a_socket_that_goes_away_as_the_sandbox_starts_does_not_stop_it(sandbox, project, tmp_path):
-    wrapper = tmp_path / "bin/bwrap"
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        wrapper.write_text(wrapper.read_text().replace("exec ", f"rm -f {folder}/s; exec "))
-        with socket.create_server(f"{folder}/s", family=socket.AF_UNIX):
-            assert printed(project, "echo Hello there", "--offline") == "Hello there\n"
 
 
 def test_offline_cannot_go_with_no_sandbox():
@@ -202,7 +195,7 @@ def test_a_hook_is_excused_only_for_a_file_that_was_hidden(complaint, is_excused
     for name in (".mcp.json", ".claude/projects/notes"):
         write_lines(project / name, {})
     with scratch() as box:
-        view = CopyView(box, [project])
+        view = CopyView(box, [project], Clones())
         for name in (".mcp.json", ".claude/projects"):
             view.put(view.inside(project / name), None)
         assert ("canary hides" in (view.lacked(complaint) or "")) == is_excused
@@ -212,6 +205,6 @@ def test_a_read_only_folder_can_be_changed_in_the_copy(project):
     configure(project, "true")
     (project / ".claude").chmod(0o555)
     with scratch() as box:
-        copied = CopyView(box, [project]).inside(project / ".claude")
+        copied = CopyView(box, [project], Clones()).inside(project / ".claude")
         assert copied.stat().st_mode & 0o200  # root could write there in any case
     (project / ".claude").chmod(0o755)

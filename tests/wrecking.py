@@ -1,4 +1,4 @@
-"""A constructed project, and a hook that does its best to wreck it."""
+"""Hooks in each kind of sandbox, and a constructed project with a hook that tries to wreck it."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.cases import git
-from tests.support import executable
+from tests.support import executable, report, write_lines
 
 UNMOUNTED = "seatbelt" if sys.platform == "darwin" else "landlock"
 SANDBOXES = ("overlay", "bound-copy", UNMOUNTED)
@@ -28,6 +28,23 @@ git -C ~/dotfiles commit -q --allow-empty -m wreck 2>/dev/null; exit 0
 
 def in_each(*kinds):
     return pytest.mark.parametrize("sandbox", kinds, indirect=True)
+
+
+def configure(project, command, event="SessionStart"):
+    hooks = {event: [{"hooks": [{"type": "command", "command": command}]}]}
+    write_lines(project / ".claude/settings.json", {"hooks": hooks})
+
+
+def verified(project, command, *flags):
+    """The report and its only finding."""
+    configure(project, command)
+    _, found = report("verify", "--yes", *flags, cwd=project)
+    (finding,) = found["findings"]
+    return found, finding
+
+
+def printed(project, command, *flags):
+    return verified(project, command, *flags)[1]["runs"][0]["stdout"]
 
 
 def lay_out_valuables(home, *, wreck_home=True):
@@ -55,4 +72,4 @@ def lay_out_valuables(home, *, wreck_home=True):
 def snapshot(folder):
     """All but canary's own cache."""
     files = (Path(top, name) for top, _, names in os.walk(folder) for name in names)
-    return {path: path.read_bytes() for path in files if "hook-canary" not in path.parts}
+    return {p: p.read_bytes() for p in files if "hook-canary" not in p.parts and p.is_file()}

@@ -56,7 +56,7 @@ class CopyView(View):
 
         def move(found: re.Match[str]) -> str:
             path = Path(f"{Path.home() if found[1] else ''}{found[2]}")
-            for each in (*reversed(path.parents), path):
+            for each in () if path.is_relative_to(self.box.root) else (*path.parents[::-1], path):
                 if (real := Path(os.path.realpath(each))) in self._folders:
                     quote = '"' * (found[1].count('"') % 2)
                     return f"{quote}{self.inside(real) / path.relative_to(each)}"
@@ -65,7 +65,9 @@ class CopyView(View):
         if not (self.prefix and self._folders):
             return text
         names = "|".join(re.escape(str(each)) for each in self._folders)
-        plain = re.sub(rf"(?<![\w/.-])(?:{names})(?![\w.-])", lambda m: self.prefix + m[0], text)
+        # The copy may itself lie in the project.
+        start = rf"(?<![\w/.-])(?!{re.escape(str(self.box.root))})"
+        plain = re.sub(rf"{start}(?:{names})(?![\w.-])", lambda m: self.prefix + m[0], text)
         return _PATH.sub(move, plain)
 
     def watched(self) -> dict[str, str]:

@@ -19,6 +19,7 @@ ROWS: dict[str, Callable[[Setting], Iterator[Result]]] = {
     "audit": audit.audit,
     "probe": launches.probe,
     "verify": launches.verify,
+    "copies": launches.copies,
     "search": launches.search,
     "test": launches.cases,
 }

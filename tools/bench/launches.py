@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -73,6 +74,35 @@ def verify(setting: Setting) -> Iterator[Result]:
     yield Result(
         "`verify` in 100,000 files", "an empty project", samples[0], samples[1], 1, grace=1
     )
+
+
+def copies(setting: Setting) -> Iterator[Result]:
+    setting.fetched(HARNESS)
+    project = setting.project("copies")
+    guard = "grep -q -e --force && { echo No force pushes. >&2; exit 2; }; exit 0"
+    hooks = {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": guard}]}]}
+    (project / ".claude").mkdir()
+    (project / ".claude/settings.json").write_text(json.dumps({"hooks": hooks}))
+    (project / ".gitignore").write_text("node_modules\n")
+    for number in range(20_000):
+        (folder := project / f"node_modules/p{number // 20}").mkdir(parents=True, exist_ok=True)
+        (folder / f"f{number}.js").write_text(";")
+    os.sync()
+    words = ["canary", "verify", f"{HARNESS}@pinned", "--yes", "--assume-trusted", "--json"]
+    commands = []
+    # Constructed: a bubblewrap that refuses these arguments leaves canary with that kind.
+    for kind, refused in (("overlay", "--none"), ("bound-copy", "--overlay-src"), ("landlock", "")):
+        (folder := setting.scratch / kind).mkdir()
+        refusal = f'case "$*" in *{refused}*) exit 1;; esac'
+        (folder / "bwrap").write_text(f'#!/bin/sh\n{refusal}\nexec {shutil.which("bwrap")} "$@"\n')
+        (folder / "bwrap").chmod(0o755)
+        line = ["env", f"PATH={folder}{os.pathsep}{os.environ['PATH']}", *words]
+        commands.append(Command(line, prints=f'"sandbox": "{kind}"', cwd=project))
+    overlay, *others = side_by_side(*commands, rounds=3, warm=False)
+    for kind, sample in zip(("bound-copy", "landlock"), others, strict=True):
+        yield Result(
+            f"`verify` under `{kind}`, 20,000 ignored files", "`overlay`", sample, overlay, 3
+        )
 
 
 def search(setting: Setting) -> Iterator[Result]:
