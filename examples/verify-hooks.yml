@@ -26,10 +26,6 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: "22"
-      # The sandbox. Ubuntu 24.04 restricts the user namespaces that it needs.
-      - run: |
-          sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap
-          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: python -m pip install "$CANARY_SOURCE"
       # Install here whatever your hooks need, and name your harnesses below.
       - run: canary verify claude-code@latest --yes --assume-trusted --strict

@@ -26,4 +26,4 @@ jobs:
           node-version: "22"
       - run: python -m pip install --editable '.[dev]'
       - run: python -m tools.fetch claude-code@pinned codex@pinned
-      - run: python -m pytest tests/test_sandbox.py tests/live/test_sandbox.py -k seatbelt
+      - run: python -m pytest tests -k seatbelt
