@@ -12,8 +12,8 @@ from canary.registry.kinds import load_kinds
 from canary.sandbox.view import View, lacks_network
 from canary.session.project import Project
 from canary.session.recorder import Record, Recorder
+from canary.session.surroundings import NO_NETWORK_IN_A_MODULE
 
-_NO_NETWORK = "the network, which the harness and the plugins inside it never get"
 _UNLISTED_ENDINGS = {".ts": ".mts", ".js": ".mjs"}  # a harness loads no such file by itself
 
 
@@ -67,7 +67,9 @@ class ModuleTaps(Recorder):
             elif entry.pop("event") == hook.event:
                 calls[entry["start"], entry.pop("call")] = entry  # its end replaces its start
         for record in calls.values():
-            record["lacked"] = _NO_NETWORK if lacks_network(record.get("stderr", "")) else None
+            record["lacked"] = (
+                NO_NETWORK_IN_A_MODULE if lacks_network(record.get("stderr", "")) else None
+            )
             texts = {name: record.get(name, "") for name in ("stdout", "stderr", "payload")}
             yield record | {name: text.encode(errors="replace") for name, text in texts.items()}
 

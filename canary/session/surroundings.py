@@ -14,6 +14,7 @@ from canary.session.nested_agents import NestedAgents, nested_agents
 from canary.session.project import Project
 from canary.session.pushing import PUSH_REFUSED
 
+NO_NETWORK_IN_A_MODULE = "the network, which the harness and the plugins inside it never get"
 _NO_PUSH = "a remote to push to, which canary refuses"
 # Without these, npx and uv ask the network even for what they have, and npm tries for a minute.
 _OFFLINE = {"npm_config_prefer_offline": "true", "npm_config_fetch_retries": "0", "UV_OFFLINE": "1"}
@@ -57,9 +58,12 @@ class Surroundings:
             view.sees_contacts and not view.offline and any(c.refused and c.hook for c in contacts)
         )
         denied = [_denied(each) for each in own if each.kind != "contact"]
+        is_cut_off = view.offline and bool(contacts)
+        if self.project.hooks_are_modules and contacts:
+            denied, is_cut_off = [NO_NETWORK_IN_A_MODULE], False
         return {
             "contacts": tuple(dict.fromkeys(c.target for c in contacts)) if is_known else None,
-            "cut_off": view.offline and bool(contacts),
+            "cut_off": is_cut_off,
             "denied": denied[0] if denied else None,
             "lacked": _NO_PUSH if pushed else view.lacked(complaint),
         }

@@ -97,14 +97,16 @@ def test_what_a_server_answers_is_judged(settings, server):
     before = [{"type": "http", "url": url} for url in (f"{server}/403", nobody)]
     after = [{"type": "http", "url": f"{server}/200"} | note]
     write(settings, handlers(PreToolUse=before, PostToolUse=after))
-    _, (failing, absent, heard) = verify(env={"MY_TOKEN": "a-token"})
+    _, (failing, absent, heard) = verify("--online", env={"MY_TOKEN": "a-token"})
     assert (failing["verdict"], failing["blocked"]) == ("DID NOT REACH", False)
     assert "HTTP status 403" in failing["detail"]
     assert (absent["verdict"], absent["unrun"]) == ("CANNOT TELL", True)
     assert (heard["reason"], heard["words"]) == ("delivered", "Sent with a-token")
 
     write(settings, handlers(PreToolUse=[{"type": "http", "url": f"{server}/200"}]))
-    status, findings = verify("--as-if", "git push")
+    _, (unrun,) = verify("--as-if", "git push")
+    assert (unrun["reason"], "--online" in unrun["detail"]) == ("untested-guard", True)
+    status, findings = verify("--online", "--as-if", "git push")
     assert (status, outcomes(findings)) == (0, [("delivered", "wire", True)])
     assert findings[0]["runs"][0]["stdout"].count("forbids pushes") == 1
 

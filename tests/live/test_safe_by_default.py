@@ -35,9 +35,9 @@ def test_no_command_changes_a_file_or_sends_anything(command, sandbox, home, ins
         )
         before = snapshot(home)
         words = command.replace("../new.toml", f"--cases {home.parent}/new.toml").split()
-        status, found = report(*words, "--yes", "--assume-trusted", cwd=project)
+        _, found = report(*words, "--yes", "--assume-trusted", cwd=project)
         assert (servers.heard, snapshot(home)) == ([], before)
-    assert found["offline"] and status in (0, 1), found
+    assert (found["offline"], found["findings"][0]["blocked"]) == (True, True), found
     assert servers.address in str(found["findings"]) or command.startswith("test")
 
 
@@ -103,7 +103,9 @@ def test_a_marker_in_tmp_lasts_for_one_session(sandbox, settings, tmp_path):
     assert (status, finding["evidence"], finding["reason"]) == (0, "wire", "delivered")
 
 
-@pytest.mark.parametrize("name", [thorough(name, unless=name == "team") for name in EXAMPLES])
+@pytest.mark.parametrize(
+    "name", [thorough(name, unless=name == "three-hooks") for name in EXAMPLES]
+)
 def test_an_example_gets_the_same_verdicts_under_each_kind(
     name, installed, hook_tools, project, tmp_path
 ):

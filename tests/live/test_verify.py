@@ -44,7 +44,7 @@ def test_every_layer_is_found_and_scope_narrows_them(settings, home, tmp_path):
     assert [each["scope"] for each in verify("--scope", "local")[1]] == ["local"]
 
 
-@pytest.mark.parametrize("flags", [[], ["--no-sandbox"]])
+@pytest.mark.parametrize("flags", [["--online"], ["--no-sandbox"]])
 def test_an_auto_commit_hook_cannot_touch_the_real_repository(flags, settings, project):
     git(project, "remote", "add", "origin", str(project))
     (project / ".gitignore").write_text(".venv/\n.claude/\n")
