@@ -65,6 +65,14 @@ def test_a_hook_finds_and_changes_its_notes_in_the_home(sandbox, project, home):
     assert (printed(project, command), snapshot(home)) == ("mine\nnew\n" * 2, before)
 
 
+@in_each("overlay", "bound-copy", "landlock")
+def test_a_program_can_write_in_a_cache_that_no_hook_names(sandbox, project, home):
+    executable(home / ".cache/tool/a/index", "old\n")
+    before = snapshot(home)
+    command = "for f in ~/.c*/t*/*/i*; do echo new >> $f; mv $f $f.2; cat $f.2; done"
+    assert (printed(project, command), snapshot(home)) == ("old\nnew\n", before)
+
+
 @in_each("bound-copy", UNMOUNTED)
 def test_a_key_that_a_guard_names_is_not_copied(sandbox, project, home):
     executable(home / ".ssh/id_rsa", "constructed").chmod(0o600)

@@ -1,11 +1,13 @@
 """A copy of the project, which an older bubblewrap mounts at the real path."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from canary.sandbox.bubblewrap import BubblewrapView
 from canary.sandbox.copy import ConfinedCopy
 from canary.sandbox.copying import under
+from canary.sandbox.linux.file_calls import CHANGES, copy_first, resolved
+from canary.sandbox.linux.supervisor import Rules
 from canary.sandbox.scratch import temporary_folders
 
 
@@ -29,6 +31,13 @@ class BoundCopyView(ConfinedCopy, BubblewrapView):
                 under(self.top, at).unlink()
             words += ["--bind", at, at]
         return list(map(str, [*words, "--ro-bind", "/", self._read_only(Path("/"))]))
+
+    def rules(self) -> Rules:
+        return dict.fromkeys(CHANGES, partial(copy_first, make_writable=self.make_writable))
+
+    def make_writable(self, path: Path, itself: bool) -> None:
+        if resolved(place := f"{self.top}{path}") != place:
+            super().make_writable(path, itself)
 
     @cached_property
     def _mirrored(self) -> list[Path]:

@@ -12,7 +12,7 @@ from typing import ClassVar
 from canary.sandbox import process
 from canary.sandbox.linux.connections import Connections
 from canary.sandbox.linux.lookups import NameServer
-from canary.sandbox.linux.supervisor import Supervisor
+from canary.sandbox.linux.supervisor import Rules, Supervisor
 from canary.sandbox.linux.syscalls import filter_refusing_sockets
 from canary.sandbox.view import DENIED_WRITES, View
 
@@ -38,6 +38,10 @@ class BubblewrapView(View):
         copy.write_bytes(content)
         copy.chmod(0o644)
 
+    def rules(self) -> Rules:
+        """For the system calls that it wants held, beside connections."""
+        return {}
+
     def sockets_need_a_mount(self, path: Path) -> bool:
         return False
 
@@ -57,7 +61,7 @@ class BubblewrapView(View):
         words += [*self._network, "--chdir", str(cwd), "--"]
         with NameServer() as names:
             supervisor = Supervisor(
-                Connections(self.attempts, self.services, self.offline, names).rules,
+                Connections(self.attempts, self.services, self.offline, names).rules | self.rules(),
                 wrapper=words,
                 services=self.services if self.offline else {},
                 otherwise=filter_refusing_sockets() if self.offline else b"",

@@ -65,7 +65,10 @@ class Sandbox:
         if self.kind == "none":
             return CopyView(box, folders, self.clones)
         if self.kind == "seatbelt":
-            return SeatbeltView(box, folders, self.clones, needs, offline=self.offline)
+            # No write can be held there, so the caches that a hook may write in are cloned whole.
+            return SeatbeltView(
+                box, [*folders, *needs.caches], self.clones, needs, offline=self.offline
+            )
         # Only Linux can load these.
         from canary.sandbox.bound_copy import BoundCopyView
         from canary.sandbox.landlock import LandlockView

@@ -17,8 +17,6 @@ from canary.sandbox.snapshot import Entries, Snapshot, entries_in
 from canary.sandbox.view import NOT_FOUND, View, remove
 
 _PATH = re.compile(r"""(?<![\w/.-])(~|"?\$HOME"?|"?\$\{HOME\}"?|)((?:/[^\s/'"`;|&<>():]+)+)""")
-# What a program fetches cannot be written among links, so online it starts with no cache.
-CACHES = (".cache/uv", ".cache/pip", ".npm", "Library/Caches/uv")
 
 
 class CopyView(View):
@@ -76,6 +74,12 @@ class CopyView(View):
     def files(self) -> Files:
         return None if sum(map(len, self._clones)) > 2 * MOST_FILES else super().files()
 
+    @contextmanager
+    def for_a_while(self) -> Iterator[None]:
+        yield
+        for clone in self._clones:
+            clone.undo()
+
     def is_changeable(self, real: Path) -> bool:
         return any(real.is_relative_to(clone.real) for clone in self._clones)
 
@@ -115,16 +119,20 @@ class ConfinedCopy(CopyView):
         self._mirror = Mirror(box.root / "copy", self._aim, needs)
         self._laid: set[Path] = set()
         super().__init__(box, folders, clones)
-        home = Path.home().resolve()
-        fresh = [] if offline else [home / name for name in CACHES if (home / name).is_dir()]
-        for cache in fresh:
-            self._cleared(self.inside(cache)).mkdir()
-        self._mirror.fill(self._mirrored, [*self._folders, *fresh])
+        self._mirror.fill(self._mirrored, self._folders)
         for real in self._mirror.repositories:
             self._add(Clone(real, self._cleared(self.inside(real))))
 
     def let_write(self, real: Path) -> None:
         self._lasting.append(real.resolve())
+
+    def make_writable(self, path: Path, itself: bool) -> None:
+        """For a path that the launch is about to change, or only to add to its folder."""
+        if self.prefix and not path.is_relative_to(self.top):
+            return
+        real = Path(str(path).removeprefix(self.prefix) or "/")
+        if not any(map(real.is_relative_to, (self.box.root, *self._folders))):
+            self._mirror.copy_up(real.resolve() if itself else real.parent.resolve())
 
     def put(self, path: Path, content: bytes | None) -> None:
         self._laid.add(path)
@@ -165,6 +173,7 @@ class ConfinedCopy(CopyView):
             self._mirror.link_entries(folder)
         self.home = self.inside(Path.home().resolve())
         self.hooks_env |= {"HOME": str(self.home), "TMPDIR": str(self.box.tmp)}
+        self.hooks_env["UV_LINK_MODE"] = "symlink"  # it cannot make hard links to its real cache
         for name, value in os.environ.items():
             if name.startswith("XDG_") and name.endswith("_HOME") and os.path.isabs(value):
                 self.hooks_env[name] = str(self.in_home(Path(value)))

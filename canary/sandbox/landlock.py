@@ -30,7 +30,10 @@ class LandlockView(MovedCopy):
         writable = self.writable + [f"/dev/{name}" for name in _DEVICES]
         with NameServer() as names:
             rules = Connections(self.attempts, self.services, self.offline, names).rules
-            rules |= Writes(self.attempts, writable, self.temporary).rules | SIGNAL_RULES
+            rules |= (
+                Writes(self.attempts, writable, self.temporary, self.make_writable).rules
+                | SIGNAL_RULES
+            )
             readers = {names.fileno(): names.answer_one}
             supervisor = Supervisor(rules, writable=writable, readers=readers)
             return supervisor.run(command, cwd, env, seconds, until, self.box.root)

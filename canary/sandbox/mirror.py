@@ -1,7 +1,7 @@
 """The machine around a copy of the project: links to the real files, and copies where they count.
 
-A link is not its file. `find` passes over it, Node takes a script for imported, and nothing can be
-written through it. So whatever the hooks name is copied, within limits.
+A link is not its file. `find` passes over it, and Node takes a script for imported. So whatever the
+hooks name is copied, within limits. On Linux, so is whatever they are about to write.
 """
 
 import os
@@ -25,6 +25,7 @@ class Needs:
 
     names: frozenset[str] = frozenset()  # every word in their commands and scripts
     folders: tuple[Path, ...] = ()  # in the home, and wanted even if no hook names them
+    caches: tuple[Path, ...] = ()  # of the programs that fetch packages for them
     hidden: tuple[Path, ...] = ()
     shared_temporary: bool = False  # a hook spells out a folder such as /tmp
 
@@ -47,6 +48,19 @@ class Mirror:
             elif not Path(os.path.realpath(place)).is_relative_to(self._top):
                 self._open_link(each)
         under(self._top, real).mkdir(parents=True, exist_ok=True)
+
+    def copy_up(self, real: Path) -> None:
+        """Replaces the links that stand for it and the folders above it, as an overlay would."""
+        for each in (*reversed(real.parents), real):
+            if not os.path.lexists(place := under(self._top, each)):
+                return
+            if place.is_symlink() and place.readlink() != self._aim(each):
+                return  # the launch made this one
+            if each.is_dir():
+                self._open_link(each)
+            elif place.is_symlink() and each.is_file() and os.access(each, os.R_OK):
+                place.unlink()
+                shutil.copy2(each, place)
 
     def link_entries(self, real: Path) -> None:
         (place := under(self._top, real)).mkdir(parents=True, exist_ok=True)

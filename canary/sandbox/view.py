@@ -111,7 +111,7 @@ class View:
         return any(map(real.is_relative_to, self.watched().values()))
 
     def for_a_while(self) -> AbstractContextManager[None]:
-        """Undoes what is put and written meanwhile. Only a sandbox can."""
+        """Undoes what is put and written meanwhile in the watched folders."""
         raise NotImplementedError
 
     def lacked(self, complaint: str) -> str | None:

@@ -6,13 +6,13 @@ from pathlib import Path
 from canary.config.kinds import described
 from canary.config.modules import ModuleSource
 from canary.config.setup import ConfiguredHook, Setup
-from canary.sandbox.copy import CACHES
 from canary.sandbox.mirror import Needs
 from canary.scripts.files import all_files
 from canary.scripts.printing import head
 
 # Programs that fetch a package before they start it, with the cache that each has in the home.
 FETCHERS = {"npx": ".npm", "uvx": "uv", "uv run": "uv", "uv tool run": "uv", "bunx": "", "dlx": ""}
+_CACHES = (".npm", ".cache/uv", "Library/Caches/uv")
 _SHARED_TEMPORARY = re.compile(r"(?<![\w.}$~-])/(private/)?(var/)?tmp\b|/dev/shm")
 
 
@@ -21,10 +21,10 @@ def needs_of(setup: Setup, hidden: list[Path]) -> Needs:
     own = [Path(file.path) for file in setup.harness.config.files if file.scope == "user"]
     folders = [home.joinpath(*path.parts[: 1 + (path.parts[0] == ".config")]) for path in own]
     caches = {FETCHERS[name] for name in _fetchers_in(text)}
-    folders += [home / name for name in CACHES if Path(name).name in caches]
     return Needs(
         names=frozenset(re.findall(r"[\w.@+-]+", text)),
         folders=tuple(dict.fromkeys(folders)),
+        caches=tuple(p for name in _CACHES if (p := home / name).name in caches and p.is_dir()),
         hidden=tuple(home / p.relative_to(Path.home()) for p in hidden if Path.home() in p.parents),
         shared_temporary=bool(_SHARED_TEMPORARY.search(_without_folders(text, setup))),
     )
