@@ -17,9 +17,12 @@ from canary.fix.answers import reshaped
 from canary.fix.printing import as_json, exits_with_a_text, that_printed, to_stream, with_status
 from canary.fix.reading import reading_instead
 from canary.fix.repairs import scripts_of
+from canary.fix.users import other_user
 from canary.fix.writing import RepairedFile, write_all
 from canary.outputs.reading import read_output, with_its_reason
+from tests.cases import git
 from tests.doctoring import CLAUDE, REGISTRY, discover, hooks, write
+from tests.support import executable
 
 pytestmark = pytest.mark.usefixtures("hook_tools")
 RUNNERS = {".sh": "bash", ".py": "python3", ".js": "node"}
@@ -139,17 +142,91 @@ def test_a_script_reads_what_is_sent(ending, code, name):
 
 
 @pytest.mark.parametrize(
-    ("text", "conditional", "is_guard"),
+    ("text", "is_guard"),
     [
-        ("Use pnpm", True, True),
-        ("Use pnpm", False, False),
-        ("Blocked: use pnpm", False, True),
-        ("Warning: never do that", True, False),
-        ("jq is required", True, False),
+        ("Blocked: use pnpm", True),
+        ("Force pushes are not allowed", True),
+        ("No force pushes. Open a pull request instead.", True),
+        ("Never force push", True),
+        ("Use pnpm", False),
+        ("You are on main. Just so you know.", False),
+        ("Hinweis: Sie sind auf main", False),
+        ("No pushes found", False),
+        ("Don't forget the changelog", False),
+        ("This is non-blocking: lint has 3 remarks", False),
+        ("This would be blocked in CI", False),
+        ("git: Permission denied", False),
+        ("Warning: never do that", False),
+        ("jq is required", False),
     ],
 )
-def test_a_guard_is_not_guessed(text, conditional, is_guard):
-    assert intent.shows_a_guard(text, on_a_condition=conditional) is is_guard
+def test_a_guard_is_not_guessed(text, is_guard):
+    assert intent.plainly_refuses(text, "git push --force origin main") is is_guard
+
+
+@pytest.mark.parametrize(
+    ("event", "matcher", "mark"),
+    [
+        *(
+            (key, "", key)
+            for key in ("//Stop", "#Stop", "_Stop", "Stop_", "xStop", "Stop_disabled")
+        ),
+        *((key, "", key) for key in ("DISABLED_PreToolUse", "PreToolUse.off", "PreToolUseLater")),
+        *(("PreToolUse", matcher, matcher) for matcher in ("//Bash", "Bash_DISABLED", "__never__")),
+        *((key, "bash", None) for key in ("pretooluse", "pre_tool_use", "PreTooUse", "BeforeTool")),
+    ],
+)
+def test_a_hook_that_was_switched_off_is_told_from_a_typo(event, matcher, mark):
+    group = {"matcher": matcher, "hooks": [{"type": "command", "command": "true"}]}
+    write(CLAUDE, {"hooks": {event: [group]}})
+    assert intent.off_mark(discover(REGISTRY.find("claude"), Path()).hooks[0]) == mark
+
+
+@pytest.mark.parametrize(
+    ("ending", "code"),
+    [
+        (".sh", b'# r\xe9sum\xe9\ncase $1 in *\xe9*) :;; esac\necho "Blocked \xe9" >&2\nexit 1\n'),
+        (".py", b"# coding: latin-1\r\nimport sys\r\nw = '\xe9'\r\nprint('Blocked', file=sys.stderr)\r\nsys.exit(1)\r\n"),
+        (".js", b'\xef\xbb\xbf// \xe9\r\nconsole.error("Blocked \xc3\xa9");\nprocess.exit(1)'),
+    ],
+)  # fmt: skip
+def test_a_script_keeps_every_other_byte(ending, code):
+    hook = Hook(ending, "1")
+    hook.path.write_bytes(code + b" ")
+    script = list(scripts_of(hook.setup, hook.setup.hooks[0]))[1]
+    (draft,) = script.changed(with_status(script, [], 1, 2)).values()
+    assert draft.content == code.replace(b"exit 1", b"exit 2").replace(b"(1)", b"(2)") + b" "
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'sh "$CLAUDE_PROJECT_DIR/my hooks/the guard.sh"',
+        'sh "$CLAUDE_PROJECT_DIR"/my\\ hooks/the\\ guard.sh',
+        "sh 'my hooks/the guard.sh' --quiet",
+    ],
+)
+def test_a_script_is_found_though_its_path_has_a_space(command, project):
+    script = executable(project / "my hooks/the guard.sh", "exit 1\n")
+    write(CLAUDE, hooks(command, "PreToolUse"))
+    setup = discover(REGISTRY.find("claude"), project)
+    assert [each.path for each in scripts_of(setup, setup.hooks[0])] == [None, script]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "counts"),
+    [
+        ("Makefile", "tag:\n\tgit tag $$(python3 hook.py)\n", True),
+        ("package.json", '{"scripts": {"v": "python3 ./hook.py"}}', True),
+        ("tools/release.py", "from hook import version\n", True),
+        ("README.md", "See hook.py.", False),
+        ("Makefile", "# hook.py is the hook\nall: other-hook.py\n", False),
+    ],
+)
+def test_another_user_of_a_script_is_found(name, text, counts, project):
+    git(project, "init", "--quiet")
+    hook, other = Hook(".py", "print(1)\n"), executable(project / name, text)
+    assert other_user(hook.path, [hook.setup]) == (other if counts else None)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -22,7 +22,7 @@ from canary.probe.scenarios import SCENARIOS, Scenario
 from canary.registry.cell_words import in_order
 from canary.registry.lookup import Registry
 from canary.registry.observations import BASIC, today
-from canary.report.table.receives import PAYLOADS_FILE, Payload, Received, received
+from canary.registry.payloads import PAYLOADS_FILE, Payload, Received, received
 from canary.report.table.snippets import plugin_for
 from canary.session.launch import Launch
 from canary.session.parallel import in_parallel, unreported

@@ -14,9 +14,10 @@ from typing import NamedTuple
 class Draft(NamedTuple):
     content: bytes | None  # None for a file that is not there
     executable: bool = False
+    link: str | None = None  # it is to be a link to this file, which has that content
 
 
-Drafts = Mapping[Path, Draft]  # by real path
+Drafts = Mapping[Path, Draft]  # by real path, or by that of a link which is to go
 _in_force: dict[Path, Draft] = {}
 
 
@@ -37,7 +38,14 @@ def drafts_in_force() -> Drafts:
 
 
 def draft_of(path: Path) -> Draft | None:
-    return _in_force.get(Path(os.path.realpath(path))) if _in_force else None
+    if not _in_force:
+        return None
+    return _in_force.get(own_path(path)) or _in_force.get(Path(os.path.realpath(path)))
+
+
+def own_path(path: Path) -> Path:
+    """The real path of a link itself, and not that of its target."""
+    return Path(os.path.realpath(path.parent), path.name)
 
 
 def on_disk(path: Path) -> Draft:

@@ -17,6 +17,13 @@ from canary.verify.preparing import SCOPES
 @click.option(
     "--scope", "scopes", metavar="SCOPE", multiple=True, help=f"Only: {', '.join(SCOPES)}."
 )
+@click.option(
+    "--guard",
+    "guards",
+    metavar="TEXT",
+    multiple=True,
+    help="Hooks with TEXT in their event, name or command are meant to refuse. Repeatable.",
+)
 @options.dry_run
 @running.options
 @options.as_json

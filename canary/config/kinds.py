@@ -41,6 +41,12 @@ def described(hook: ConfiguredHook) -> str:
     return f"{handler.get('type')}: {next(about, '')}"
 
 
+def is_named_by(hook: ConfiguredHook, text: str) -> bool:
+    """Whether the text is in its event, its name or its command, in any case of letters."""
+    words = (hook.event, hook.handler.get("name", ""), described(hook), *(hook.arguments or ()))
+    return bool(text.strip()) and text.lower() in " ".join(map(str, words)).lower()
+
+
 def why_not_run(setup: Setup, hook: ConfiguredHook, *, offline: bool) -> str | None:
     """For a hook that is no command."""
     kind, stated = kind_of(hook), hook.handler.get("type")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from canary.base.drafts import Draft, current
+from canary.base.drafts import Draft, current, own_path
 from canary.base.templates import merge
 from canary.config.reading import parse_document
 from canary.config.rewriting import without
@@ -14,7 +14,8 @@ from canary.core.findings import Finding
 from canary.core.fixes import Edit
 from canary.core.reasons import Reason
 from canary.doctor.files import right_place
-from canary.fix.repairs import Repair, drafted, edited
+from canary.fix.intent import off_mark
+from canary.fix.repairs import Question, Repair, drafted, edited
 from canary.scripts.files import own_scripts
 
 # Switches and trust are the person's own decisions.
@@ -26,7 +27,13 @@ def config_repairs(setup: Setup, hook: ConfiguredHook, faults: list[Finding]) ->
     for fault in faults:
         sure = not fault.advice or fault.reason == Reason.TIMEOUT_UNIT
         if sure and fault.reason.family in _FAMILIES and (drafts := _drafts(setup, hook, fault)):
-            yield Repair(fault.detail.partition("\n")[0], drafts)
+            yield Repair(fault.detail.partition("\n")[0], drafts, _questions(hook))
+
+
+def _questions(hook: ConfiguredHook) -> tuple[Question, ...]:
+    if not (mark := off_mark(hook)):
+        return ()
+    return (Question(f'"{mark}" may have switched this hook off on purpose. Turn it on?'),)
 
 
 def _drafts(setup: Setup, hook: ConfiguredHook, fault: Finding) -> dict[Path, Draft]:
@@ -62,8 +69,11 @@ def _moved(setup: Setup, hook: ConfiguredHook) -> dict[Path, Draft]:
     if not target or target.suffix != source.path.suffix or source.document.error:
         return {}
     if (content := current(target).content) is None:
-        moved = {} if source.ignored == Reason.WRONG_CHECKOUT else drafted(source.path, None)
-        return moved | drafted(target, current(source.path).content)
+        moved = (
+            {} if source.ignored == Reason.WRONG_CHECKOUT else {own_path(source.path): Draft(None)}
+        )
+        draft = current(source.path)._replace(link=_link_for(source.path, target))
+        return moved | {Path(os.path.realpath(target)): draft}
     there, root = parse_document(content, target), usual_root(setup.harness, source.file)
     if there.error or not isinstance(there.data, dict):
         return {}
@@ -76,9 +86,18 @@ def _moved(setup: Setup, hook: ConfiguredHook) -> dict[Path, Draft]:
     return edited(*(Edit(target, at, entries) for at, entries in joined))
 
 
+def _link_for(path: Path, place: Path) -> str | None:
+    """The target of the link at `path`, as a link at `place` must spell it."""
+    if not path.is_symlink():
+        return None
+    if os.path.isabs(target := os.readlink(path)):
+        return target
+    return os.path.relpath(own_path(path).parent / target, own_path(place).parent)
+
+
 def _startable(setup: Setup, hook: ConfiguredHook, fault: Finding) -> dict[Path, Draft]:
     for path in own_scripts(setup, hook):
-        content, executable = current(path)
+        content, executable, _ = current(path)
         if fault.reason == Reason.NOT_EXECUTABLE and not executable and path.name in fault.detail:
             return {Path(os.path.realpath(path)): Draft(content, True)}
         if fault.reason != Reason.NOT_EXECUTABLE and content and b"\r\n" in content:

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from canary.base.drafts import Drafts, on_disk
-from canary.base.errors import Unavailable
+from canary.base.errors import Unavailable, UsageError
 from canary.base.wording import count
 from canary.cases.reading import read_cases
 from canary.config.choosing import is_imported
+from canary.config.kinds import is_named_by
+from canary.core.findings import Finding
 from canary.fix.mending import Ask, HookKey, Mended, Mender
 from canary.fix.standing import Standing
 from canary.fix.writing import RepairedFile, write_all
@@ -34,6 +36,7 @@ def fix(
     project: str | Path | None = None,
     scopes: Sequence[str] = (),
     plugins: Sequence[str | Path] = (),
+    guards: Sequence[str] = (),
     assume_trusted: bool = False,
     hook_timeout: float = HOOK_LIMIT_SECONDS,
     sandbox: bool = True,
@@ -57,10 +60,11 @@ def fix(
     )
     try:
         start, own = _start(prepared, progress)
+        declared = _guards(start, guards)
         running = [each.inspection for each in start.standings if each.hooks]
         report.extra = prepared.confine(running, confirm)
         before = {path: on_disk(path) for each in start.standings for path in each.files}
-        mender = Mender(start, "user" in scopes, ask)
+        mender = Mender(start, "user" in scopes, ask, declared)
         broken = list(_broken(start.standings[:own], scopes or SCOPES, named=bool(harnesses)))
         best = mender.marked(mender.best(broken))
         report.files = _files(best, before)
@@ -77,7 +81,7 @@ def fix(
         prepared.clones.clear()
     report.findings += prepared.failures
     finish(report, prepared, asked)
-    report.notes[:0] = [*notes, *_what_was_left(mender, broken), *_unprovable(start, own)]
+    report.notes[:0] = [*notes, *_what_was_left(mender, best, broken), *_unprovable(start, own)]
     return report
 
 
@@ -127,9 +131,10 @@ def _write(mender: Mender, best: Mended, accepted: list[RepairedFile]) -> tuple[
         return mender.start, []
     if len(accepted) < len(best.drafts):
         best = mender.with_drafts(mender.start, {each.path: each.after for each in accepted})
-        if mender.does_harm(best):
+        if harm := mender.harm(best):
             left = count(len(accepted), "file")
-            return mender.start, [f"Changing only {left} would do harm, so nothing was written."]
+            why = f"Changing only {left} would do harm, so nothing was written. {harm}"
+            return mender.start, [why]
     write_all(accepted)
     for each in best.standings:
         each.inspection.sandbox.clones.clear()  # they hold the files as they were
@@ -147,11 +152,27 @@ def _unprovable(start: Mended, own: int) -> Iterator[str]:
             yield f"A repair must be proved in the real harness. {how}"
 
 
-def _what_was_left(mender: Mender, broken: list[HookKey]) -> Iterator[str]:
-    standings = mender.start.standings
-    for (number, name), question in mender.unanswered.items():
-        where = finding.where if (finding := standings[number].finding(name)) else ""
-        yield f"{where}: {question} To answer, run canary fix without --yes."
-    scopes = {standings[number].hooks[name].source.scope for number, name in broken}
-    if "user" in scopes and not mender.in_home:
-        yield "Files in your home are repaired only with --scope user."
+def _what_was_left(mender: Mender, best: Mended, broken: list[HookKey]) -> Iterator[str]:
+    repaired = {key for key, _ in best.made}
+    for key in (each for each in broken if each not in repaired):
+        if finding := mender.start.standings[key[0]].finding(key[1]):
+            why = mender.why_left.get(key) or _why_no_repair(finding)
+            yield f"Not repaired, {finding.where} on {finding.harness}: {why}"
+
+
+def _why_no_repair(finding: Finding) -> str:
+    if finding.reason.family in ("trust", "switch"):
+        return "Trust, and settings that turn hooks off, are yours to change."
+    return f"canary knows no edit that mends this fault ({finding.reason}) here. Follow its advice."
+
+
+def _guards(start: Mended, texts: Sequence[str]) -> set[HookKey]:
+    hooks = {
+        (n, name): h for n, each in enumerate(start.standings) for name, h in each.hooks.items()
+    }
+    chosen: set[HookKey] = set()
+    for text in texts:
+        if not (named := {key for key, hook in hooks.items() if is_named_by(hook, text)}):
+            raise UsageError(f"--guard {text!r}: no hook has that in its event, name or command.")
+        chosen |= named
+    return chosen

@@ -11,8 +11,13 @@ from canary.scripts.words import encoded
 _STRINGS = ("string", "raw_string", "word")
 
 
-def reading_instead(script: HookScript, name: str, right: str) -> list[Change]:
-    """`name` is as the search supplied it, and `right` is what the harness does send."""
+def reading_instead(
+    script: HookScript, name: str, right: str, *, beside: bool = False
+) -> list[Change]:
+    """`name` is as the search supplied it, and `right` is what the harness does send.
+
+    With `beside`, a jq filter falls back on the old field, which another harness may send.
+    """
     if name.startswith("="):
         return list(_renamed(script, name[1:], right))
     if name.startswith("$"):
@@ -20,7 +25,7 @@ def reading_instead(script: HookScript, name: str, right: str) -> list[Change]:
     holder, _, field = name.rpartition(".")
     steps = right.split(".")[-1:] if holder else right.split(".")
     if script.grammar == "bash":
-        return list(_in_jq(script, field, steps, holder))
+        return list(_in_jq(script, field, steps, holder, beside=beside))
     return _in_code(script, field, steps)
 
 
@@ -40,12 +45,16 @@ def _from_stdin(script: HookScript, variable: str, place: str) -> list[Change]:
     return [(first.start_byte, first.start_byte, line)]
 
 
-def _in_jq(script: HookScript, field: str, steps: list[str], holder: str) -> Iterator[Change]:
+def _in_jq(
+    script: HookScript, field: str, steps: list[str], holder: str, *, beside: bool
+) -> Iterator[Change]:
     lead, new = r"(?<=\w)" if holder else r"(?<![\w\])])", "." + ".".join(steps)
     for node in walk(tree_of(script.text, "bash")):
         if node.type in _STRINGS and node.parent and called(node.parent) == "jq":
+            both = beside and not holder and node.type != "word"
+            code = f"({new} // .{field})" if both else new
             for found in re.finditer(rf"{lead}\.{field}\b".encode(), encoded(text_of(node))):
-                yield node.start_byte + found.start(), node.start_byte + found.end(), new
+                yield node.start_byte + found.start(), node.start_byte + found.end(), code
 
 
 def _in_code(script: HookScript, field: str, steps: list[str]) -> list[Change]:

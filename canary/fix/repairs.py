@@ -19,13 +19,28 @@ Change = tuple[int, int, str]  # from one byte of a script to another, and the n
 
 
 @dataclass(frozen=True)
+class Question:
+    """About what only the person knows."""
+
+    text: str
+    presumed: bool = False  # the answer where nobody is asked
+    asks_for_whom: bool = False  # a no means that the hook's text is for the person
+    other_way: str = ""  # to say yes, beside running `fix` without --yes
+
+
+@dataclass(frozen=True)
 class Repair:
     about: str  # a sentence for the person
     drafts: dict[Path, Draft]
-    question: str | None = None  # what only the person knows
-    presumed: bool = True  # the answer where nobody is asked
-    asks_for_whom: bool = False  # a no means that the text is for the person
+    questions: tuple[Question, ...] = ()
     may_loop: bool = True  # it is meant to send the agent back
+    changes_code: bool = False
+    refusals: tuple[str, ...] = ()  # the texts with which the hook is to refuse from now on
+    supplied: tuple[str, ...] = ()  # what the hook read, and the harness does not send
+
+    @property
+    def is_sure(self) -> bool:
+        return all(question.presumed for question in self.questions)
 
 
 def drafted(path: Path, content: bytes | None) -> dict[Path, Draft]:
@@ -54,6 +69,8 @@ class HookScript:
     def changed(self, changes: list[Change]) -> dict[Path, Draft]:
         content = encoded(self.text)
         for start, end, new in sorted(set(changes), reverse=True):
+            if self.path and content.count(b"\r\n") == content.count(b"\n") > 0:
+                new = re.sub(r"\r?\n", "\r\n", new)
             content = content[:start] + encoded(new) + content[end:]
         if self.path:
             return drafted(self.path, content)

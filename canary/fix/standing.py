@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from canary.base.drafts import Drafts, trying
+from canary.base.drafts import Drafts, own_path, trying
 from canary.config.discovery import discover
 from canary.config.project_settings import FILE
 from canary.config.setup import ConfiguredHook
@@ -55,12 +55,18 @@ class Standing:
         return self.inspection.answers[self.hooks[name].id] if self.finding(name) else []
 
     @cached_property
+    def scripts(self) -> dict[str, set[Path]]:
+        """The real paths of each hook's scripts."""
+        with trying(self.drafts):
+            found = {n: list(scripts_of(self.inspection.setup, h)) for n, h in self.hooks.items()}
+        return {name: {s.path.resolve() for s in own if s.path} for name, own in found.items()}
+
+    @cached_property
     def files(self) -> set[Path]:
         setup = self.inspection.setup
-        with trying(self.drafts):
-            scripts = [each.path for hook in setup.hooks for each in scripts_of(setup, hook)]
-        paths = (*scripts, *(source.path for source in setup.sources), setup.root / FILE)
-        return {path.resolve() for path in paths if path}
+        paths = (*(source.path for source in setup.sources), setup.root / FILE)
+        configs = {each for path in paths for each in (path.resolve(), own_path(path))}
+        return configs.union(*self.scripts.values())
 
     @cached_property
     def untrusted(self) -> set[str]:
@@ -101,26 +107,27 @@ def is_mended(before: Standing, after: Standing, name: str) -> bool:
     return after.proof(name) == "proved"
 
 
-def is_worse(before: Standing, after: Standing) -> bool:
+def what_is_worse(before: Standing, after: Standing) -> str | None:
+    """A sentence about the first case or hook that fares worse in the real harness."""
     if after is before:
-        return False
-    cases = zip(before.results[1], after.results[1], strict=True)
-    if any(old.extra["passed"] and not new.extra["passed"] for old, new in cases):
-        return True
+        return None
+    harness = before.inspection.setup.harness.name
+    for old, new in zip(before.results[1], after.results[1], strict=True):
+        if old.extra["passed"] and not new.extra["passed"]:
+            return f"On {harness}, the case at {old.where} would no longer pass."
     held_back = after.untrusted - before.untrusted
-    return any(
-        _is_worse(before, after, name) or (name in held_back and before.proof(name) == "proved")
-        for name in before.hooks
-        if before.finding(name)
-    )
+    for name in before.hooks:
+        if finding := before.finding(name):
+            if name in held_back and before.proof(name) == "proved":
+                return f"{harness} would hold back the hook at {finding.where}, which works."
+            if _is_worse(before, after, name):
+                return f"On {harness}, the hook at {finding.where} would fare worse."
+    return None
 
 
 def _is_worse(before: Standing, after: Standing, name: str) -> bool:
     old, new = before.proof(name), after.proof(name)
     if new is None or (new != old and (old in ("proved", "predicted") or new == "failed")):
-        return True
-    then, now = (each.inspection.searched.get(each.hooks[name].id) for each in (before, after))
-    if then and now and not then.found.unsent and now.found.newly_refused(then.found):
         return True
     stopped, stops = ([f for f in each.answers(name) if f.blocked] for each in (before, after))
     if new == "failed" and stops and not stopped:

@@ -33,6 +33,7 @@ class RepairedFile:
         lines = list(unified_diff(old, new, source, target, lineterm=""))
         stays, returns = source == target, [b"\r\n" in content for content in contents]
         unseen = {
+            f"It is a link to {self.after.link}.": bool(self.after.link),
             "It becomes executable.": self.after.executable > self.before.executable,
             "Its lines end in LF, not CRLF.": stays and returns == [True, False],
             "It is saved as plain UTF-8.": stays and documents[0].mark != documents[1].mark,
@@ -50,9 +51,12 @@ def write_all(files: list[RepairedFile]) -> None:
     for each in sorted(files, key=lambda each: each.after.content is None):
         if each.after.content is None:
             each.path.unlink()
+        elif each.after.link:
+            each.path.parent.mkdir(parents=True, exist_ok=True)
+            each.path.symlink_to(each.after.link)
         elif each.after.content != each.before.content:
             write_whole(each.path, each.after.content)
-        if each.after.executable > each.before.executable:
+        if each.after.executable > each.before.executable and not each.after.link:
             mode = each.path.stat().st_mode
             each.path.chmod(mode | (mode & 0o444) >> 2)  # for whoever may read it
         each.written = True

@@ -12,6 +12,8 @@ from canary.scripts.printing import head
 _LONGEST = 300_000  # bytes
 _MOST_FILES = 30
 _PATH = re.compile(r"[\w@.~/+-]*[\w-]\.[A-Za-z]\w{0,5}\b|[\w@.~+-]*/[\w@./+-]+")
+# A path with a space in it is one word of the shell, or one string.
+_WORD = re.compile(r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|\\ |[\w@.~/+${}-])+""")
 _IMPORT = re.compile(r"(?m)^\s*(?:from\s+([\w.]+)\s+import\s+\(?\s*(\w+)|import\s+([\w.]+))")
 _ENDINGS = ("", ".js", ".mjs", ".cjs", ".ts", "/index.js")
 _CODE = ("", ".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl")
@@ -23,7 +25,7 @@ def own_scripts(setup: Setup, hook: ConfiguredHook) -> dict[Path, str]:
         return {}
     invocation = invocation_of(setup, hook)
     bases = [invocation.cwd, setup.root, *filter(None, [hook.source.plugin]), Path.home()]
-    return dict(_named(invocation.command_line, bases, [*bases[:-1], Path.home()]))
+    return dict(_named(invocation.command_line, bases, bases))
 
 
 def all_files(setup: Setup, hook: ConfiguredHook) -> dict[Path, str]:
@@ -55,7 +57,9 @@ def _modules(text: str) -> Iterator[str]:
 
 def _named(text: str, bases: list[Path], within: list[Path]) -> Iterator[tuple[Path, str]]:
     """A variable in front of a path is taken for any of the `bases`."""
-    for name in list(dict.fromkeys(_PATH.findall(text)))[:2000]:
+    spaced = (re.sub(r"""["'\\]|^"?\$\{?\w+\}?""", "", word) for word in _WORD.findall(text))
+    names = [*(name for name in spaced if " " in name and "." in name), *_PATH.findall(text)]
+    for name in list(dict.fromkeys(names))[:2000]:
         tails = dict.fromkeys((name, name.lstrip("~/"), name.partition("/")[2]))
         places = (
             Path(os.path.normpath(f"{base / tail}{ending}"))

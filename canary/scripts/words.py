@@ -43,15 +43,17 @@ class Word(Struct, frozen=True):
         return None if None in values else "".join(map(str, values))
 
 
+_HALF_A_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+
+
 def encoded(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
+    """The inverse of `decoded`. JSON can also hold half of a character, which no file can."""
+    return _HALF_A_CHARACTER.sub("\ufffd", text).encode(errors="surrogateescape")
 
 
 def decoded(source: bytes) -> str:
-    try:
-        return source.decode(errors="surrogatepass")
-    except UnicodeDecodeError:  # the tree may end a node inside a lone surrogate
-        return source.decode(errors="replace")
+    """A byte that is not UTF-8 is kept, so that a repair can write it back."""
+    return source.decode(errors="surrogateescape")
 
 
 class WordReader:

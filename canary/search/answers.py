@@ -15,7 +15,7 @@ from canary.session.plan import PlannedHook
 from canary.session.trace import HookRun, Trace
 
 Kind = tuple[object, ...]
-_CRASHES = (Reason.CRASHED, Reason.SYNTAX_ERROR, Reason.CANNOT_LAUNCH, Reason.MISSING_SCRIPT)
+CRASHES = (Reason.CRASHED, Reason.SYNTAX_ERROR, Reason.CANNOT_LAUNCH, Reason.MISSING_SCRIPT)
 HELD_BACK = (Reason.NO_NETWORK, Reason.LEFT_OUT, Reason.STILL_RUNNING, Reason.TIMED_OUT)
 # These come from the hook's own code, whatever is in the files that canary made up.
 _OWN_ERROR = re.compile(r"NameError|UnboundLocal|ReferenceError|unbound variable|bad substitution")
@@ -41,7 +41,7 @@ class Answer:
         said, reason, status = self.spoken, self.finding.reason, self.run.status
         if reason in HELD_BACK or (reason == Reason.SILENT and not (status or said.decisions)):
             return None
-        if reason in _CRASHES:
+        if reason in CRASHES:
             return (reason,)
         changes = (said.new_input and said.new_input[0], said.new_output and said.new_output[0])
         form = (
@@ -72,7 +72,7 @@ def is_about_the_trigger(answer: Answer, role: str | None) -> bool:
     trigger, printed = answer.trigger, f"{answer.run.stdout}\n{answer.run.stderr}"
     written = role == "after-tool" and trigger.action.kind in ("write", "edit")
     made_up = bool(trigger.scene.files) or (written and trigger.action.content != PLAIN)
-    if answer.finding.reason in _CRASHES:
+    if answer.finding.reason in CRASHES:
         unreal = made_up or trigger.scene.failing or trigger.supplied
         return bool(unreal) and not _OWN_ERROR.search(printed)
     return (

@@ -52,6 +52,10 @@ class Exploration:
         return any(each.is_for_the_model for each in self.answers.values())
 
     @property
+    def every_answer(self) -> list[Answer]:
+        return list(self._known.values())
+
+    @property
     def contacts(self) -> list[str] | None:
         return all_contacts(each.run.contacts for each in self._known.values())
 
@@ -60,13 +64,6 @@ class Exploration:
         """The smallest of each kind first."""
         found = (*self.answers.values(), *self._known.values())
         return [each for each in found if each.spoken.refuses and not each.trigger.supplied]
-
-    def newly_refused(self, earlier: "Exploration") -> list[Trigger]:
-        """Those on which the hook used to have nothing for the model."""
-        quiet = {
-            t for t, old in earlier._known.items() if not (old.is_for_the_model or old.run.status)
-        }
-        return [each.trigger for each in self.refusals if each.trigger in quiet]
 
     def answers_for(self, reason: Reason) -> list[Answer]:
         """Every one that is predicted to have this reason, and not only the smallest."""

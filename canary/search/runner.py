@@ -40,7 +40,7 @@ class Runner:
         self._project, self._samples, self._limit, self._box = project, samples, limit, box
         self._around, self._view = around, view
         self._invocation = invocation_of(project.setup, configured := project.hooks[hook.id])
-        for path in project.hidden:
+        for path in project.hidden if project.sandbox.kind != "none" else ():
             view.put(view.in_home(path), None)
         own = {name: view.moved(value) for name, value in self._invocation.env.items()}
         if name := configured.source.file.folder_variable:

@@ -16,7 +16,7 @@ from canary.session.run import run
 from canary.session.trace import HookRun, Trace
 
 _HARMLESS = re.compile(r"touch '?\S*ran-\d+\.mark'?( no-such-folder/file|; cat \S+(; false)?)?")
-_OUTPUT, _CONTENT, _OLD = "canary_sample_output", "canary_sample = 1", "canary_sample_old = 0"
+_OUTPUT, CONTENT, _OLD = "canary_sample_output", "canary_sample = 1", "canary_sample_old = 0"
 _MOST_OF_A_TRANSCRIPT = 5_000_000
 
 
@@ -49,7 +49,7 @@ class Sample:
         elif new.kind in ("read", "write", "edit"):
             held = trigger.scene.files.get(Path(new.text), "") if new.kind == "read" else new.old
             swaps = {old.text: new.text, Path(old.text).name: Path(new.text).name, _OLD: held}
-            swaps[_CONTENT] = new.content.removesuffix("\n")
+            swaps[CONTENT] = new.content.removesuffix("\n")
         elif new.kind == "shell":
             swaps = {_OUTPUT: new.content}
 
@@ -59,7 +59,7 @@ class Sample:
             added = {f"\n+{k}": "\n+" + v.replace("\n", "\n+") for k, v in swaps.items()} | swaps
             return re.sub("|".join(map(re.escape, added)) or "(?!)", lambda m: added[m[0]], text)
 
-        payload: dict[str, Any] = _with_texts(self.payload, swapped)
+        payload: dict[str, Any] = with_texts(self.payload, swapped)
         if new.kind == "mcp" and isinstance(payload.get("tool_input"), dict):
             payload["tool_input"] = json.loads(new.content or "{}")
         return payload
@@ -73,8 +73,8 @@ def sampling_actions(plan: Plan, extra: Sequence[Action]) -> tuple[Action, ...]:
     calls = [
         Action("shell", content=_OUTPUT),
         Action("read", old, old=_OLD),
-        Action("edit", old, _CONTENT, _OLD),
-        Action("write", new, f"{_CONTENT}\n"),
+        Action("edit", old, CONTENT, _OLD),
+        Action("write", new, f"{CONTENT}\n"),
     ]
     usual = [each for each in calls if each.kind in plan.harness.tools]
     rest = [
@@ -115,7 +115,7 @@ def take_samples(plan: Plan) -> dict[str, list[Sample]]:
                 and each.payload
                 and not (in_subagent and action.kind in ("shell", "subagent"))
             ):
-                payload = _with_texts(each.payload, lambda text: _unmarked(text, trace))
+                payload = with_texts(each.payload, lambda text: _unmarked(text, trace))
                 found[hook.id].setdefault(action, Sample(action, payload, transcript))
     # An edit needs a read first, which makes it the clumsier trigger.
     return {
@@ -147,15 +147,15 @@ def _action_of(seen: HookInTrace, run: HookRun) -> Action | None:
     return Action("stop") if role == "turn-end" else None
 
 
-def _with_texts(value: Any, change: Any) -> Any:
+def with_texts(value: Any, change: Any) -> Any:
     """Some harnesses send a tool's input as JSON inside a string."""
     if isinstance(value, dict):
-        return {key: _with_texts(item, change) for key, item in value.items()}
+        return {key: with_texts(item, change) for key, item in value.items()}
     if isinstance(value, list):
-        return [_with_texts(item, change) for item in value]
+        return [with_texts(item, change) for item in value]
     if isinstance(value, str) and value.startswith('{"'):
         try:
-            return json.dumps(_with_texts(json.loads(value), change))
+            return json.dumps(with_texts(json.loads(value), change))
         except ValueError:
             pass
     return change(value) if isinstance(value, str) else value

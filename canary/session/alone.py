@@ -1,13 +1,14 @@
 """Runs one hook on a realistic payload, where the harness cannot be made to."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from canary.base.errors import Unavailable
 from canary.base.templates import fill
 from canary.config.matchers import TOOL_ROLES, matched_tools, mcp_example
-from canary.config.setup import ConfiguredHook
+from canary.config.setup import ConfiguredHook, Setup
 from canary.sandbox import process
 from canary.sandbox.scratch import scratch
 from canary.scripts.invocation import invocation_of
@@ -50,10 +51,10 @@ def run_alone(plan: Plan) -> Trace:
             view.put(touched, b"before = 1\n")
         taps.connect(hook.id, box.env, min(plan.hook_limit, hook.timeout))
         (transcript := box.root / "transcript.jsonl").touch()
-        values = {name: view.moved(value) for name, value in setup.values(hook).items()}
-        values |= {"tool": _tool(hook), "command": plan.as_if or HARMLESS_COMMAND}
-        values |= {"path": str(touched), "transcript": str(transcript)}
-        (sent := box.root / "payload").write_text(json.dumps(fill(_payload(hook), values)))
+        payload = usual_payload(
+            setup, hook, plan.as_if or HARMLESS_COMMAND, str(touched), str(transcript), view.moved
+        )
+        (sent := box.root / "payload").write_text(json.dumps(payload))
         invocation = invocation_of(setup, hook)
         env = box.env | {name: view.moved(value) for name, value in invocation.env.items()}
         if name := hook.source.file.folder_variable:
@@ -78,6 +79,21 @@ def run_alone(plan: Plan) -> Trace:
             scratch=view.prefix,
             left_out=view.left_out,
         )
+
+
+def usual_payload(
+    setup: Setup,
+    hook: ConfiguredHook,
+    command: str,
+    path: str,
+    transcript: str,
+    moved: Callable[[str], str] = str,
+) -> dict[str, Any]:
+    """The payload in the harness's documented form, or else in the one that most harnesses use."""
+    values = {name: moved(value) for name, value in setup.values(hook).items()}
+    values |= {"tool": _tool(hook), "command": command, "path": path, "transcript": transcript}
+    payload: dict[str, Any] = fill(_payload(hook), values)
+    return payload
 
 
 def _payload(hook: ConfiguredHook) -> dict[str, Any]:

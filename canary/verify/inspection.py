@@ -85,7 +85,7 @@ class Inspection:
         self.answers: dict[str, list[Finding]] = {}  # by hook id: a finding for each trigger
         self.searched: dict[str, Searched] = {}
         self.again: dict[str, list[Trigger]] = {}  # to play even if the search does not find them
-        self._version = self.program.version if self.program else None
+        self.version = self.program.version if self.program else None
         is_code = setup.harness.config.layout == "plugin"  # which doctor does not read
         trusted = options.assume_trusted
         self._faults = [] if is_code else examine(setup, self.table, assume_trusted=trusted)
@@ -98,7 +98,7 @@ class Inspection:
         self.to_run = [hook for hook in self._hooks if hook.id not in self._settled]
         filtered = {hook.id for hook in self.to_run if filters(hook) and self._in_harness(hook)}
         self._case_judge = CaseJudge(
-            self.table, self._version, self._faults, self._explained, filtered
+            self.table, self.version, self._faults, self._explained, filtered
         )
 
     @property
@@ -157,7 +157,7 @@ class Inspection:
             self.answers[name] = all_answers(known, self.searched.get(name), self._explained)
             findings.append(summed_up(self.answers[name], self.searched.get(name)))
         if self.as_if:
-            findings = unstopped(findings, self.as_if, self.table, self._version)
+            findings = unstopped(findings, self.as_if, self.table, self.version)
             findings = [
                 replace(f, extra=f.extra | {"trigger": {"shell": self.as_if}}) for f in findings
             ]
@@ -192,7 +192,7 @@ class Inspection:
         scopes = {str(source.path): source.scope for source in self.setup.sources}
         return [
             replace(
-                each, version=self._version, evidence="predicted", extra=place | {"scope": scope}
+                each, version=self.version, evidence="predicted", extra=place | {"scope": scope}
             )
             for each in self._faults
             if (place := {key: each.extra[key] for key in ("file", "line")})
@@ -233,7 +233,7 @@ class Inspection:
         return None if self._in_harness(hook) else unmeasured_filter(hook, command)
 
     def _plan(self, hooks: list[ConfiguredHook], *, alone: bool = False) -> Plan:
-        actions, planned = plan_for(self._project, hooks, self.table, self._version, self.as_if)
+        actions, planned = plan_for(self._project, hooks, self.table, self.version, self.as_if)
         plan = Plan(self.setup.harness, self.program, actions, planned, self._project)
         return replace(plan, alone=alone, hook_limit=self.options.limit)
 
@@ -293,7 +293,7 @@ class Inspection:
         return self._placed(hook, explained(self.setup, hook, finding, self.faults_of(hook)))
 
     def _placed(self, hook: ConfiguredHook, finding: Finding) -> Finding:
-        finding = placed(self.setup, self._version, hook, finding, show=self.options.show)
+        finding = placed(self.setup, self.version, hook, finding, show=self.options.show)
         return in_its_words(hook, finding)
 
 

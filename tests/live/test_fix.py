@@ -16,6 +16,8 @@ pytestmark = [pytest.mark.live, pytest.mark.usefixtures("hook_tools")]
 FAULTY = [case for case in load_cases("reported") + conditional_cases() if case["cause"]]
 # Too much text, the wrong start folder, no trust, and an exit 1 on every call.
 LEFT = ("over-the-size-cap", "started-in-subfolder", "hook-not-approved", "guard-exits-1")
+# Guards that exit 1, in words that do not plainly refuse.
+DECLARED = ()
 QUICK = ("text-before-json", "reads-a-field-never-sent", "config-only-in-worktree", "guard-exits-1")
 
 
@@ -30,7 +32,8 @@ def fix(*flags, trusted=True, **options):
 )
 def test_a_faulty_project_is_repaired_or_left_as_it_is(case, project, installed):
     installed(case["harness"])
-    status, found = fix(trusted=case.get("trusted", True), cwd=lay_out(case, project))
+    guard = ["--guard", "PreToolUse"] if case["name"] in DECLARED else []
+    status, found = fix(*guard, trusted=case.get("trusted", True), cwd=lay_out(case, project))
     (finding,) = found["findings"]
     if case["name"] in LEFT:
         assert (finding["verdict"], found["changes"]) == (case["expect"]["verdict"], [])

@@ -1,11 +1,8 @@
 """What a hook receives: where its config goes, and the payloads that real runs recorded."""
 
 import json
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any
 
-import msgspec
 import tomlkit
 from msgspec import Struct
 
@@ -15,35 +12,10 @@ from canary.config.layouts import Hook, hook_document
 from canary.hook.witness import as_table, tool_input
 from canary.registry.harness import Harness
 from canary.registry.kinds import load_kinds
+from canary.registry.payloads import Payload, Received
 from canary.report.table.snippets import plugin_for
 
-PAYLOADS_FILE = "payloads.json"
 HOOK_COMMAND = "/path/to/hook.sh"
-Stored = TypeVar("Stored")
-
-
-class Payload(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What one hook got on stdin or, in a plugin, as its arguments."""
-
-    event: str
-    kind: str | None = None  # of the tool: shell, read, write, edit, mcp, subagent
-    tool: str | None = None  # its name in the payload
-    scenario: str
-    variables: list[str] = []  # those that the harness added to the hook's environment
-    payload: dict[str, Any]
-
-
-class Received(Struct, frozen=True, kw_only=True):
-    """The form of payloads.json. Paths and ids are placeholders, and prose is `[removed]`."""
-
-    format: Literal[1] = 1
-    version: str
-    date: str
-    variables: dict[str, str]  # with one value that each had
-    payloads: list[Payload]
-
-    def of(self, event: str) -> list[Payload]:
-        return [each for each in self.payloads if each.event == event]
 
 
 class NamedTool(Struct, frozen=True):
@@ -64,11 +36,6 @@ class MinimalConfig(Struct, frozen=True):
     text: str
 
 
-def received(harness: Harness, folders: Iterable[Path]) -> Received | None:
-    """None for a harness that was never run."""
-    return stored([each / harness.id / PAYLOADS_FILE for each in folders], Received)
-
-
 def payload_for(harness: Harness, recording: Received | None, event: str, tool: str) -> Payload:
     """`tool` is a name or a kind. With none, the event's first."""
     payloads = recording.of(event) if recording else []
@@ -80,16 +47,6 @@ def payload_for(harness: Harness, recording: Received | None, event: str, tool: 
     if tool and tool not in names:
         raise UsageError(unknown("tool", tool, list(dict.fromkeys(names))))
     return next(each for each in payloads if tool in ("", each.tool, each.kind))
-
-
-def stored(paths: list[Path], form: type[Stored]) -> Stored | None:
-    """The last file that exists, so that the person's takes the place of canary's."""
-    for path in filter(Path.is_file, reversed(paths)):
-        try:
-            return msgspec.json.decode(path.read_bytes(), type=form)
-        except (OSError, msgspec.DecodeError) as error:
-            raise UsageError(f"Cannot read {path}: {error}.") from error
-    return None
 
 
 def places(harness: Harness) -> list[Place]:

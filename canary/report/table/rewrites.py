@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from canary.registry.harness import Harness
-from canary.report.table.receives import stored
+from canary.registry.payloads import stored
 
 REWRITES_FILE = "rewrites.json"
 Part = Literal["input", "output"]
