@@ -84,9 +84,7 @@ def test_where_only_a_refusal_arrives_a_note_is_sent_to_other_events():
 @pytest.mark.parametrize("event", ["UserPromptSubmit", "PreToolUse"])
 def test_a_guard_that_exits_1_is_told_to_exit_2(event):
     fix = advised(knowledge_of("claude-code"), None, event, stderr="No.", status=1)
-    refusal, note = fix.split("\nIf it is only a note, exit 0")
-    assert refusal.endswith("echo ... >&2; exit 2")
-    assert "additionalContext" in note
+    assert fix == "To refuse, print this instead:\n  echo ... >&2; exit 2"
 
 
 @pytest.mark.parametrize("event", ["PostToolUse", "Stop"])

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
+from canary.advice.guards import as_a_guard
 from canary.cases.case import Case, CaseStep
 from canary.core.findings import WORST_FIRST, Evidence, Finding, found
 from canary.core.reasons import Reason, Verdict
@@ -81,6 +82,8 @@ class CaseJudge:
             return found(Reason.CASE_UNDECIDED, why, extra={"hooks": []})
         alone = (StepInTrace(each, number).alone() for _, each in played)
         fired = [f for t in alone for f in judge(t, self.table, self.faults) if f.extra["fired"]]
+        if step.expected.blocked and not wire.blocked:
+            fired = [as_a_guard(self.table, each) for each in fired]
         hooks = [self._heard(step, self.placed(each)) for each in fired]
         predicted = bool(trace.unconfirmed) or any(each.evidence == "predicted" for each in hooks)
         altered = any(each.reason == Reason.ALTERED_BY_HARNESS for each in hooks)

@@ -1,7 +1,5 @@
 """The project's own canary settings, in .canary.toml."""
 
-import json
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,23 +9,25 @@ from msgspec import Struct
 from canary.base.drafts import draft_of
 from canary.base.errors import UsageError
 from canary.base.wording import unknown
+from canary.config.excuses import AnyExcuse, Excuse, as_toml, excuse_for, names_hook
+from canary.core.fixes import Edit
 
 if TYPE_CHECKING:
     from canary.config.document import Document
-    from canary.config.setup import ConfiguredHook
+    from canary.config.setup import ConfiguredHook, Setup
 
 FILE = ".canary.toml"
 FORMAT = 1
+_IF_FOR_THE_PERSON = "If it is meant for the person alone"
 
 
 class ProjectSettings(Struct, forbid_unknown_fields=True):
     format: int = FORMAT
-    not_for_the_model: list[str] = []  # parts of the commands that speak to the person alone
+    not_for_the_model: list[AnyExcuse] = []
     case: list[dict[str, Any]] = []  # canary.cases reads these
 
     def speaks_to_the_person(self, hook: "ConfiguredHook") -> bool:
-        marked = any(part and part in (hook.command or "") for part in self.not_for_the_model)
-        return marked or hook.role == "notification"
+        return names_hook(self.not_for_the_model, hook) or hook.role == "notification"
 
 
 def project_settings(root: Path) -> ProjectSettings:
@@ -57,12 +57,19 @@ def read_settings(path: Path) -> tuple[ProjectSettings, "Document"]:
     return msgspec.convert(document.data, ProjectSettings), document
 
 
-def how_to_mark(command: str | None) -> str:
-    line = f"not_for_the_model = [{json.dumps(telling_part(command or ''), ensure_ascii=False)}]"
-    return f"If it is meant for the person alone, say so in {FILE}:\n  {line}"
+def excusing(setup: "Setup", hook: "ConfiguredHook") -> Edit:
+    """The edit that adds this hook to `not_for_the_model`, and keeps what is there."""
+    entries, excuse = project_settings(setup.root).not_for_the_model, excuse_for(setup, hook)
+    entries = entries if excuse in entries else [*entries, excuse]
+    return Edit(setup.root / FILE, ("not_for_the_model",), msgspec.to_builtins(entries))
 
 
-def telling_part(command: str) -> str:
-    """A lone script goes by its path without the variable in front."""
-    found = re.fullmatch(r"""["']?\$\{?\w+\}?["']?/([\w./-]+)["']?""", command)
-    return found[1] if found else command
+def how_to_excuse(setup: "Setup", hook: "ConfiguredHook") -> str:
+    excuse = excuse_for(setup, hook)
+    if not project_settings(setup.root).not_for_the_model:
+        return how_to_mark(excuse)
+    return f"{_IF_FOR_THE_PERSON}, add this to not_for_the_model in {FILE}:\n  {as_toml(excuse)}"
+
+
+def how_to_mark(excuse: Excuse) -> str:
+    return f"{_IF_FOR_THE_PERSON}, say so in {FILE}:\n  not_for_the_model = [{as_toml(excuse)}]"

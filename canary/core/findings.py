@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from canary.core.fixes import Edit, Fix
+from canary.core.fixes import Edit, Fix, Purpose
 from canary.core.reasons import Reason, Verdict
 
 Evidence = Literal["wire", "transcript", "key-name", "predicted", "documented"]
@@ -34,6 +34,10 @@ class Finding:
     @property
     def edits(self) -> tuple[Edit, ...]:
         return self.fix.edits if isinstance(self.fix, Fix) else ()
+
+    @property
+    def purpose(self) -> Purpose | None:
+        return self.fix.purpose if isinstance(self.fix, Fix) else None
 
     @property
     def minor(self) -> bool:

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from canary.core.jsondata import JsonPath
+
+# What the output that a fix recommends is to achieve.
+Purpose = Literal["inform", "refuse", "rewrite", "replace", "approve"]
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,11 @@ class Fix(str):
     """It is a string, because programs read `Finding.fix` as one."""
 
     edits: tuple[Edit, ...]
+    purpose: Purpose | None  # stated where the text says what to print on one harness
 
-    def __new__(cls, text: str, *edits: Edit) -> "Fix":
+    def __new__(cls, text: str, *edits: Edit, purpose: Purpose | None = None) -> "Fix":
         fix = super().__new__(cls, text)
-        fix.edits = edits
+        fix.edits, fix.purpose = edits, purpose
         return fix
 
 

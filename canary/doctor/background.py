@@ -1,6 +1,6 @@
 """Delivery rules about hooks that the harness does not wait for."""
 
-from canary.config.project_settings import how_to_mark
+from canary.config.project_settings import how_to_excuse
 from canary.config.setup import ConfiguredHook, Setup
 from canary.config.statuses import in_background
 from canary.core.findings import Finding
@@ -9,8 +9,9 @@ from canary.core.reasons import Reason, Verdict
 from canary.doctor.findings import about
 from canary.doctor.fixes import remove, spelled
 from canary.outputs.reading import Spoken
+from canary.outputs.refusals import GUARDING_ROLES, reads_as_refusal
 from canary.registry.rulebook import Background
-from canary.scripts.guards import GUARDING_ROLES, shows_a_refusal
+from canary.scripts.guards import shows_a_refusal
 from canary.scripts.sources import code_of
 
 
@@ -39,8 +40,8 @@ def unheard(
         return None
     if predicted.blocked and not spoken.refuses:
         return None  # in the foreground, this failure would stop the action
-    plain = spoken.answer is None and not spoken.refuses
-    fix = joined(_waiting(hook, rule), how_to_mark(hook.command) if plain else None)
+    plain = spoken.answer is None and not (spoken.refuses or reads_as_refusal(spoken, hook.role))
+    fix = joined(_waiting(hook, rule), how_to_excuse(setup, hook) if plain else None)
     return _found(setup, hook, rule, f"{cause}, and never sends this answer.", fix)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from canary.config.project_settings import how_to_mark, project_settings
+from canary.advice.outputs import for_every_reader
+from canary.config.project_settings import how_to_excuse, project_settings
 from canary.config.setup import ConfiguredHook, Setup
 from canary.config.statuses import fails_closed, in_background, refusing_statuses
 from canary.core.findings import Finding
@@ -14,6 +15,7 @@ from canary.doctor.findings import about
 from canary.doctor.fixes import spelled, write
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken, read_output
+from canary.outputs.refusals import is_refusal, reads_as_refusal
 from canary.registry.knowledge import Knowledge
 from canary.scripts.printing import StaticOutput, static_output
 from canary.scripts.words import encoded
@@ -24,7 +26,8 @@ def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
     for hook in setup.read_hooks:
         if not hook.command or hook.event not in setup.harness.events:
             continue
-        if not settings.speaks_to_the_person(hook) and (found := _lost(setup, knowledge, hook)):
+        excused = settings.speaks_to_the_person(hook) and not _may_refuse(setup, hook)
+        if not excused and (found := _lost(setup, knowledge, hook)):
             measured = knowledge.rests_on(None, hook.event)
             yield found if measured else replace(found, evidence="documented")
 
@@ -32,6 +35,12 @@ def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
 def spoken_by(setup: Setup, hook: ConfiguredHook, output: StaticOutput) -> Spoken:
     status = 2 if output.status in refusing_statuses(setup, hook) else output.status
     return read_output(setup.harness, output.stdout, output.stderr, status)
+
+
+def _may_refuse(setup: Setup, hook: ConfiguredHook) -> bool:
+    """Where its output is not known, only a refusal in its code can be found at fault."""
+    output = static_output(setup, hook)
+    return not output or is_refusal(spoken_by(setup, hook, output), hook.role)
 
 
 def _lost(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Finding | None:
@@ -63,11 +72,12 @@ def _lost(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Finding |
     if predicted.verdict != Verdict.DID_NOT_REACH:
         return None
     reason = predicted.reason if predicted.reason.family == "delivery" else Reason.NOT_SENT
-    detail, fixes = predicted.detail, [predicted.fix]
+    detail, fixes = predicted.detail, [for_every_reader(setup, hook, predicted).fix]
+    plain = spoken.answer is None and not (output.status or reads_as_refusal(spoken, hook.role))
     if predicted.blocked is False:
         detail += " The action is not stopped."
-    elif spoken.answer is None and not output.status and reason != Reason.TRUNCATED:
-        fixes.append(how_to_mark(hook.command))
+    elif plain and reason != Reason.TRUNCATED:
+        fixes.append(how_to_excuse(setup, hook))
     if reason == Reason.TRUNCATED and setup.rules.keys.size_limit and not spoken.refuses:
         fixes.append(_room_for(setup, hook, spoken, "Or add"))
     return about(setup, hook, reason, detail, joined(*fixes))

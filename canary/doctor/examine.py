@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from canary.advice.configs import changes_a_file, safe_for_others
+from canary.advice.readers import other_setups
 from canary.config.setup import Setup
 from canary.core.findings import Finding
 from canary.doctor import (
@@ -22,6 +24,19 @@ from canary.registry.knowledge import Knowledge
 
 def examine(setup: Setup, knowledge: Knowledge, *, assume_trusted: bool = False) -> list[Finding]:
     """For each hook, the fault that strikes first comes first, and advice comes last."""
+    findings = _by_every_rule(setup, knowledge, assume_trusted=assume_trusted)
+    others = other_setups(setup) if any(map(changes_a_file, findings)) else []
+    return [
+        safe_for_others(setup, each, others, _as_if_trusted) if changes_a_file(each) else each
+        for each in findings
+    ]
+
+
+def _as_if_trusted(setup: Setup) -> list[Finding]:
+    return _by_every_rule(setup, setup.knowledge, assume_trusted=True)
+
+
+def _by_every_rule(setup: Setup, knowledge: Knowledge, *, assume_trusted: bool) -> list[Finding]:
     findings = [
         *files.check(setup),
         *entries.check(setup),

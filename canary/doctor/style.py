@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from canary.advice.outputs import for_every_reader
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
 from canary.core.fixes import Fix
@@ -14,8 +15,9 @@ from canary.doctor.delivery import spoken_by
 from canary.doctor.findings import about, about_all, by_source
 from canary.doctor.fixes import spelled
 from canary.outputs.causes import advice
+from canary.outputs.refusals import GUARDING_ROLES
 from canary.registry.knowledge import Knowledge
-from canary.scripts.guards import GUARDING_ROLES, may_refuse
+from canary.scripts.guards import may_refuse
 from canary.scripts.printing import static_output
 from canary.scripts.programs import ProgramStart, sure_to_start
 from canary.scripts.state import script_of
@@ -124,4 +126,4 @@ def _text(setup: Setup, knowledge: Knowledge, hook: ConfiguredHook) -> Iterator[
         keys = ", ".join(map(spell_path, stray))
         detail = f"{harness.name} does not read {keys}, and some harnesses void such an answer."
         instead = advice(knowledge, None, hook.event, spoken)
-        yield about(setup, hook, Reason.DIALECT, detail, instead)
+        yield for_every_reader(setup, hook, about(setup, hook, Reason.DIALECT, detail, instead))

@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from canary.base.drafts import Drafts, current, on_disk, trying
-from canary.config.project_settings import FILE, project_settings, telling_part
+from canary.config.project_settings import excusing
 from canary.core.findings import WORST_FIRST
-from canary.core.fixes import Edit
 from canary.fix.configs import config_repairs
 from canary.fix.repairs import Question, Repair, edited, may_touch
 from canary.fix.replaying import harm_of
@@ -75,10 +74,8 @@ class Mender:
         """With the hooks that the person said are not for the model, in the project's settings."""
         for key in self._for_the_person:
             standing = attempt.standings[key[0]]
-            root, command = standing.inspection.setup.root, standing.hooks[key[1]].command
             with trying(attempt.drafts):
-                parts = [*project_settings(root).not_for_the_model, telling_part(command or "")]
-                drafts = edited(Edit(root / FILE, ("not_for_the_model",), [*dict.fromkeys(parts)]))
+                drafts = edited(excusing(standing.inspection.setup, standing.hooks[key[1]]))
             attempt = self._with(attempt, key, Repair("A hook speaks to the person.", drafts))
         return attempt
 

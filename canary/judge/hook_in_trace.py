@@ -11,6 +11,7 @@ from canary.judge.arrival import Arrival, arrival, exact_arrival, request_words,
 from canary.judge.results import was_stopped
 from canary.model.exchange import Request
 from canary.outputs.reading import Spoken
+from canary.outputs.refusals import is_refusal
 from canary.registry.harness import Role
 from canary.registry.observations import Effect
 from canary.session.plan import PlannedHook
@@ -109,6 +110,13 @@ class HookInTrace:
     @property
     def refuses(self) -> bool:
         return any(spoken.refuses for _, spoken in self.outputs)
+
+    @property
+    def lost_a_refusal(self) -> bool:
+        """Whether it refused with a text that no request is known to hold."""
+        arrived = {text for text, each in self.arrivals.items() if each.whole}
+        lost = (spoken for _, spoken in self.outputs if set(spoken.messages) - arrived)
+        return any(is_refusal(spoken, self.role) for spoken in lost)
 
     @cached_property
     def refusal(self) -> HookRun | None:

@@ -191,7 +191,7 @@ def _on_output(seen: HookInTrace, table: Knowledge | None) -> Finding:
         finding = _from_wire(seen, table)
     else:
         finding = _from_table(seen, table, next(iter(seen.messages.values())))
-    if finding.verdict != Verdict.REACHED and seen.hook.for_the_person:
+    if finding.verdict != Verdict.REACHED and seen.hook.for_the_person and not seen.lost_a_refusal:
         return found(Reason.NOT_FOR_THE_MODEL, "Its output is marked as meant for the person.")
     return finding
 

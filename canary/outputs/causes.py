@@ -1,10 +1,12 @@
 """Names the mistake in an output that did not arrive."""
 
 from canary.base.wording import plain_key
+from canary.core.fixes import Fix
 from canary.core.jsondata import JsonPath, spell_path, strings
 from canary.core.reasons import Reason
 from canary.hook.choice import Choice
 from canary.outputs.reading import Spoken, fits
+from canary.outputs.refusals import GUARDING_ROLES, reads_as_refusal
 from canary.registry.knowledge import Knowledge
 
 
@@ -77,34 +79,43 @@ def unknown_keys(knowledge: Knowledge, spoken: Spoken) -> str:
 def advice(knowledge: Knowledge, version: str | None, event: str, spoken: Spoken) -> str | None:
     """What to print instead, which is never what the hook prints already.
 
-    A guard is told how to refuse, and a note is never made to.
+    A guard is told only how to refuse, and a note is never made to.
     """
     if spoken.shape == "text-then-json":
         return "Print nothing but the JSON on stdout. Send other lines to stderr, with >&2."
-    if spoken.refuses or spoken.shape == "exit-1":
-        choices = knowledge.choices(version, event, "refuse")
-        if choices := choices or knowledge.choices(version, event, "object"):
-            # A hook that prints no JSON is mended by its exit status, if the reason arrives too.
-            heard = knowledge.working_shapes(version, event)
-            alike = [c for c in choices if (c.shape in heard) == (choices[0].shape in heard)]
-            plain = [each for each in alike if not each.template.get("json")]
-            best = plain[0] if plain and spoken.answer is None else choices[0]
+    role = knowledge.harness.role(event)
+    guards = reads_as_refusal(spoken, role) or (spoken.failed and role in GUARDING_ROLES)
+    if guards or spoken.refuses or spoken.shape == "exit-1":
+        if best := _nearest_refusal(knowledge, version, event, spoken):
             if _prints(knowledge, event, spoken, best):
                 return None
-            refusal = knowledge.example(event, best)
-            if spoken.refuses or not knowledge.choose(version, event, "refuse"):
-                return f"Print this instead:\n  {refusal}"
-            note = knowledge.choose(version, event, "inform")
-            otherwise = (
-                f"exit 0 and print this:\n  {knowledge.example(event, note)}" if note else ""
-            )
-            return (
-                f"If it is meant to refuse, print this instead:\n  {refusal}\n"
-                f"If it is only a note, {otherwise or 'exit 0.'}"
-            )
+            sure = spoken.refuses or not knowledge.choose(version, event, "refuse")
+            lead = "Print this instead" if sure else "To refuse, print this instead"
+            return Fix(f"{lead}:\n  {knowledge.example(event, best)}", purpose="refuse")
+        if role in GUARDING_ROLES:
+            return where_to_refuse(knowledge, version, event)
     note = knowledge.choose(version, event, "inform")
-    repeats = note and _prints(knowledge, event, spoken, note)
-    return None if repeats else knowledge.advice(version, event)
+    if note and _prints(knowledge, event, spoken, note):
+        return None
+    text = knowledge.advice(version, event)
+    return Fix(text, purpose="inform") if text else None
+
+
+def _nearest_refusal(
+    knowledge: Knowledge, version: str | None, event: str, spoken: Spoken
+) -> Choice | None:
+    """A hook that prints no JSON is mended by its exit status, if the reason arrives too."""
+    if not (choices := _refusals(knowledge, version, event)):
+        return None
+    heard = knowledge.working_shapes(version, event)
+    alike = [each for each in choices if (each.shape in heard) == (choices[0].shape in heard)]
+    plain = [each for each in alike if not each.template.get("json")]
+    return plain[0] if plain and spoken.answer is None else choices[0]
+
+
+def _refusals(knowledge: Knowledge, version: str | None, event: str) -> list[Choice]:
+    stopping = knowledge.choices(version, event, "refuse")
+    return stopping or knowledge.choices(version, event, "object")
 
 
 def _prints(knowledge: Knowledge, event: str, spoken: Spoken, choice: Choice) -> bool:
@@ -116,10 +127,20 @@ def _prints(knowledge: Knowledge, event: str, spoken: Spoken, choice: Choice) ->
     return whole and fits(template, spoken.answer) and not flawed
 
 
-def how_to_refuse(knowledge: Knowledge, version: str | None, event: str) -> str | None:
+def how_to_refuse(knowledge: Knowledge, version: str | None, event: str) -> Fix | None:
     """What a guard prints to stop the action, if anything does."""
-    best = knowledge.choose(version, event, "refuse")
-    return f"To refuse, print this:\n  {knowledge.example(event, best)}" if best else None
+    if not (best := knowledge.choose(version, event, "refuse")):
+        return None
+    return Fix(f"To refuse, print this:\n  {knowledge.example(event, best)}", purpose="refuse")
+
+
+def where_to_refuse(knowledge: Knowledge, version: str | None, event: str) -> Fix:
+    """For a guard on an event on which no refusal is known to work."""
+    harness = knowledge.harness
+    others = [name for name in harness.events if knowledge.choose(version, name, "refuse")]
+    instead = f" Use one of: {', '.join(others)}." if others else ""
+    text = f"No form is known to refuse on {harness.name}'s {event}.{instead}"
+    return Fix(text, purpose="refuse")
 
 
 def event_name_problem(knowledge: Knowledge, event: str, spoken: Spoken) -> str | None:

@@ -50,6 +50,7 @@ class Spoken:
     decisions: frozenset[str] = frozenset()
     new_input: tuple[JsonPath, Any] | None = None  # for the tool, and its place in `answer`
     new_output: tuple[JsonPath, Any] | None = None
+    failed: bool = False  # its exit status is not 0
 
     @property
     def is_plain(self) -> bool:
@@ -65,8 +66,9 @@ def read_output(harness: Harness, stdout: str, stderr: str, status: int) -> Spok
     spoken.refuses |= status == 2
     if stderr.strip() and (status == 2 or not stdout.strip()):
         shape = {0: "stderr", 2: "exit-2"}.get(status, "exit-1")
-        return Spoken([stderr.strip()], False, shape, spoken.refuses, "stderr")
+        return Spoken([stderr.strip()], False, shape, spoken.refuses, "stderr", failed=bool(status))
     if status:
+        spoken.failed = True
         spoken.shape = None  # no shape has text on stdout and a failing status
     return spoken
 

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from canary.base.templates import fill
+from canary.core.fixes import Fix
 from canary.hook.choice import Json
 from canary.hook.witness import as_table
 from canary.outputs.causes import event_name_problem, unknown_keys
@@ -23,7 +24,8 @@ def how_to_rewrite(table: Knowledge, event: str, spoken: Spoken, original: Json)
     if not template:
         return f"No form that canary tried changes a tool's input on {name}."
     if not fits(template, spoken.answer):
-        return f"Print this instead, with the whole new input:\n  {spelt(table, event, template)}"
+        text = f"Print this instead, with the whole new input:\n  {spelt(table, event, template)}"
+        return Fix(text, purpose="rewrite")
     proposed = as_table(spoken.new_input[1]) if spoken.new_input else {}
     missing = ", ".join(key for key in original if key not in proposed)
     whole = (
@@ -46,7 +48,8 @@ def how_to_replace(table: Knowledge, event: str, spoken: Spoken, original: Any) 
     alike = f"\nOUTPUT must have the form of the tool's response in the payload: {form}."
     alike *= "{output}" in json.dumps(template)
     flaw = _flaw(table, event, spoken) if fits(template, spoken.answer) else None
-    return flaw or f"Print this instead:\n  {spelt(table, event, template)}{alike}"
+    text = f"Print this instead:\n  {spelt(table, event, template)}{alike}"
+    return flaw or Fix(text, purpose="replace")
 
 
 def how_to_approve(table: Knowledge, event: str, spoken: Spoken) -> str | None:
@@ -54,7 +57,7 @@ def how_to_approve(table: Knowledge, event: str, spoken: Spoken) -> str | None:
         return None
     if fits(template, spoken.answer):
         return _flaw(table, event, spoken)
-    return f"Print this instead:\n  {spelt(table, event, template)}"
+    return Fix(f"Print this instead:\n  {spelt(table, event, template)}", purpose="approve")
 
 
 def _flaw(table: Knowledge, event: str, spoken: Spoken) -> str | None:

@@ -13,8 +13,6 @@ from canary.scripts.sources import Code, code_of
 from canary.scripts.state import script_of
 from canary.scripts.wrappers import wrapped
 
-# Where a refusal holds the agent back, and is more than a way to send text.
-GUARDING_ROLES = ("prompt", "before-tool", "permission", "turn-end", "subagent-end")
 _REFUSAL = re.compile(
     r"(?i)\b(?:exit|exitCode|SystemExit)[\s(=]{1,3}2\b"
     r"|(?:decision|permission|behavior)\W{1,8}(?:deny|block)\b"

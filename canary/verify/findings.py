@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+from canary.advice.outputs import for_every_reader
 from canary.config.matchers import filters
-from canary.config.project_settings import how_to_mark
+from canary.config.project_settings import how_to_excuse
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import WORST_FIRST, Finding
 from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
+from canary.outputs.reading import read_output
+from canary.outputs.refusals import is_refusal
 
 _QUIET = (Reason.NOT_FOR_THE_MODEL, Reason.SILENT, Reason.NOT_EXERCISED)
 _NEVER_CHATTER = (Reason.TRUNCATED, Reason.TIMED_OUT, Reason.INVALID_JSON)
@@ -79,11 +82,19 @@ def explained(
             fix = f"If canary doctor finds no fault, move the hook to a file such as {usual.path}."
             return replace(finding, detail=detail, fix=fix)
         return replace(finding, fix="Look at the file: canary doctor")
-    if finding.verdict == Verdict.DID_NOT_REACH and _may_be_for_the_person(finding):
-        return replace(finding, fix=joined(finding.fix, how_to_mark(hook.command)))
-    return finding
+    advised = for_every_reader(setup, hook, finding)
+    if finding.verdict == Verdict.DID_NOT_REACH and _may_be_for_the_person(hook, finding):
+        return replace(advised, fix=joined(advised.fix, how_to_excuse(setup, hook)))
+    return advised
 
 
-def _may_be_for_the_person(finding: Finding) -> bool:
+def has_refused(hook: ConfiguredHook, finding: Finding) -> bool:
+    runs = (run for run in finding.extra.get("runs", ()) if run["exit"] is not None)
+    said = (read_output(hook.harness, run["stdout"], run["stderr"], run["exit"]) for run in runs)
+    return any(is_refusal(spoken, hook.role) for spoken in said)
+
+
+def _may_be_for_the_person(hook: ConfiguredHook, finding: Finding) -> bool:
     plain = finding.shape in ("stdout", "stderr") and finding.reason not in _NEVER_CHATTER
-    return (plain and finding.blocked is None) or finding.reason == Reason.PROMPT_STOPPED
+    guards = finding.purpose == "refuse" or has_refused(hook, finding)
+    return plain and finding.blocked is None and not guards

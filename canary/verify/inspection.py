@@ -6,6 +6,8 @@ from pathlib import Path
 
 from msgspec import structs
 
+from canary.advice.guards import as_a_guard
+from canary.advice.outputs import for_every_reader
 from canary.base.errors import Unavailable, UsageError
 from canary.cases.case import Case
 from canary.cases.findings import CaseJudge
@@ -38,7 +40,7 @@ from canary.trials.fallbacks import playable
 from canary.trials.reruns import traces_for
 from canary.verify.activating import activating, can_activate, was_activated
 from canary.verify.as_if import is_guard, passed_over, unmeasured_filter
-from canary.verify.findings import explained, placed, with_proof
+from canary.verify.findings import explained, has_refused, placed, with_proof
 from canary.verify.kinds import in_its_words, unless_left_out, unrun
 from canary.verify.modules import as_loaded
 from canary.verify.planning import plan_for
@@ -158,11 +160,17 @@ class Inspection:
             findings.append(summed_up(self.answers[name], self.searched.get(name)))
         if self.as_if:
             findings = unstopped(findings, self.as_if, self.table, self.version)
+            findings = list(map(self._for_every_reader, findings))
             findings = [
                 replace(f, extra=f.extra | {"trigger": {"shell": self.as_if}}) for f in findings
             ]
         settings = project_settings(self.setup.root)
-        marked = {hook.id for hook in self._hooks if settings.speaks_to_the_person(hook)}
+        marked = {
+            hook.id
+            for hook in self._hooks
+            if settings.speaks_to_the_person(hook)
+            if not any(has_refused(hook, each) for each in self.answers.get(hook.id, ()))
+        }
         return [with_proof(f, marked=f.hooks[0] in marked) if f.hooks else f for f in findings]
 
     def _search(self, progress: Progress) -> None:
@@ -290,7 +298,12 @@ class Inspection:
 
     def _explained(self, finding: Finding) -> Finding:
         hook = self._project.hooks[finding.hooks[0]]
+        finding = as_a_guard(self.table, finding) if self.as_if else finding
         return self._placed(hook, explained(self.setup, hook, finding, self.faults_of(hook)))
+
+    def _for_every_reader(self, finding: Finding) -> Finding:
+        hook = next((hook for hook in self._hooks if hook.id in finding.hooks), None)
+        return for_every_reader(self.setup, hook, finding) if hook else finding
 
     def _placed(self, hook: ConfiguredHook, finding: Finding) -> Finding:
         finding = placed(self.setup, self.version, hook, finding, show=self.options.show)

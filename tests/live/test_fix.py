@@ -107,7 +107,7 @@ def test_it_asks_and_keeps_the_answer(settings, project):
     done = subprocess.run(["canary", "fix", "--assume-trusted"], stdin=theirs, capture_output=True)
     assert (done.returncode, b"Is that meant for the model?" in done.stderr) == (0, True)
     marked = tomllib.loads((project / ".canary.toml").read_text())
-    assert marked == {"not_for_the_model": ["echo Tidied up"]}
+    assert marked == {"not_for_the_model": [{"event": "PostToolUse", "command": "echo Tidied up"}]}
     assert reasons(verify()[1]) == ["not-for-the-model"]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from canary.base.wording import count
+from canary.config.excuses import Excuse, short_name
 from canary.config.project_settings import how_to_mark
 from canary.core.findings import Finding, found
 from canary.core.fixes import joined
@@ -175,7 +176,7 @@ class _HookTotals:
             return "Another hook may have displaced it. Run them on the wire: canary verify"
         lines = [prediction.fix if prediction else None]
         if group.command and group.reason in (Reason.LOGGED_ONLY, Reason.NO_CHANNEL):
-            lines.append(how_to_mark(group.command))
+            lines.append(how_to_mark(Excuse(group.event, short_name(group.command))))
         return joined(*lines)
 
     def _expectation(self, total: GroupTotal) -> tuple[str, str | None]:

@@ -3,10 +3,12 @@
 from itertools import islice
 from typing import Literal, get_args
 
+from canary.config.excuses import AnyExcuse, names_run
 from canary.config.matchers import TOOL_ROLES
 from canary.core.findings import NOTHING_TO_SEND, WORST_FIRST, Finding
 from canary.core.reasons import Reason, Verdict
 from canary.outputs.reading import with_its_reason
+from canary.outputs.refusals import is_refusal
 from canary.transcripts.audit.compiling import CompiledRules
 from canary.transcripts.audit.effects import effect
 from canary.transcripts.audit.entries import Delivery, LoggedFiring, LoggedRun
@@ -38,10 +40,10 @@ Settled = LoggedRun | Delivery  # with its reason
 
 
 class FiringOutcomes:
-    """For the firings of one transcript, in order. `for_the_person` holds parts of commands."""
+    """For the firings of one transcript, in order."""
 
     def __init__(
-        self, transcript: Transcript, rules: CompiledRules, for_the_person: list[str]
+        self, transcript: Transcript, rules: CompiledRules, for_the_person: list[AnyExcuse]
     ) -> None:
         self._transcript, self._rules, self._for_the_person = transcript, rules, for_the_person
         self._last_turn = 0  # the offset at which the model's last response begins
@@ -142,8 +144,9 @@ class FiringOutcomes:
         rule, spoken = run.rule, run.form.spoken
         if not (run.messages or spoken.refuses or rule.cancelled):
             return _wordless(run)
-        role, parts = self._rules.harness.role(event), self._for_the_person
-        listed = parts and any(part in (run.command or "") for part in parts)
+        role = self._rules.harness.role(event)
+        named = any(names_run(each, event, run.command or "") for each in self._for_the_person)
+        listed = named and not is_refusal(spoken, role)
         aside = listed or rule.for_the_person or role == "notification"
         aside = aside or (role == "session-end" and spoken.is_plain)
         if rule.background and spoken.refuses and role in ("before-tool", "permission"):

@@ -106,7 +106,8 @@ class OutputReader:
             self._forms.clear()
         envelope = (spoken.answer or {}).get("hookSpecificOutput")
         named = str(envelope.get("hookEventName")) if isinstance(envelope, dict) else None
-        flags = (spoken.for_the_person, spoken.refuses, spoken.broken_json, spoken.decisions)
+        ending = (spoken.refuses, spoken.failed)
+        flags = (spoken.for_the_person, *ending, spoken.broken_json, spoken.decisions)
         changes = [each and each[0] for each in (spoken.new_input, spoken.new_output)]
         keys = (tuple(spoken.answer or ()), tuple(spoken.paths), named, *changes)
         key = (spoken.shape, spoken.stream, flags, keys)

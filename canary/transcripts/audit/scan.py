@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
+from canary.config.excuses import AnyExcuse
 from canary.core.jsondata import strings
 from canary.core.reasons import Reason
 from canary.registry.partial_records import NOT_JSON
@@ -28,7 +29,7 @@ class FileScan:
     """Raises Unreadable."""
 
     def __init__(
-        self, transcript: Transcript, rules: CompiledRules, for_the_person: list[str]
+        self, transcript: Transcript, rules: CompiledRules, for_the_person: list[AnyExcuse]
     ) -> None:
         self._transcript, self._rules = transcript, rules
         self._version = transcript.first_version  # holds for the records that state none

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from canary.base.errors import UsageError
+from canary.config.excuses import AnyExcuse
 from canary.config.project_settings import project_settings
 from canary.hook.folders import project_root
 from canary.registry.harness import Harness
@@ -30,7 +31,7 @@ class AuditSettings(Struct, frozen=True):
     rules: dict[str, AuditRules]
     only: Harness | None
     project: Path | None  # sessions of other projects are left out
-    for_the_person: list[str]  # this project's `not_for_the_model`: parts of commands
+    for_the_person: list[AnyExcuse]  # this project's `not_for_the_model`
     since: float
     scratch: str
 
@@ -117,10 +118,10 @@ class Worker:
         registry, rules = self._settings.registry, self._settings.rules[name]
         return CompiledRules(Knowledge(registry.find(name), registry.folders), rules)
 
-    def _read_for_the_person(self, root: str | None) -> list[str]:
+    def _read_for_the_person(self, root: str | None) -> list[AnyExcuse]:
         try:
             own = project_settings(Path(root)).not_for_the_model if root else []
         except (UsageError, OSError) as error:
             self._batch.unreadable.append((str(root), str(error).rstrip(".")))
             own = []
-        return [part for part in (*self._settings.for_the_person, *own) if part]
+        return [*self._settings.for_the_person, *own]

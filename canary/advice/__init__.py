@@ -1,0 +1,1 @@
+"""Holds advice to every harness that runs the hook."""
