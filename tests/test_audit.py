@@ -149,6 +149,16 @@ def test_quiet_and_marked_hooks_exit_0(project):
     assert (status, reasons) == (0, ["not-for-the-model", "not-for-the-model", "silent"])
 
 
+@pytest.mark.parametrize(("event", "status"), [("PostToolUse", 0), ("PreToolUse", 1)])
+def test_an_excuse_holds_on_its_own_event_alone(project, event, status):
+    session = ClaudeSession()
+    plain(session, command="./format.sh")
+    session.answer()
+    excuse = f'{{ event = "{event}", command = "./format.sh" }}'
+    (project / ".canary.toml").write_text(f"not_for_the_model = [{excuse}]")
+    assert report("audit")[0] == status
+
+
 @pytest.mark.parametrize(("interrupted", "reason"), [(True, "cancelled"), (False, "timed-out")])
 def test_a_hook_that_the_person_interrupts_is_not_accused(interrupted, reason):
     session = ClaudeSession()
