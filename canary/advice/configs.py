@@ -97,5 +97,6 @@ def _own_place(setup: Setup, source: Source) -> str:
     scope = "user" if source.scope == "user" else "project"
     own = (each.path for each in files if each.scope == scope and not each.imported_from)
     path = next(own, "").replace("*", "hooks")
-    place = {"user": f"~/{path}", "project": path}[scope] if path else "a file that only it reads"
-    return f"Give {name} a copy of the hook in {place}"
+    spelt = f"~/{path}" if scope == "user" else path
+    example = f", such as {spelt}" if path else ""
+    return f"Give {name} a copy of the hook in its own hook file{example}"
