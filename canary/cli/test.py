@@ -10,11 +10,15 @@ from canary.cli import options, publishing, running
 from canary.report.cases import show_cases
 from canary.report.junit import junit
 from canary.report.progress import showing_progress
+from canary.verify.preparing import SCOPES
 from canary.verify.testing import test
 
 
 @click.command("test")
 @options.releases
+@click.option(
+    "--scope", "scopes", metavar="SCOPE", multiple=True, help=f"Only: {', '.join(SCOPES)}."
+)
 @click.option("--cases", metavar="FILE", multiple=True, help="Read the cases from FILE instead.")
 @click.option("-k", "select", metavar="TEXT", default="", help="Only cases with TEXT in the name.")
 @click.option("--record", is_flag=True, help="First add a case for each trigger that works.")
@@ -27,7 +31,9 @@ from canary.verify.testing import test
     help="Also write the results to FILE as JUnit XML.",
 )
 @options.as_json
-def command(yes: bool, junit_file: Path | None, as_json: bool, **rest: Any) -> int:
+def command(
+    scopes: tuple[str, ...], yes: bool, junit_file: Path | None, as_json: bool, **rest: Any
+) -> int:
     """Play the cases in .canary.toml in the real harnesses.
 
     A case is an action and what must follow it. With no HARNESS it takes each one that has hooks
@@ -39,8 +45,9 @@ def command(yes: bool, junit_file: Path | None, as_json: bool, **rest: Any) -> i
       canary test -k 'force push' --show
     """
     started = time.monotonic()
+    named = [scope for stated in scopes for scope in stated.split(",")]
     with showing_progress() as progress:
-        report = test(confirm=running.asking(yes=yes), progress=progress, **rest)
+        report = test(scopes=named, confirm=running.asking(yes=yes), progress=progress, **rest)
     status = publishing.publish(report, as_json, partial(show_cases, in_full=rest["show"]), None)
     if junit_file:
         write_whole(junit_file, junit(report, time.monotonic() - started))

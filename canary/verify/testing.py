@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from canary.base.errors import Unavailable, UsageError
@@ -17,7 +17,9 @@ from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.session.programs import unavailable
 from canary.verify.inspection import Inspection, VerifyOptions, is_offline
 from canary.verify.preparing import SCOPES, Confirm, Preparation, only_imports
-from canary.verify.recording import found_cases, not_yet_in, with_cases
+from canary.verify.record.causes import Cause, LeftOut
+from canary.verify.record.choosing import Chosen, Expectation, choose, own_scopes
+from canary.verify.recording import Table, as_cases, not_yet_in, trigger_of, with_cases, with_names
 from canary.verify.reports import CaseReport
 
 _HOW_TO_START = (
@@ -30,6 +32,7 @@ def test(
     harnesses: Sequence[str] = (),
     *,
     project: str | Path | None = None,
+    scopes: Sequence[str] = (),
     cases: Sequence[str | Path] = (),
     select: str | Callable[[str], bool] = "",
     plugins: Sequence[str | Path] = (),
@@ -46,20 +49,24 @@ def test(
     """Plays the cases in the files `cases`, or else in the project's settings.
 
     `select` is a part of the names to play, in any case of letters, or a test of a name.
-    `record` first adds a case for each trigger of the hooks that work.
+    `record` first adds a case for each trigger of the hooks that work. Without `scopes`, it
+    takes only the project's own hooks.
     """
     offline = is_offline(offline, sandbox=sandbox)
     if record and (len(cases) > 1 or select):
         raise UsageError("--record writes to one file, and cannot go with -k.")
     # What it records was made up by the search, and must not reach anything real.
     was_online, offline = record and not offline, offline or (record and sandbox)
-    options = VerifyOptions(SCOPES, assume_trusted, hook_timeout, sandbox, offline, show)
+    options = VerifyOptions(
+        tuple(scopes) or SCOPES, assume_trusted, hook_timeout, sandbox, offline, show
+    )
     with Preparation(harnesses, project, plugins, options) as prepared:
         playing = _Playing(prepared, select, strict, confirm, progress)
         if not record:
             return playing.cases_in(list(map(Path, cases)))
-        report = playing.record(Path(cases[0]) if cases else prepared.root / FILE)
-    report.notes += ["--record plays every case offline."] * (was_online and sandbox)
+        report = playing.record(Path(cases[0]) if cases else prepared.root / FILE, scopes)
+    if was_online and sandbox:
+        report.notes.append("--record plays every case offline.")
     return report
 
 
@@ -70,30 +77,65 @@ class _Playing:
     strict: bool
     confirm: Confirm
     progress: Progress
+    scopes: tuple[str, ...] = ()  # fewer than were asked for
 
-    def record(self, path: Path) -> CaseReport:
-        """Only a case that passes is written."""
+    def record(self, path: Path, asked: Sequence[str]) -> CaseReport:
+        """Only a case that passes is written. `asked` are the scopes that the person named."""
         prepared, before = self.prepared, path.read_bytes() if path.is_file() else b""
         known = read_cases(prepared.root, [path], prepared.registry) if before else []
-        options = replace(prepared.options, search=True, every_answer=True)
-        asked = prepared.inspections(self.progress)
-        asked = [e for e in asked if prepared.names or not only_imports(e.setup)]
-        found = [replace(e, options=options) for e in asked if e.program]
-        if not (found or known) and (absent := [*prepared.failures, *_without_a_harness(asked)]):
-            return CaseReport(absent, extra={"recorded": 0})
+        wanted = prepared.inspections(self.progress)
+        wanted = [e for e in wanted if prepared.names or not only_imports(e.setup)]
+        scopes = tuple(asked) or own_scopes([each.setup for each in wanted])
+        options = replace(prepared.options, scopes=scopes, search=True, every_answer=True)
+        found = [replace(e, options=options) for e in wanted if e.program]
+        if not (found or known) and (absent := [*prepared.failures, *_without_a_harness(wanted)]):
+            return CaseReport(absent, extra={"recorded": 0, "left_out": []})
         try:
-            if not options.sandbox and any(each.to_run for each in found):
-                why = "--record searches, which needs a sandbox."
-                raise Unavailable(Reason.NO_SANDBOX, why, "Leave out --no-sandbox.")
-            prepared.confine([each for each in found if each.to_run], self.confirm)
-            faulty = sum(
-                f.extra.get("proof") == "failed" for e in found for f in e.carry_out(self.progress)
-            )
+            chosen = self._search(found, asked)
         except Unavailable as error:
             return CaseReport([unavailable(None, error)])
-        tables = not_yet_in(path, found_cases(found))
-        if not any(step.action.run for case in known for step in case.steps):
-            self.confirm = lambda inspections: None  # nothing more will run than was agreed to
+        proposed = not_yet_in(path, as_cases(chosen.expectations))
+        proposed = with_names(proposed, [case.title for case in known])
+        # The cases that were there may count on the other hooks, and the new ones must not.
+        has_others = any(h.source.scope not in scopes for e in found for h in e.setup.hooks)
+        plays_twice = bool(known and has_others and not asked)
+        runs_commands = any(step.action.run for case in known for step in case.steps)
+        prover = replace(self, scopes=scopes)
+        if plays_twice or not runs_commands:
+            prover.confirm = lambda inspections: None  # nothing more will run than was agreed to
+        tables, report = prover._passing(b"" if plays_twice else before, proposed, path)
+        if tables and before != (path.read_bytes() if path.is_file() else b""):
+            raise UsageError(f"{path} changed meanwhile, so nothing was written.")
+        if tables:
+            write_whole(path, with_cases(before, tables, path))
+        if plays_twice:
+            report = self.cases_in([path])
+        for finding in (each for each in report.findings if "file" in each.extra):
+            finding.extra["file"] = str(path.absolute())
+        unproved = _unproved(chosen.expectations, [t for t in proposed if t not in tables])
+        left_out = dict.fromkeys([*chosen.left_out, *unproved])
+        report.extra |= {"recorded": len(tables), "left_out": list(map(asdict, left_out))}
+        report.notes += [each.sentence for each in left_out]
+        report.notes.append(f"Added {count(len(tables), 'case')} to {path.name}.")
+        return report
+
+    def _search(self, inspections: list[Inspection], asked: Sequence[str]) -> Chosen:
+        running, chosen = [each for each in inspections if each.to_run], Chosen()
+        if running and not self.prepared.options.sandbox:
+            why = "--record searches, which needs a sandbox."
+            raise Unavailable(Reason.NO_SANDBOX, why, "Leave out --no-sandbox.")
+        self.prepared.confine(running, self.confirm)
+        for each in inspections:
+            each.carry_out(self.progress)
+            own = choose(each, asked, self.progress)
+            chosen.expectations += own.expectations
+            chosen.left_out += own.left_out
+        return chosen
+
+    def _passing(
+        self, before: bytes, tables: list[Table], path: Path
+    ) -> tuple[list[Table], CaseReport]:
+        """Plays drafts of the file until each new case in it passes."""
         with tempfile.TemporaryDirectory(prefix="canary-") as folder:
             while True:
                 (draft := Path(folder, path.name)).write_bytes(with_cases(before, tables, path))
@@ -105,21 +147,8 @@ class _Playing:
                 }
                 new = zip(tables, lines[len(lines) - len(tables) :], strict=True)
                 if (passing := [table for table, line in new if line not in unproved]) == tables:
-                    break
+                    return tables, report
                 tables = passing
-            if tables and before != (path.read_bytes() if path.is_file() else b""):
-                raise UsageError(f"{path} changed meanwhile, so nothing was written.")
-            if tables:
-                write_whole(path, draft.read_bytes())
-        for finding in (each for each in report.findings if "file" in each.extra):
-            finding.extra["file"] = str(path.absolute())
-        report.extra["recorded"] = len(tables)
-        report.notes.append(f"Added {count(len(tables), 'case')} to {path.name}.")
-        if faulty:
-            report.notes.append(
-                f"Left out {count(faulty, 'hook')} with a fault. See: canary verify"
-            )
-        return report
 
     def cases_in(self, files: list[Path]) -> CaseReport:
         prepared, select, progress = self.prepared, self.select, self.progress
@@ -130,6 +159,9 @@ class _Playing:
             fix = None if read else _HOW_TO_START
             return CaseReport([found(Reason.NO_CASES, detail, "predicted", fix=fix)])
         inspections = prepared.inspections(progress)
+        if self.scopes:
+            options = replace(prepared.options, scopes=self.scopes)
+            inspections = [replace(each, options=options) for each in inspections]
         inspections = [
             e for each in inspections for e in (each, *prepared.with_cases(each, chosen))
         ]
@@ -154,6 +186,12 @@ class _Playing:
         report.notes = [f"No case is for {name}." for name in sorted(left) if prepared.names]
         report.notes += prepared.caveats(playing)
         return report
+
+
+def _unproved(expectations: list[Expectation], failed: list[Table]) -> Iterator[LeftOut]:
+    for each in expectations:
+        if any(trigger_of(t) == each.trigger and each.harness in t["harnesses"] for t in failed):
+            yield LeftOut("case", each.where, Cause.UNPROVED)
 
 
 def _without_a_harness(inspections: list[Inspection]) -> Iterator[Finding]:

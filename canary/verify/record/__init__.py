@@ -1,0 +1,1 @@
+"""What makes a recorded case fit to commit."""
