@@ -56,8 +56,14 @@ def not_yet_in(path: Path, tables: list[Table]) -> list[Table]:
 
     def is_covered(table: Table, harness: str) -> bool:
         trigger = trigger_of(table)
-        own = (case for case in known if harness in case.get("harnesses", [harness]))
-        return any(all(_has(case.get(k), v) for k, v in trigger.items()) for case in own)
+        # With other work uncommitted, the search may come to the same answer by other files.
+        outcome = {k: v for k, v in table.items() if k not in ("files", "harnesses")}
+        own = [case for case in known if harness in case.get("harnesses", [harness])]
+        return any(
+            all(_has(case.get(key), value) for key, value in wanted.items())
+            for wanted in (trigger, outcome)
+            for case in own
+        )
 
     left = (t | {"harnesses": [h for h in t["harnesses"] if not is_covered(t, h)]} for t in tables)
     return [table for table in left if table["harnesses"]]
@@ -77,7 +83,7 @@ def with_cases(content: bytes, tables: list[Table], path: Path) -> bytes:
 
 
 def _has(stated: Any, value: Any) -> bool:
-    return bool(stated == value or (isinstance(stated, list) and value in stated))
+    return bool(value in (stated, [stated]) or (isinstance(stated, list) and value in stated))
 
 
 def _lines(table: Table) -> str:

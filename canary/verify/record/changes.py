@@ -6,7 +6,6 @@ Each change prepares a sandbox, and gives the variables that the hook must get t
 import os
 import shlex
 import shutil
-import struct
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -21,8 +20,8 @@ Change = Callable[[View, Env], Env]
 USER, HOST, BRANCH = "quillon", "zephyrine", "wrenfield"
 _STAND_INS = Path(__file__).with_name("stand_ins")
 _HOUR, _DAY = 3600, 86400
-_ZONE, _ZONE_OFFSET = "XYZ", 3 * _HOUR
-_HOURS = (0, 3, 7, 10, 13, 17, 20)
+# Each local time is on the same day as its hour in UTC.
+_HOURS_AND_ZONES = ((0, 14), (3, 6), (7, -6), (10, 12), (13, -8), (17, 1), (23, -12))
 # Programs are installed in these, and a colleague has the programs too.
 _TOOLS_IN_HOME = (
     ".asdf", ".bun", ".cache", ".cargo", ".deno", ".gem", ".local/bin", ".local/lib",
@@ -35,17 +34,18 @@ def nothing(view: View, env: Env) -> Env:
     return {}
 
 
-def other_moments(now: float) -> list[int]:
-    """One on each weekday of a later year, each in another month and at another hour."""
+def other_moments(now: float) -> list[tuple[int, int]]:
+    """One on each weekday of a later year, each in another month, hour and time zone."""
     midnight = int(now) // _DAY * _DAY
-    return [midnight + (400 + 50 * n) * _DAY + hour * _HOUR for n, hour in enumerate(_HOURS)]
+    return [
+        (midnight + (400 + 50 * number) * _DAY + hour * _HOUR, zone)
+        for number, (hour, zone) in enumerate(_HOURS_AND_ZONES)
+    ]
 
 
-def other_time(moment: int, view: View, env: Env) -> Env:
-    """A time zone that is years ahead moves the local time of programs that have no stand-in."""
-    shift = moment - int(time.time())
-    (zone := view.box.root / "zone").write_bytes(_zone_file(shift + _ZONE_OFFSET))
-    own = {"CANARY_OTHER_TIME": str(shift), "CANARY_OTHER_ZONE": f"{_ZONE}-3", "TZ": f":{zone}"}
+def other_time(moment: int, zone: int, view: View, env: Env) -> Env:
+    """`zone` is in hours ahead of UTC. It alone reaches the programs that have no stand-in."""
+    own = {"CANARY_OTHER_TIME": str(moment - int(time.time())), "TZ": f"XYZ{-zone:+}"}
     return own | _stand_ins(view, env, "date")
 
 
@@ -111,10 +111,3 @@ def _stand_ins(view: View, env: Env, *programs: str) -> Env:
         "PYTHONPATH": os.pathsep.join(filter(None, [str(folder), env.get("PYTHONPATH")])),
         "NODE_OPTIONS": f'{env.get("NODE_OPTIONS", "")} --require "{folder}/preload.cjs"'.strip(),
     }
-
-
-def _zone_file(offset: int) -> bytes:
-    """In the first version of the TZif format, with one kind of time and no transition."""
-    name = f"{_ZONE}\0".encode()
-    counts = struct.pack(">6l", 0, 0, 0, 0, 1, len(name))
-    return b"TZif" + bytes(16) + counts + struct.pack(">lBB", offset, 0, 0) + name

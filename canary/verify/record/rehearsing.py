@@ -79,8 +79,8 @@ class Rehearsal:
         yield Cause.MACHINE, changes.other_host
         if not (self.is_personal or _is_in_the_home(trigger, self.project.setup.root)):
             yield Cause.HOME, changes.other_home
-        for moment in changes.other_moments(time.time()):
-            yield Cause.TIME, partial(changes.other_time, moment)
+        for moment, zone in changes.other_moments(time.time()):
+            yield Cause.TIME, partial(changes.other_time, moment, zone)
 
     def _variables(self, trigger: Trigger) -> list[str]:
         """The person's own that the hook reads by name, or whose value it says."""

@@ -3,7 +3,7 @@ const os = require("os");
 const { CANARY_OTHER_TIME: shift, CANARY_OTHER_USER: user, CANARY_OTHER_HOST: host } = process.env;
 
 if (shift) {
-  process.env.TZ = "Etc/GMT-3";
+  process.env.TZ = (process.env.TZ || "").replace("XYZ", "Etc/GMT");
   const realNow = Date.now;
   const now = () => realNow() + shift * 1000;
   Date.now = now;

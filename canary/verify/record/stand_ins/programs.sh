@@ -3,7 +3,6 @@ case $name in
 date)
     # A date that is stated, or that is a file's, is moved by the time zone alone.
     case " $* " in *" -"[drfjv]* | *" -u"[drfjv]* | *" --date"* | *" --ref"*) exec "$real" "$@" ;; esac
-    case $TZ in :*) export TZ="$CANARY_OTHER_ZONE" ;; esac
     moment=$(($("$real" +%s) + CANARY_OTHER_TIME))
     "$real" -d @0 >/dev/null 2>&1 && exec "$real" -d "@$moment" "$@"
     exec "$real" -r "$moment" "$@"

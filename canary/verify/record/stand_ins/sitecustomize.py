@@ -20,8 +20,6 @@ def shift_the_clock(shift: int) -> None:
     def at_now(name: str) -> Any:
         return lambda seconds=None: real[name](now() if seconds is None else seconds)
 
-    os.environ["TZ"] = os.environ["CANARY_OTHER_ZONE"]
-    time.tzset()
     vars(time).update({name: at_now(name) for name in ("localtime", "gmtime", "ctime")})
     vars(time).update(
         time=now,
