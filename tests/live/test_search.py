@@ -45,7 +45,8 @@ def test_recorded_cases_pass_and_are_written_once(project, installed):
     assert [(f["passed"], f["file"]) for f in found["findings"]] == [(True, str(file))] * 11
     assert file.read_bytes().startswith(own + b"\r\n")
     cases = tomllib.loads(file.read_text())["case"]
-    assert {"prompt": "migration", "sees": "Run the linter", "harnesses": ["claude-code"]} in cases
+    named = {"name": "the prompt 'migration' gets a note", "harnesses": ["claude-code"]}
+    assert named | {"prompt": "migration", "sees": "Run the linter"} in cases
     assert sum(case.get("blocked", False) for case in cases) == 5
 
 
