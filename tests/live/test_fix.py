@@ -17,7 +17,7 @@ FAULTY = [case for case in load_cases("reported") + conditional_cases() if case[
 # Too much text, the wrong start folder, no trust, and an exit 1 on every call.
 LEFT = ("over-the-size-cap", "started-in-subfolder", "hook-not-approved", "guard-exits-1")
 # Guards that exit 1, in words that do not plainly refuse.
-DECLARED = ()
+DECLARED = ("protected-file",)
 QUICK = ("text-before-json", "reads-a-field-never-sent", "config-only-in-worktree", "guard-exits-1")
 
 

@@ -77,11 +77,12 @@ def refuses(command, text):
     )
 
 
-@pytest.mark.parametrize("seed", [thorough(seed, unless=seed < 6) for seed in range(24)])
+@pytest.mark.parametrize("seed", [thorough(seed, unless=seed < 4) for seed in range(24)])
 def test_a_repaired_guard_refuses_all_that_it_did_and_only_what_it_meant(seed, settings, project):
     chance, language, fault = random.Random(seed), list(LANGUAGES)[seed % 3], FAULTS[seed % 4]
     words = chance.sample(WORDS, chance.randint(3, 4))
-    kinds = [chance.choice(SOUND) for _ in words]
+    # A branch that prints JSON and goes on would spoil any later one, and be a second fault.
+    kinds = [chance.choice(SOUND if word == words[-1] else SOUND[:2]) for word in words]
     kinds[at := chance.randrange(len(words))] = fault
     code = "".join(branch(kind, word, language) for kind, word in zip(kinds, words, strict=True))
     (project / language.split()[1]).write_text(LANGUAGES[language][0] + code)
