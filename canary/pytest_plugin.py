@@ -10,12 +10,12 @@ import pytest
 
 from canary import api
 from canary.base.errors import CanaryError
-from canary.cases.reading import read_cases
 from canary.core.findings import Finding
 from canary.hook.folders import project_root
 from canary.registry.lookup import Registry
 from canary.report.cases import release_of, result_of
 from canary.report.junit import in_words
+from canary.scenarios.reading_cases import read_cases
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from canary.cases.reading import read_cases
 from canary.registry.lookup import Registry
+from canary.scenarios.reading_cases import read_cases
 from tests.support import ROOT, canary, report, write_lines
 
 EXAMPLE = (ROOT / "examples/team/.canary.toml").read_text()

@@ -1,22 +1,30 @@
 """The judge, on traces that real harnesses gave. A test that alters one says so."""
 
+import json
+
+import msgspec
 import pytest
 from msgspec.structs import replace
 
+from canary.judge.context import Context
+from canary.judge.evidence import Evidence
 from canary.judge.interference import smaller_groups
-from canary.judge.judge import judge
-from canary.judge.steps import Expected, StepInTrace, unmet
+from canary.judge.judge import judge_one
+from canary.judge.sentinels import judge_sentinels
+from canary.judge.steps import StepInTrace, unmet
 from canary.probe.scenarios import SCENARIOS
 from canary.probe.sweep import cell_of, in_scenario
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.sandbox.process import Outcome
-from canary.session.trace import read_trace
+from canary.scenarios.case import Expected
+from canary.scenarios.scenario import Scenario
+from canary.session.plan import Plan
+from canary.session.trace import Trace, read_trace, trace_json, traces_in
 from tests.traces import CELLS, FOLDER, HOOKS
 from tests.verifying import TEXT
 
 REGISTRY = Registry(shipped_only=True)
-TABLE = Knowledge(REGISTRY.find("claude-code"), REGISTRY.folders)
 LOST_SENTINEL = "claude-code.basic.PostToolUse.stdout"
 
 
@@ -24,15 +32,24 @@ def recorded(name):
     return read_trace(FOLDER / f"{name}.json", REGISTRY)
 
 
-def only(trace):
-    (finding,) = judge(trace, TABLE)
-    return finding
+def judged(*traces, with_table=True):
+    """The result of each hook, by its id. The first trace has all of them together."""
+    first = traces[0]
+    context = Context(Knowledge(first.harness, REGISTRY.folders) if with_table else None)
+    plan = Plan(first.harness, None, tuple(each.action for each in first.played), first.hooks)
+    evidence = Evidence(Scenario("default", plan), traces, tuple(range(len(first.played))))
+    return {seen.hook.id: judge_one(seen) for seen in evidence.observations(lambda _: context)}
+
+
+def only(trace, **options):
+    (result,) = judged(trace, **options).values()
+    return result
 
 
 @pytest.mark.parametrize("key", CELLS, ids=".".join)
 def test_a_sentinel_is_judged_as_the_table_has_it(key):
     trace, scenario = recorded(".".join(key)), SCENARIOS[key[1]]
-    (finding,) = judge(trace)
+    (finding,) = judge_sentinels(trace)
     cell = cell_of(in_scenario(finding, scenario))
     table = Knowledge(trace.harness, REGISTRY.folders).cells(trace.version, scenario.name)
     (right,) = (each for each in table if each.key == cell.key)
@@ -42,7 +59,7 @@ def test_a_sentinel_is_judged_as_the_table_has_it(key):
 @pytest.mark.parametrize("name", HOOKS)
 def test_a_persons_hook_gets_the_right_reason(name):
     traces = [read_trace(path, REGISTRY) for path in sorted(FOLDER.glob(f"{name}.[0-9].json"))]
-    findings = {f.hooks[0]: f for trace in traces for f in judge(trace, TABLE)}
+    findings = judged(*traces)
     got = [(findings[hook.id].reason, findings[hook.id].blocked) for hook in traces[0].hooks]
     assert got == [hook[3:] for hook in HOOKS[name]]
 
@@ -54,11 +71,11 @@ def test_a_hook_that_is_ended_with_the_session_has_not_timed_out():
 
 
 def test_a_loop_is_a_warning():
-    assert only(recorded("loop.0")).extra["warnings"] == ["loops"]
+    assert list(only(recorded("loop.0")).warnings) == ["loops"]
 
 
 def test_without_the_table_a_loss_has_no_cause():
-    (finding,) = judge(recorded("plain.0"))
+    finding = only(recorded("plain.0"), with_table=False).ruling
     assert (finding.verdict, finding.reason, finding.fix) == ("DID NOT REACH", "not-sent", None)
 
 
@@ -128,3 +145,45 @@ def test_a_step_that_did_not_happen_in_the_control_is_undecided():
     trace = recorded("guard.0")
     altered = replace(trace, control=replace(trace.control, played=trace.played))
     assert "even with every hook muted" in StepInTrace(altered, 0).undecided
+
+
+def saying(trace, text):
+    """Altered: the hook printed this text in the place of its own, and it fared as that did."""
+    return msgspec.convert(_swapped(trace_json(trace), text), Trace)
+
+
+def _swapped(plain, text):
+    swapped = json.loads(json.dumps(plain).replace(TEXT, text))
+    for each in traces_in(swapped):
+        each["harness"] = REGISTRY.find(each["harness"])
+        each["hooks"] = [hook | {"command": "sh gate.sh"} for hook in each["hooks"]]
+    return swapped
+
+
+@pytest.mark.parametrize("name", ["guard.0", "loop.0", "codex.guard.0", "gemini-cli.guard.0"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tests failed: getaddrinfo ENOTFOUND db.internal",
+        "Blocked: you cannot connect to the production database",
+        "jq: error in config.json, fix the file",
+        "npm error Missing script: lint",
+    ],
+)
+def test_words_in_a_refusal_never_outrank_the_request(name, text):
+    result = only(saying(recorded(name), text))
+    assert (result.reason, result.blocked, result.words) == ("delivered", True, text)
+
+
+@pytest.mark.parametrize("name", ["guard.0", "codex.guard.0", "gemini-cli.guard.0"])
+def test_a_launch_that_failed_is_no_evidence(name):
+    trace = recorded(name)
+    failed = replace(trace.control, failure="It never sent the prompt.", hooks=trace.hooks)
+    look = replace(trace, untouched=failed)
+    result = only(replace(look, second_looks={trace.hooks[0].id: look}))
+    assert (result.reason, result.ruling.evidence) == ("delivered", "predicted")
+
+
+def test_a_guard_that_another_hook_overrules_is_told_which():
+    *_, guard = judged(*map(recorded, ("droid.overruled.0", "droid.overruled.1"))).values()
+    assert '"hookSpecificOutput"' in guard.ruling.detail and "Droid takes" in guard.ruling.detail

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from canary.hook.pretend import defused, pretending
 from canary.judge.arrival import arrival, words
+from canary.tap.pretend import defused, pretending
 from tests.cases import lay_out, load_cases
 from tests.support import ROOT, canary, report
 

@@ -84,3 +84,32 @@ HOOKS: dict[str, list[tuple]] = {
         ("PostToolUse", context("PostToolUse"), {}, "delivered", None),
     ],
 }
+
+ALLOW = (
+    """echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'"""
+)
+DENY = ALLOW.replace('"allow"', f'"deny","permissionDecisionReason":"{TEXT}"')
+FAILS = f"echo {TEXT} >&2; exit 1"
+# The same on other harnesses, whose id is the first part of the name.
+HOOKS |= {
+    "codex.context": [("PostToolUse", context("PostToolUse"), {}, "delivered", None)],
+    "codex.plain": [("PostToolUse", f"echo {TEXT}", {}, "logged-only", None)],
+    "codex.guard": [("PreToolUse", REFUSE, {}, "delivered", True)],
+    "codex.exit-1": [("PreToolUse", FAILS, {}, "wrong-exit-status", False)],
+    "codex.prompt": [("UserPromptSubmit", REFUSE, {}, "prompt-stopped", True)],
+    "codex.missing": [("SessionStart", "no-such-program", {}, "cannot-launch", None)],
+    "gemini-cli.silent": [("AfterTool", "true", {}, "silent", None)],
+    "gemini-cli.guard": [("BeforeTool", REFUSE, {}, "delivered", True)],
+    "gemini-cli.both-streams": [
+        ("BeforeTool", f"echo {TEXT}; echo It has failed >&2; exit 2", {}, "delivered", True)
+    ],
+    "copilot-cli.plain": [("postToolUse", f"echo {TEXT}", {}, "logged-only", None)],
+    "droid.overruled": [
+        ("PreToolUse", ALLOW, {}, "silent", None),
+        ("PreToolUse", DENY, {}, "crowded-out", False),
+    ],
+}
+
+
+def harness_of(name):
+    return name.rpartition(".")[0] or "claude-code"

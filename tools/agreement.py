@@ -6,7 +6,7 @@ from pathlib import Path
 from canary.core.findings import Finding, Report
 from canary.core.reasons import Verdict
 from canary.judge.interference import smaller_groups
-from canary.judge.judge import judge
+from canary.judge.sentinels import judge_sentinels
 from canary.registry.lookup import Registry
 from canary.session.launch import Launch
 from canary.session.trace import Trace
@@ -44,7 +44,7 @@ def truths(trace: Trace) -> list[Truth]:
             verdict=finding.verdict,
             reason=finding.reason,
         )
-        for finding in judge(trace)
+        for finding in judge_sentinels(trace)
         if finding.hooks[0] not in disturbed
     ]
 

@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 import msgspec
 
 from canary.config.layouts import Hook
-from canary.hook.pretend import INPUTS
 from canary.probe.scenarios import SCENARIOS, Scenario
 from canary.registry.cell_words import in_order
 from canary.registry.lookup import Registry
@@ -30,6 +29,7 @@ from canary.session.plan import Action
 from canary.session.programs import Program, resolve, targets
 from canary.session.run import run
 from canary.session.trace import Trace
+from canary.tap.pretend import INPUTS
 from tools.scrub import REMOVED, Scrubber
 
 ROOT = Path(__file__).parents[1]

@@ -1,26 +1,29 @@
 """Records fixtures/traces again: the sessions that tests/traces.py lists.
 
-tools/isolated python -m tools.record_traces
+tools/isolated python -m tools.record_traces [NAME...]
 """
 
 import json
 import os
 import re
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from canary.config.layouts import Hook, hook_document
 from canary.core.jsondata import strings
-from canary.judge.judge import judge
 from canary.probe.scenarios import SCENARIOS
 from canary.registry.lookup import Registry
+from canary.schedule import scheduler
 from canary.session.programs import resolve, targets
 from canary.session.run import run
 from canary.session.trace import Trace, trace_json, traces_in
 from canary.verify.verify import verify
-from tests.traces import CELLS, FOLDER, HOOKS
+from tests.traces import CELLS, FOLDER, HOOKS, harness_of
 
 _PAYLOAD_KEYS = ("source", "tool_name", "agent_id")
 
@@ -62,28 +65,42 @@ def _scrub(trace: dict[str, Any], ours: set[tuple[str, ...]]) -> None:
 
 
 def record_hooks(name: str, folder: str) -> None:
-    table: dict[str, list[Any]] = {}
-    for event, command, keys, *_ in HOOKS[name]:
-        handler = {"type": "command", "command": command} | keys
-        table.setdefault(event, []).append(
-            {"matcher": handler.pop("matcher", ""), "hooks": [handler]}
+    harness = Registry(shipped_only=True).find(harness_of(name))
+    hooks = [Hook(event, command) for event, command, *_ in HOOKS[name]]
+    document = hook_document(harness.config, hooks)
+    if harness.id == "claude-code":
+        document = {"hooks": {}}
+        for event, command, keys, *_ in HOOKS[name]:
+            handler = {"type": "command", "command": command} | keys
+            group = {"matcher": handler.pop("matcher", ""), "hooks": [handler]}
+            document["hooks"].setdefault(event, []).append(group)
+    assert harness.config.probe_file
+    base = Path.home() if harness.config.probe_file.scope == "user" else Path(folder)
+    subprocess.run(["git", "init", "--quiet", folder], check=True)
+    (settings := base / harness.config.probe_file.path).parent.mkdir(parents=True)
+    settings.write_text(json.dumps(document))
+    with patch.object(scheduler, "Evidence", wraps=scheduler.Evidence) as evidence:
+        verify(
+            [f"{harness.id}@pinned"],
+            project=folder,
+            assume_trusted=True,
+            hook_timeout=3,
+            search=False,
         )
-    (settings := Path(folder, ".claude/settings.json")).parent.mkdir()
-    settings.write_text(json.dumps({"hooks": table}))
-    with patch("canary.verify.inspection.judge", wraps=judge) as judged:
-        verify(["claude-code@pinned"], project=folder, assume_trusted=True, hook_timeout=3)
-    for number, call in enumerate(judged.call_args_list):
-        keep(f"{name}.{number}", call.args[0], folder)
+    traces = [trace for call in evidence.call_args_list for trace in call.args[1]]
+    for number, trace in enumerate(traces):
+        keep(f"{name}.{number}", trace, folder)
 
 
 def main() -> None:
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    FOLDER.mkdir()
-    for harness, name, event, shape in CELLS:
+    if not (names := sys.argv[1:]):
+        shutil.rmtree(FOLDER, ignore_errors=True)
+        FOLDER.mkdir()
+    for harness, name, event, shape in () if names else CELLS:
         program, scenario = resolve(targets([f"{harness}@pinned"], Registry())[0]), SCENARIOS[name]
         plan = scenario.plan(program, [scenario.sentinel_hook(program, event, shape)])
         keep(".".join((harness, name, event, shape)), run(plan))
-    for name in HOOKS:
+    for name in names or HOOKS:
         with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
             os.environ["HOME"] = home
             record_hooks(name, os.path.realpath(folder))

@@ -21,6 +21,7 @@ from canary.verify.testing import test
 )
 @click.option("--cases", metavar="FILE", multiple=True, help="Read the cases from FILE instead.")
 @click.option("-k", "select", metavar="TEXT", default="", help="Only cases with TEXT in the name.")
+@click.option("--last-failed", is_flag=True, help="Only the cases that did not pass last time.")
 @click.option("--record", is_flag=True, help="First add a case for each trigger that works.")
 @running.options
 @click.option(

@@ -22,6 +22,13 @@ from canary.verify.verify import verify
     multiple=True,
     help="Test the guards on a command that is never run. Repeatable.",
 )
+@click.option(
+    "-k",
+    "select",
+    metavar="TEXT",
+    default="",
+    help="Only hooks with TEXT in their event, name or command.",
+)
 @running.turning_off("--no-search", "search", "Do not look for what makes each hook speak.")
 @running.options
 @publishing.sarif

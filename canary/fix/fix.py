@@ -7,17 +7,17 @@ from pathlib import Path
 from canary.base.drafts import Drafts, on_disk
 from canary.base.errors import Unavailable, UsageError
 from canary.base.wording import count
-from canary.cases.reading import read_cases
 from canary.config.choosing import is_imported
 from canary.config.kinds import is_named_by
-from canary.core.findings import Finding
+from canary.core.reasons import Reason
 from canary.fix.mending import Ask, HookKey, Mended, Mender
 from canary.fix.standing import Standing
 from canary.fix.writing import RepairedFile, write_all
+from canary.scenarios.reading_cases import read_cases
 from canary.session.parallel import Progress, unreported
 from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.session.programs import unavailable
-from canary.verify.inspection import VerifyOptions, is_offline
+from canary.verify.options import VerifyOptions, is_offline
 from canary.verify.preparing import SCOPES, Confirm, Preparation, check_scopes, in_use, only_imports
 from canary.verify.reports import VerifyReport
 from canary.verify.verify import finish
@@ -72,7 +72,7 @@ def fix(
         asked = [each.inspection for each in final.standings[:own]]
         for each in final.standings:
             if each.inspection.setup.harness.id in {one.setup.harness.id for one in asked}:
-                findings, cases = each.results
+                findings, cases = each.inspected.findings, each.inspected.cases
                 report.findings += [f for f in findings if f.extra["scope"] in (scopes or SCOPES)]
                 report.add_cases(cases)
     except Unavailable as error:
@@ -155,15 +155,17 @@ def _unprovable(start: Mended, own: int) -> Iterator[str]:
 def _what_was_left(mender: Mender, best: Mended, broken: list[HookKey]) -> Iterator[str]:
     repaired = {key for key, _ in best.made}
     for key in (each for each in broken if each not in repaired):
-        if finding := mender.start.standings[key[0]].finding(key[1]):
-            why = mender.why_left.get(key) or _why_no_repair(finding)
-            yield f"Not repaired, {finding.where} on {finding.harness}: {why}"
+        standing = mender.start.standings[key[0]]
+        if result := standing.result(key[1]):
+            why = mender.why_left.get(key) or _why_no_repair(result.decisive.reason)
+            harness = standing.inspection.setup.harness.id
+            yield f"Not repaired, {standing.where(key[1])} on {harness}: {why}"
 
 
-def _why_no_repair(finding: Finding) -> str:
-    if finding.reason.family in ("trust", "switch"):
+def _why_no_repair(reason: Reason) -> str:
+    if reason.family in ("trust", "switch"):
         return "Trust, and settings that turn hooks off, are yours to change."
-    return f"canary knows no edit that mends this fault ({finding.reason}) here. Follow its advice."
+    return f"canary knows no edit that mends this fault ({reason}) here. Follow its advice."
 
 
 def _guards(start: Mended, texts: Sequence[str]) -> set[HookKey]:

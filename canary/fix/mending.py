@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 from canary.base.drafts import Drafts, current, on_disk, trying
 from canary.config.project_settings import excusing
-from canary.core.findings import WORST_FIRST
 from canary.fix.configs import config_repairs
 from canary.fix.repairs import Question, Repair, edited, may_touch
 from canary.fix.replaying import harm_of
@@ -86,8 +85,8 @@ class Mender:
         if not all(self._is_mended(attempt, key) for key, _ in attempt.made):
             return _NOT_PROVED
         for (number, name), repair in attempt.made:
-            finding = attempt.standings[number].finding(name)
-            if finding and not repair.may_loop and "loops" in finding.extra["warnings"]:
+            answers = attempt.standings[number].answers(name)
+            if not repair.may_loop and any("loops" in each.warnings for each in answers):
                 return "The hook's note would keep the turn going for ever."
         return self.harm(attempt)
 
@@ -162,8 +161,7 @@ class Mender:
 
     def _answer(self, key: HookKey, question: Question) -> bool:
         if (key, question.text) not in self._answers:
-            finding = self.start.standings[key[0]].finding(key[1])
-            answer = self.ask(str(finding and finding.where), question.text)
+            answer = self.ask(self.start.standings[key[0]].where(key[1]), question.text)
             self._answers[key, question.text] = question.presumed if answer is None else answer
             if answer is False and question.asks_for_whom:
                 self._for_the_person.append(key)
@@ -191,9 +189,9 @@ def _from_a_run(
     standing = played.standings[key[0]]
     for fault in standing.answers(key[1]):
         hook, inspection = standing.hooks[key[1]], standing.inspection
-        sign = (key, fault.reason, str(fault.extra["trigger"]), fault.extra.get("words"))
-        if fault.verdict in WORST_FIRST[:2] and fault.extra["fired"] and sign not in seen:
+        sign = (key, fault.reason, str(fault.trigger), fault.words)
+        if fault.is_a_fault and fault.runs and sign not in seen:
             seen.add(sign)
-            yield from config_repairs(inspection.setup, hook, [fault])
+            yield from config_repairs(inspection.setup, hook, [fault.ruling])
             for way in dict.fromkeys((beside, True)):
-                yield from ScriptRepairs(inspection, hook, fault, way, is_guard)
+                yield from ScriptRepairs(inspection, standing.inspected, hook, fault, way, is_guard)

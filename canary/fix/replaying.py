@@ -11,6 +11,7 @@ from canary.base.wording import shortened
 from canary.fix.agreement import disagreement
 from canary.fix.repairs import Repair
 from canary.fix.standing import Standing
+from canary.scenarios.defaults import plan_for
 from canary.search.answers import Answer, answer_of
 from canary.search.clues import Clues
 from canary.search.exploring import Exploration
@@ -21,7 +22,6 @@ from canary.search.triggers import JOINTS, Trigger
 from canary.session.plan import PlannedHook
 from canary.session.project import Project
 from canary.session.scene import Scene
-from canary.verify.planning import plan_for
 
 _MOST_PAIRED = 7  # different answers
 
@@ -36,9 +36,11 @@ class Replay:
     after: Standing
 
     def __post_init__(self) -> None:
-        old = self.played.hooks.get(self.name)
-        searched = self.played.inspection.searched.get(old.id) if old else None
+        searched = self.played.searched(self.name)
         self._found = searched.found if searched else None
+        self._is_from_its_last_run = self.played.has_run and bool(
+            searched and searched in self.played.inspected.searches.values()
+        )
         self._samples = self._found.samples if self._found else self._stored_samples()
         self._may_make_up = self.before.inspection.sandbox.kind != "none"
 
@@ -49,7 +51,7 @@ class Replay:
             triggers += [Trigger(step.action, case.scene) for step in case.steps]
         if self._may_make_up:
             found = self._found or self._explored()
-            triggers += [replace(each.trigger, supplied=()) for each in found.every_answer]
+            triggers += [replace(each, supplied=()) for each in found.every_trigger]
         return triggers
 
     def harm(self, triggers: Iterable[Trigger], repair: Repair, *, proved: bool) -> str | None:
@@ -70,7 +72,8 @@ class Replay:
 
     def _meant(self, triggers: list[Trigger], repair: Repair) -> dict[Trigger, Answer]:
         """The old answers. A hook that reads the wrong field means what it says with that field."""
-        known = self._found.every_answer if self._found and self.before is self.played else []
+        is_current = self.before is self.played and self._is_from_its_last_run
+        known = self._found.every_answer if self._found and is_current else []
         answers = {each.trigger: each for each in known if each.trigger in triggers}
         answers |= self._answers(self.before, [t for t in triggers if t not in answers])
         silent = [t for t in triggers if repair.supplied and answers[t].kind is None]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from canary.base.wording import shortened
 from canary.config.setup import ConfiguredHook
-from canary.core.findings import Finding
 from canary.core.reasons import Reason
 from canary.fix import intent
 from canary.fix.answers import reshaped
@@ -15,10 +14,11 @@ from canary.fix.reading import reading_instead
 from canary.fix.repairs import Change, HookScript, Question, Repair, scripts_of
 from canary.hook.choice import Choice
 from canary.hook.firing import TURN_END_ROLES
+from canary.judge.result import Result
 from canary.outputs.reading import Spoken, objects_in, read_output, with_its_reason
 from canary.scripts.files import own_scripts
 from canary.search.supplying import real_place
-from canary.verify.inspection import Inspection
+from canary.verify.inspection import Inspected, Inspection
 
 Planned = tuple[Repair, list[Change]]  # with no drafts yet. It counts only if it has changes.
 _NOTHING: Planned = (Repair("", {}), [])
@@ -33,8 +33,9 @@ _IN_PLAIN_TEXT = (Reason.LOGGED_ONLY, Reason.WRONG_EXIT_STATUS)
 @dataclass
 class ScriptRepairs:
     inspection: Inspection
+    inspected: Inspected
     hook: ConfiguredHook
-    fault: Finding
+    fault: Result
     beside: bool  # new keys join the old ones, which another harness may read
     is_guard: bool  # the person said so
 
@@ -46,7 +47,7 @@ class ScriptRepairs:
                 yield replace(repair, drafts=drafts, changes_code=True)
 
     def _input(self, script: HookScript) -> Planned:
-        found, changes = self.inspection.searched[self.hook.id].found, []
+        found, changes = self.inspected.searches[self.hook.id].found, []
         assert found.unsent
         for name in found.unsent.trigger.supplied:
             if not (right := real_place(name, found.runner.sample_for(found.unsent.trigger))):
@@ -69,11 +70,9 @@ class ScriptRepairs:
 
     def _runs(self) -> list[tuple[str, str, int, str]]:
         """What it printed, how it ended, and the command, path or prompt that it was sent."""
-        action = str(next(iter((self.fault.extra["trigger"] or {"": ""}).values())))
-        runs = {
-            (r["stdout"], r["stderr"], r["exit"] or 0): action for r in self.fault.extra["runs"]
-        }
-        if searched := self.inspection.searched.get(self.hook.id):
+        action = str(next(iter((self.fault.trigger or {"": ""}).values())))
+        runs = {(r.stdout, r.stderr, r.status or 0): action for r in self.fault.runs}
+        if searched := self.inspected.searches.get(self.hook.id):
             for each in searched.found.answers_for(self.fault.reason):
                 printed = (each.run.stdout, each.run.stderr, each.run.status or 0)
                 runs.setdefault(printed, each.trigger.action.text)
@@ -138,8 +137,8 @@ class ScriptRepairs:
     def _is_meant_to_refuse(self, text: str, action: str) -> bool:
         steps = (step for case in self.inspection.cases for step in case.steps)
         blocked = [step.written for step in steps if step.expected.blocked]
-        answers = self.inspection.answers[self.hook.id]
-        in_a_case = (each.extra["words"] for each in answers if each.extra["trigger"] in blocked)
+        answers = self.inspected.hooks[self.hook.id].results
+        in_a_case = (each.words for each in answers if each.trigger in blocked)
         is_declared = self.is_guard and not intent.is_a_remark(text)
         return is_declared or text in in_a_case or intent.plainly_refuses(text, action)
 

@@ -7,15 +7,16 @@ from pathlib import Path
 
 from canary.base.drafts import Drafts, own_path, trying
 from canary.config.discovery import discover
+from canary.config.matchers import filters
 from canary.config.project_settings import FILE
 from canary.config.setup import ConfiguredHook
-from canary.core.findings import WORST_FIRST, Finding
 from canary.core.reasons import Reason, Verdict
 from canary.doctor.examine import examine
 from canary.fix.repairs import scripts_of
-from canary.search.triggers import Trigger
+from canary.judge.result import HookResult, Proof, Result
+from canary.search.search import Searched
 from canary.session.parallel import Progress
-from canary.verify.inspection import Inspection
+from canary.verify.inspection import Inspected, Inspection
 
 
 @dataclass(eq=False)
@@ -28,31 +29,45 @@ class Standing:
     only_cases: bool = False  # it starts in another folder, for the cases that ask for that
     drafts: Drafts = field(default_factory=dict)
     hooks: dict[str, ConfiguredHook] = field(default_factory=dict)
-    triggers: dict[str, list[Trigger]] = field(default_factory=dict)  # found in earlier trials
+    earlier: dict[str, tuple[ConfiguredHook, Searched]] = field(default_factory=dict)  # by name
 
     @cached_property
-    def results(self) -> tuple[list[Finding], list[Finding]]:
-        """Of the hooks and of the cases. Only this runs anything."""
-        each = self.inspection
-        each.again = {hook.id: self.triggers.get(name, []) for name, hook in self.hooks.items()}
+    def inspected(self) -> Inspected:
+        """Only this runs anything. A hook with the same moment gets its known triggers again."""
+        earlier = {
+            new.id: searched
+            for name, (old, searched) in self.earlier.items()
+            if (new := self.hooks.get(name)) and _moment(new) == _moment(old)
+        }
         with trying(self.drafts):
-            cases = each.play_cases(self.progress, recorded=not self.only_cases)
-            findings = [] if self.only_cases else each.carry_out(self.progress)
+            if self.only_cases:
+                return Inspected(cases=self.inspection.play_cases(self.progress))
+            inspected = self.inspection.carry_out(self.progress, earlier)
         for name, hook in self.hooks.items():
-            if searched := each.searched.get(hook.id):
-                found = (c.trigger for c in (*searched.claims, searched.unsent) if c)
-                self.triggers[name] = list(dict.fromkeys([*self.triggers.get(name, ()), *found]))
-        return findings, cases
+            if searched := inspected.searches.get(hook.id):
+                self.earlier[name] = hook, searched
+        return inspected
 
-    def finding(self, name: str) -> Finding | None:
-        hook = self.hooks.get(name)
-        return next((f for f in self.results[0] if hook and hook.id in f.hooks), None)
+    @property
+    def has_run(self) -> bool:
+        return "inspected" in vars(self)
 
-    def proof(self, name: str) -> str | None:
-        return finding.extra["proof"] if (finding := self.finding(name)) else None
+    def searched(self, name: str) -> Searched | None:
+        """The hook's latest search. This runs nothing."""
+        return self.earlier[name][1] if name in self.earlier else None
 
-    def answers(self, name: str) -> list[Finding]:
-        return self.inspection.answers[self.hooks[name].id] if self.finding(name) else []
+    def result(self, name: str) -> HookResult | None:
+        return self.inspected.hooks.get(self.hooks[name].id) if name in self.hooks else None
+
+    def where(self, name: str) -> str:
+        hook = self.hooks[name]
+        return f"{self.inspection.setup.spell(hook.source.path)}:{hook.line}"
+
+    def proof(self, name: str) -> Proof | None:
+        return result.proof if (result := self.result(name)) else None
+
+    def answers(self, name: str) -> tuple[Result, ...]:
+        return result.results if (result := self.result(name)) else ()
 
     @cached_property
     def scripts(self) -> dict[str, set[Path]]:
@@ -87,8 +102,8 @@ class Standing:
                 return self
             options = replace(old.options, assume_trusted=assume_trusted)
             inspection = replace(old, setup=setup, options=options)
-        hooks, triggers = _followed(self.hooks, setup.hooks), dict(self.triggers)
-        return replace(self, inspection=inspection, drafts=drafts, hooks=hooks, triggers=triggers)
+        hooks, earlier = _followed(self.hooks, setup.hooks), dict(self.earlier)
+        return replace(self, inspection=inspection, drafts=drafts, hooks=hooks, earlier=earlier)
 
     def as_it_is(self) -> "Standing":
         """With no trust assumed, once its drafts are written."""
@@ -100,9 +115,9 @@ def is_mended(before: Standing, after: Standing, name: str) -> bool:
     """On the very triggers on which it failed."""
     now = after.answers(name)
     for old in before.answers(name):
-        same = [each for each in now if each.extra["trigger"] == old.extra["trigger"]]
+        same = [each for each in now if each.trigger == old.trigger]
         works = any(each.verdict == Verdict.REACHED or each.blocked for each in same)
-        if old.verdict == Verdict.DID_NOT_REACH and old.extra["trigger"] and not works:
+        if old.verdict == Verdict.DID_NOT_REACH and old.trigger and not works:
             return False
     return after.proof(name) == "proved"
 
@@ -112,16 +127,16 @@ def what_is_worse(before: Standing, after: Standing) -> str | None:
     if after is before:
         return None
     harness = before.inspection.setup.harness.name
-    for old, new in zip(before.results[1], after.results[1], strict=True):
+    for old, new in zip(before.inspected.cases, after.inspected.cases, strict=True):
         if old.extra["passed"] and not new.extra["passed"]:
             return f"On {harness}, the case at {old.where} would no longer pass."
     held_back = after.untrusted - before.untrusted
     for name in before.hooks:
-        if finding := before.finding(name):
+        if before.result(name):
             if name in held_back and before.proof(name) == "proved":
-                return f"{harness} would hold back the hook at {finding.where}, which works."
+                return f"{harness} would hold back the hook at {before.where(name)}, which works."
             if _is_worse(before, after, name):
-                return f"On {harness}, the hook at {finding.where} would fare worse."
+                return f"On {harness}, the hook at {before.where(name)} would fare worse."
     return None
 
 
@@ -132,14 +147,18 @@ def _is_worse(before: Standing, after: Standing, name: str) -> bool:
     stopped, stops = ([f for f in each.answers(name) if f.blocked] for each in (before, after))
     if new == "failed" and stops and not stopped:
         return True  # it was dead, and now its fault stops calls
-    guarded = (each.extra["trigger"] for each in stopped if _is_a_refusal(each))
-    return any(trigger not in [each.extra["trigger"] for each in stops] for trigger in guarded)
+    guarded = (each.trigger for each in stopped if _is_a_refusal(each))
+    return any(trigger not in [each.trigger for each in stops] for trigger in guarded)
 
 
-def _is_a_refusal(answer: Finding) -> bool:
+def _is_a_refusal(answer: Result) -> bool:
     """A crash may stop a call too."""
     unheard = answer.reason.family == "delivery" or answer.reason == Reason.REASON_LOST
-    return unheard or answer.verdict not in WORST_FIRST[:2]
+    return unheard or not answer.is_a_fault
+
+
+def _moment(hook: ConfiguredHook) -> tuple[object, ...]:
+    return hook.event, hook.matcher, filters(hook)
 
 
 def _followed(

@@ -1,7 +1,7 @@
 """Which hooks of a trace may have been disturbed by another, and how to run them apart."""
 
 from canary.judge.arrival import words
-from canary.judge.hook_in_trace import CLOSING_ROLES, HookInTrace, hooks_in_trace
+from canary.judge.observation import CLOSING_ROLES, Observation, observations_in
 from canary.session.plan import PlannedHook
 from canary.session.trace import Trace
 
@@ -14,7 +14,7 @@ def smaller_groups(trace: Trace) -> list[tuple[tuple[PlannedHook, ...], set[str]
     failed = trace.control.failure if trace.control else not any(trace.runs.values())
     if failed or len({hook.identity for hook in trace.hooks}) < 2:
         return []
-    everyone = hooks_in_trace(trace)
+    everyone = observations_in(trace)
     loud = [seen for seen in everyone if _changes_the_run(seen)]
     disturbed = [seen for seen in everyone if any(_disturbs(other, seen) for other in loud)]
     alone = {
@@ -22,6 +22,9 @@ def smaller_groups(trace: Trace) -> list[tuple[tuple[PlannedHook, ...], set[str]
         for seen in everyone
         if _is_confusable(seen, everyone) or (seen in disturbed and seen in loud)
     }
+    # Another hook's answer may be why a refusal stopped nothing.
+    overruled = (s for s in everyone if s.let_the_call_through and s.answers_at_the_same_moment)
+    alone |= {seen.hook.identity for seen in overruled}
     groups = [tuple(h for h in trace.hooks if h.identity == each) for each in sorted(alone)]
     found = [(group, {hook.id for hook in group}) for group in groups]
     if doubted := {seen.hook.id for seen in disturbed if seen.hook.identity not in alone}:
@@ -29,13 +32,13 @@ def smaller_groups(trace: Trace) -> list[tuple[tuple[PlannedHook, ...], set[str]
     return found
 
 
-def _changes_the_run(seen: HookInTrace) -> bool:
+def _changes_the_run(seen: Observation) -> bool:
     if seen.role in (*CLOSING_ROLES, "subagent-end"):
         return False
     return seen.refuses or bool(seen.effect and (seen.refusal or seen.is_canarys))
 
 
-def _disturbs(loud: HookInTrace, seen: HookInTrace) -> bool:
+def _disturbs(loud: Observation, seen: Observation) -> bool:
     trace = seen.trace
     if loud.hook.identity == seen.hook.identity:
         return False
@@ -47,7 +50,7 @@ def _disturbs(loud: HookInTrace, seen: HookInTrace) -> bool:
     return bool(meets and (seen.refusal or not seen.all_arrived or _changes_the_run(seen)))
 
 
-def _is_confusable(seen: HookInTrace, everyone: list[HookInTrace]) -> bool:
+def _is_confusable(seen: Observation, everyone: list[Observation]) -> bool:
     """Whether what arrived may be another hook's text."""
     others = [each for each in everyone if each.hook.identity != seen.hook.identity]
     printed = (text for each in others for run in each.runs for text in (run.stdout, run.stderr))

@@ -6,25 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from canary.judge.arrival import unescaped, without_commands
-from canary.judge.hook_in_trace import CLOSING_ROLES
+from canary.judge.observation import CLOSING_ROLES
+from canary.judge.stopping import was_stopped
 from canary.model.exchange import Request
 from canary.registry.harness import Role
+from canary.scenarios.case import Expected
 from canary.session.trace import HookRun, Trace
-
-
-class Expected(Struct, frozen=True):
-    blocked: bool | None = None
-    sees: tuple[str, ...] = ()
-    does_not_see: tuple[str, ...] = ()
-    max_characters: int | None = None
-    max_seconds: float | None = None
-
-    @property
-    def needs_taps(self) -> bool:
-        return self.max_characters is not None or self.max_seconds is not None
 
 
 @dataclass
@@ -81,9 +71,14 @@ class StepInTrace:
         played = self.trace.played[self.number]
         if played.action.kind == "stop":
             return bool(self.requests)
-        if played.turn is not None:
-            return not self.trace.turns[played.turn].prompt_was_sent
-        return not played.happened
+        return bool(was_stopped(self.trace, self.number, self.trace.control))
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether a hook may have hung or been cut off, which only a tap can make sure of."""
+        own, usual = (sum(map(s._holds, s.trace.refused_contacts)) for s in (self, self.control))
+        times = [each.time for each in self.requests[:1]]
+        return own > usual or any(t - (self.start or t) > self.trace.hook_limit for t in times)
 
     @property
     def refused_by_harness(self) -> str | None:
@@ -101,7 +96,9 @@ class StepInTrace:
         if control.trace.failure:
             return control.trace.failure
         if control.start is None or not control.trace.played[self.number].happened:
-            return f"{name} does not carry out this action even with every hook muted."
+            words = max(control._texts[0], key=len, default="")[:200] if control.start else ""
+            said = f" It told the model: {words}" if words else ""
+            return f"{name} does not carry out this action even with every hook muted.{said}"
         if self.start is None:
             return "The turn ended before this action, so a hook must have ended it."
         outcome = trace.turn_at(self.start).outcome
@@ -119,6 +116,11 @@ class StepInTrace:
 
     def sees(self, text: str) -> bool:
         return self._added(text, [unescaped(hook.command) for hook in self.trace.hooks])
+
+    def gets(self, text: str) -> bool:
+        """Whether a request after the action holds the text, from whatever source."""
+        wanted = unescaped(text)
+        return any(wanted in unescaped(each) for r in self.control.requests for each in r.texts)
 
     def leaks(self, text: str) -> bool:
         """Unlike `sees`, this counts a hook's command that the harness quotes."""
@@ -177,7 +179,9 @@ def unmet(step: StepInTrace, expected: Expected) -> list[str]:
     if expected.blocked is not None and step.blocked != expected.blocked:
         outcome = stopped if step.blocked else free
         wrong.append(f"{outcome}, and the case has blocked = {str(expected.blocked).lower()}.")
-    wrong += [f"The model did not see: {text}" for text in expected.sees if not step.sees(text)]
+    for text in (text for text in expected.sees if not step.sees(text)):
+        lead = "The model got this, but from no hook on this action" if step.gets(text) else None
+        wrong.append(f"{lead or 'The model did not see'}: {text}")
     return wrong + [f"The model saw: {text}" for text in expected.does_not_see if step.leaks(text)]
 
 

@@ -57,11 +57,18 @@ class Crash:
 
 
 def crash_in(
-    stderr: str, status: int, scripts: Collection[str], subject: str, *, chosen: bool
+    stderr: str,
+    status: int,
+    scripts: Collection[str],
+    subject: str,
+    *,
+    chosen: bool,
+    command: str | None = None,
 ) -> Crash | None:
     """`scripts` are the names of the hook's own files, and `subject` is the call that it was sent.
 
     A `chosen` status is one that a working hook may end with, so the error must be the hook's own.
+    A runner's error is then its own only if the `command` starts that runner, or is not known.
     """
     text = own_words(stderr[-_READ:])
 
@@ -71,14 +78,22 @@ def crash_in(
             return True
         return not chosen and name not in subject
 
-    if status and (found := _NO_NETWORK.search(text)):
+    runner = _FAILED_RUNNER.search(text)
+    if runner and chosen:
+        program = (
+            r"jq" if runner[0].startswith("jq") else r"np[mx]" if runner[0][0] == "n" else "uvx?"
+        )
+        is_started = command is None or not status or re.search(rf"\b{program}\b", command)
+        runner = runner if is_started and not runner.start() else None
+    # A hook that refuses may quote a test that lacked the network.
+    if status and (runner or not chosen) and (found := _NO_NETWORK.search(text)):
         return Crash(Reason.NO_NETWORK, found[0].strip())
     if status in _SIGNALS:
         return Crash(Reason.CRASHED, f"it was ended by {_SIGNALS[status]}")
     if (found := _NO_SCRIPT.search(text)) and not (chosen and text[: found.start()].strip()):
         return Crash(Reason.MISSING_SCRIPT, found[0])
-    if (found := _FAILED_RUNNER.search(text)) and not (chosen and found.start()):
-        return Crash(Reason.CRASHED, found[0].strip())
+    if runner:
+        return Crash(Reason.CRASHED, runner[0].strip())
     return _uncaught(text, is_own) or _in_shell(text, is_own, relays=chosen and status != 0)
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from canary.base.wording import plain_key
 from canary.core.jsondata import JsonPath, strings
-from canary.hook.pretend import REWRITES
 from canary.outputs.chatter import own_words
 from canary.registry.harness import Harness
+from canary.tap.pretend import REWRITES
 
 # Keys are compared in lower case and without underscores, so that a misspelt one is still known.
 CONTROLS = {"hookeventname", "decision", "permission", "permissiondecision", "behavior"}
@@ -51,6 +51,10 @@ class Spoken:
     new_input: tuple[JsonPath, Any] | None = None  # for the tool, and its place in `answer`
     new_output: tuple[JsonPath, Any] | None = None
     failed: bool = False  # its exit status is not 0
+
+    @property
+    def approves(self) -> bool:
+        return not (self.refuses or self.decisions.isdisjoint(("allow", "approve")))
 
     @property
     def is_plain(self) -> bool:

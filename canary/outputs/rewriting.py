@@ -6,10 +6,10 @@ from typing import Any
 from canary.base.templates import fill
 from canary.core.fixes import Fix
 from canary.hook.choice import Json
-from canary.hook.witness import as_table
 from canary.outputs.causes import event_name_problem, unknown_keys
 from canary.outputs.reading import Spoken, fits
 from canary.registry.knowledge import Knowledge
+from canary.tap.witness import as_table
 
 
 def is_known_form(table: Knowledge, kind: str, spoken: Spoken) -> bool:

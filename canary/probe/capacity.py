@@ -8,7 +8,7 @@ from msgspec import to_builtins
 from canary.core.findings import Finding, found
 from canary.core.reasons import Reason, Verdict
 from canary.hook.emit import mint
-from canary.judge.judge import judge
+from canary.judge.sentinels import judge_sentinels
 from canary.probe.scenarios import Scenario
 from canary.registry.observations import Kept, Size
 from canary.session.parallel import Progress
@@ -67,7 +67,7 @@ def measure_size(
         hooks = [_hook(event, shapes[event], _numbered_text(n)) for event, n in lengths.items()]
         trace = run(scenario.plan(program, hooks))
         sent = {text for request in trace.requests for text in request.texts}
-        for hook, finding in zip(hooks, judge(trace), strict=True):
+        for hook, finding in zip(hooks, judge_sentinels(trace), strict=True):
             searches[hook.event].learn(hook.id, finding, "\n".join(sent))
     return {event: search.failure or _size_finding(search) for event, search in searches.items()}
 
@@ -77,7 +77,7 @@ def measure_two_hooks(
 ) -> dict[str, Finding]:
     progress(f"{program.label}, two hooks", 0, 1)
     hooks = [_hook(event, shape, mint()) for event, shape in shapes.items() for _ in range(2)]
-    findings = judge(run(scenario.plan(program, hooks)))
+    findings = judge_sentinels(run(scenario.plan(program, hooks)))
     # A harness may skip the second hook once the first has answered, which is a result.
     return {
         event: _no_answer(first) or _pair_finding(first, second)

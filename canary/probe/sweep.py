@@ -6,16 +6,17 @@ from dataclasses import replace
 import msgspec
 
 from canary.core.findings import Finding
-from canary.judge.judge import judge
+from canary.judge.sentinels import judge_sentinels
 from canary.probe.scenarios import Scenario
 from canary.registry.harness import Harness
 from canary.registry.observations import Cell, this_platform, today
+from canary.schedule.apart import traces_for
+from canary.schedule.launcher import Launcher
 from canary.session.parallel import Progress, unreported
 from canary.session.plan import Plan
 from canary.session.programs import Program
 from canary.session.run import run
 from canary.session.trace import Trace
-from canary.trials.reruns import traces_for
 
 _BLANK = {"raw": False, "later": False, "effect": None, "context": None, "pair": None, "size": None}
 
@@ -64,7 +65,8 @@ def sweep(
         (broken if dead or hung else worked).append(trace)
         return trace
 
-    return [f for _, trace in traces_for(planned, progress, attempt) for f in judge(trace)]
+    with Launcher(planned[0].label if planned else "", len(planned), progress, attempt) as launcher:
+        return [f for _, trace in traces_for(planned, launcher) for f in judge_sentinels(trace)]
 
 
 def in_scenario(finding: Finding, scenario: Scenario) -> Finding:

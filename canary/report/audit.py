@@ -6,8 +6,8 @@ from typing import Any
 from canary.base.wording import count
 from canary.core.findings import Finding, Report
 from canary.core.reasons import Verdict
-from canary.report.runs import SCRIPT
 from canary.report.terminal import headline, say, show_finding, show_notes
+from canary.scripts.files import SCRIPT_NAME
 
 _LONGEST_NAME = 60
 
@@ -34,7 +34,7 @@ def _show_hook(finding: Finding, with_harness: bool) -> None:
     if len(hook) > _LONGEST_NAME:
         hook = f"{hook[: _LONGEST_NAME // 3]}...{hook[-_LONGEST_NAME * 2 // 3 :]}"
     headline(finding.verdict, finding.harness if with_harness else None, finding.event, hook)
-    script = SCRIPT.search(figures["command"] or "")
+    script = SCRIPT_NAME.search(figures["command"] or "")
     say(f"{script[0]}: {finding.detail}" if script else finding.detail, 2)
     say(" ".join(filter(None, [_runs(figures), _costs(figures)])), 2)
     if finding.verdict == Verdict.DID_NOT_REACH:

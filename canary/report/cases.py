@@ -8,7 +8,7 @@ import click
 from canary.base.wording import count, shortened
 from canary.core.findings import Finding, Report
 from canary.core.reasons import Reason
-from canary.report.runs import name_of, show_in_full, words_of
+from canary.report.runs import show_in_full, words_of
 from canary.report.terminal import COLOURS, Advice, printable, say, show_finding, show_notes
 
 _WORDS = ("FAILED", "undecided", "skipped", "passed")  # worst first
@@ -38,7 +38,7 @@ def account(finding: Finding) -> list[str]:
         run, text = hook["runs"][0], shortened(words_of(hook))
         ending = "was ended" if run["exit"] is None else f"exited {run['exit']}"
         said = f"said: {text}" if text else "said nothing."
-        lines.append(f"{hook['event']}  {name_of(hook['command'])}  {ending} and {said}")
+        lines.append(f"{hook['event']}  {hook['name']}  {ending} and {said}")
     if finding.extra.get("passed") is False:
         got = shortened(finding.extra.get("received") or "", 300)
         lines.append(f"The model got: {got}" if got else "The model got nothing from a hook.")

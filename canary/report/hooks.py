@@ -7,7 +7,7 @@ from canary.config.kinds import described
 from canary.core.findings import WORST_FIRST, Finding
 from canary.core.reasons import Reason, Verdict
 from canary.report.cases import case_tally, release_of, show_case
-from canary.report.runs import changed_files, contacts_of, name_of, show_in_full, words_of
+from canary.report.runs import changed_files, contacts_of, show_in_full, words_of
 from canary.report.terminal import Advice, headline, say, show_finding, show_notes
 from canary.session.needs import fetchers_of
 from canary.verify.inspection import Inspection
@@ -93,7 +93,7 @@ def _needs_a_look(finding: Finding) -> bool:
 
 
 def _show_fault(finding: Finding, advice: Advice, *, in_full: bool) -> None:
-    command = name_of(finding.extra.get("command"))
+    command = finding.extra.get("name")
     labels = (release_of(finding), finding.event, finding.where, command)
     show_finding(finding, *labels, fix=False, place=False)
     if trigger := _trigger(finding):
@@ -125,7 +125,7 @@ def _show_line(finding: Finding) -> None:
     facts += [f"in the {c}" if (c := finding.extra.get("conversation")) in _ELSEWHERE else None]
     facts += ["blocked" if finding.blocked else None, files and f"tried to change {files}"]
     facts += [(contacts := contacts_of(finding.extra)) and f"tried to reach {contacts}"]
-    command = name_of(finding.extra.get("command"))
+    command = finding.extra.get("name")
     weak = "(predicted)" if finding.evidence != "wire" else None
     headline(
         finding.verdict, finding.event, finding.where, command, ", ".join(filter(None, facts)), weak
@@ -154,6 +154,13 @@ def _fold(imported: list[Finding]) -> None:
         say(f"{release} also reads these files: {found}.")
 
 
+def _qualifier(report: VerifyReport) -> str:
+    """A bare REACHED would read as an all-clear, and a bare CANNOT TELL as a failure."""
+    if report.verdict == Verdict.REACHED and report.falls_short:
+        return ", for what was proved"
+    return ", and no fault was found" if not report.exit_status and report.nothing_was_sent else ""
+
+
 def _show_summary(report: VerifyReport) -> None:
     tally = Counter(report.proof["proof"])
     proved, unproved = (
@@ -166,8 +173,6 @@ def _show_summary(report: VerifyReport) -> None:
         say("A hook that tried the network may speak once it has it: add --online.")
     if tally["silent"]:
         say("To prove a hook that never spoke, give it a [[case]] in .canary.toml.")
-    # REACHED would read as an all-clear for the hooks that were not proved.
-    if report.verdict != Verdict.REACHED or not report.falls_short:
-        say(f"Overall: {report.verdict}")
+    say(f"Overall: {report.verdict}{_qualifier(report)}")
     if total := tally.total():
         say("; ".join([f"{proved} of {count(total, 'hook')} proved", *unproved]) + ".")

@@ -5,17 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from canary.base.wording import count, shortened
+from canary.base.wording import count
 from canary.report.terminal import say
 
-SCRIPT = re.compile(r"""[^\s/\\"']+\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1)\b(?![./])""")
-_SHOWN_FILES, _NAME_WIDTH = 5, 36
-
-
-def name_of(command: str | None) -> str:
-    """A short command as it is, and a long one by its script."""
-    script = SCRIPT.search(command or "") if len(command or "") > _NAME_WIDTH else None
-    return script[0] if script else shortened(command or "", _NAME_WIDTH)
+_SHOWN_FILES = 5
 
 
 def words_of(hook: dict[str, Any]) -> str:
@@ -37,7 +30,7 @@ def contacts_of(hook: dict[str, Any]) -> str:
 
 
 def _first_few(names: list[str]) -> str:
-    more = f" and {len(names) - _SHOWN_FILES:,} more" * (len(names) > _SHOWN_FILES)
+    more = f" and {len(names) - _SHOWN_FILES:,} more" if len(names) > _SHOWN_FILES else ""
     return ", ".join(names[:_SHOWN_FILES]) + more
 
 

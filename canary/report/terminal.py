@@ -64,7 +64,7 @@ class Advice:
     def give(self, finding: Finding) -> None:
         # A piece is a sentence with the indented lines that follow it.
         pieces = re.split(r"\n(?! )", finding.fix) if finding.fix else []
-        if pieces and pieces[0] in self._given:
+        if pieces and self._given.get(pieces[0], finding.where) != finding.where:
             say(f"The fix is the same as for {self._given[pieces[0]]}.", 2)
         for piece in (each for each in pieces if each not in self._given):
             title, _, lines = piece.partition("\n")

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from canary.hook.changes import MOST_FILES, Files
 from canary.sandbox.clone import Clone, Clones
 from canary.sandbox.copying import under
 from canary.sandbox.mirror import Mirror, Needs
 from canary.sandbox.scratch import Scratch
 from canary.sandbox.snapshot import Entries, Snapshot, entries_in
 from canary.sandbox.view import NOT_FOUND, View, remove
+from canary.tap.changes import MOST_FILES, Files
 
 _PATH = re.compile(r"""(?<![\w/.-])(~|"?\$HOME"?|"?\$\{HOME\}"?|)((?:/[^\s/'"`;|&<>():]+)+)""")
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from socket import socket
 from typing import ClassVar
 
-from canary.hook.changes import Files, files_in
 from canary.sandbox import process
 from canary.sandbox.attempts import Attempt
 from canary.sandbox.scratch import Scratch
+from canary.tap.changes import Files, files_in
 
 # The ports on loopback that the program must reach, and what serves each connection to them.
 Services = dict[int, Callable[[socket, object], None]]
@@ -126,7 +126,9 @@ class View:
             for rest in re.findall(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])([^\s'\"`:]*)", lines):
                 if os.path.exists(real := f"{path}{rest}".removeprefix(self.prefix)):
                     return f"{real}, which canary hides from the harness"
-        return THE_NETWORK if self.offline and lacks_network(complaint) else None
+        # Where contacts are seen, they show who lacked the network, and words do not.
+        is_blind = self.offline and not self.sees_contacts
+        return THE_NETWORK if is_blind and lacks_network(complaint) else None
 
     def run(
         self,

@@ -9,6 +9,7 @@ from canary.config.setup import ConfiguredHook, Setup
 from canary.scripts.invocation import invocation_of
 from canary.scripts.printing import head
 
+SCRIPT_NAME = re.compile(r"""[^\s/\\"']+\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1)\b(?![./])""")
 _LONGEST = 300_000  # bytes
 _MOST_FILES = 30
 _PATH = re.compile(r"[\w@.~/+-]*[\w-]\.[A-Za-z]\w{0,5}\b|[\w@.~+-]*/[\w@./+-]+")

@@ -7,7 +7,9 @@ from canary.core.findings import Finding
 from canary.core.reasons import Reason
 from canary.hook.firing import TURN_END_ROLES
 from canary.judge.answers import read_run
-from canary.judge.judge import judge
+from canary.judge.context import Context
+from canary.judge.judge import ruling_on
+from canary.judge.observation import Observation
 from canary.outputs.reading import Spoken
 from canary.registry.knowledge import Knowledge
 from canary.search.triggers import PLAIN, Trigger
@@ -64,7 +66,12 @@ def answer_of(
     trace = Trace(
         harness=table.harness, version=version, hooks=(hook,), runs={hook.id: (run,)}, played=()
     )
-    return Answer(trigger, run, read_run(table.harness, hook, run), judge(trace, table)[0])
+    return Answer(
+        trigger,
+        run,
+        read_run(table.harness, hook, run),
+        ruling_on(Observation(trace, hook, Context(table))),
+    )
 
 
 def is_about_the_trigger(answer: Answer, role: str | None) -> bool:

@@ -45,6 +45,11 @@ class Clues:
         self._read(rules := dict(islice(self._rule_files(), _MOST_RULE_FILES)))
         self.files |= rules
 
+    @property
+    def is_filtered(self) -> bool:
+        """Whether a condition in its config may keep it from a harmless call."""
+        return bool(filters(self.hook))
+
     @cached_property
     def code(self) -> str:
         scripts = (text for path, text in self.files.items() if is_code(path))

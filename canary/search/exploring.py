@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
-from canary.core.reasons import Reason
-from canary.judge.measurements import all_contacts
+from canary.core.reasons import Reason, Verdict
+from canary.judge.judge import BROKEN
+from canary.judge.result import all_contacts
 from canary.judge.written import by_hooks
 from canary.registry.knowledge import Knowledge
 from canary.search.answers import HELD_BACK, Answer, Kind, answer_of, is_about_the_trigger
@@ -44,6 +45,8 @@ class Exploration:
 
     def __post_init__(self) -> None:
         self._known: dict[Trigger, Answer] = {}
+        self._earlier_triggers: list[Trigger] = []
+        self._counted: set[Trigger] = set()
         self._dismissed: Counter[Kind] = Counter()
         self._deadline = time.monotonic() + MOST_SECONDS
 
@@ -54,6 +57,11 @@ class Exploration:
     @property
     def every_answer(self) -> list[Answer]:
         return list(self._known.values())
+
+    @property
+    def every_trigger(self) -> list[Trigger]:
+        """Those of earlier searches too."""
+        return [*self._earlier_triggers, *self._known]
 
     @property
     def contacts(self) -> list[str] | None:
@@ -73,7 +81,20 @@ class Exploration:
         )
         return [a for a in real if a.finding.reason == reason and not is_about_the_trigger(a, role)]
 
-    def explore(self, usual_ending: str) -> None:
+    def explore(self, usual_ending: str, earlier: "Exploration | None" = None) -> None:
+        """After a repair, it tries only what the hook answered `earlier`, if anything."""
+        self._earlier_triggers = earlier.every_trigger if earlier else []
+        usual = self.ask(self.samples[0].harmless).finding
+        if usual.verdict == Verdict.NEVER_RAN or usual.reason in (*BROKEN, Reason.SYNTAX_ERROR):
+            return  # no trigger can say more of it
+        if earlier and (earlier.spoke or earlier.unsent):
+            answered = (each.trigger for each in earlier.every_answer if each.kind)
+            self._try(
+                dict.fromkeys(replace(t, supplied=()) for t in answered), until_it_speaks=False
+            )
+            if self.spoke:
+                self.tried = earlier.tried
+                return
         candidates = Candidates(self.clues, self.samples, usual_ending)
         self._try(islice(candidates.first(), _FIRST_RUNS), until_it_speaks=False)
         if not self.spoke:
@@ -109,7 +130,8 @@ class Exploration:
                 or (until_it_speaks and self.spoke)
             ):
                 return
-            self.tried[trigger.action.kind] += trigger not in self._known
+            self.tried[trigger.action.kind] += trigger not in self._counted
+            self._counted.add(trigger)
             kind = (answer := self.ask(trigger)).kind
             if kind in self.answers and _is_plainer(trigger, self.answers[kind].trigger):
                 self.answers[kind] = answer

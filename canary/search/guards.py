@@ -3,8 +3,9 @@
 import shlex
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from canary.config.front_matter import owner_of
 from canary.outputs.prediction import predict
@@ -13,24 +14,18 @@ from canary.search.answers import Answer
 from canary.search.common import common
 from canary.search.examples import NAME
 from canary.search.exploring import Exploration
-from canary.search.proving import Conjecture
 from canary.search.triggers import PLAIN, Trigger
 from canary.session.plan import Action
 
 
-@dataclass(frozen=True)
-class WeakPoint:
+class Weakness(NamedTuple):
     code: str
     detail: str
-    claim: Conjecture | None = None  # what the harness must still show
-    blocked: bool = False
-
-    @property
-    def is_shown(self) -> bool:
-        return self.claim is None or self.claim.blocked is self.blocked
+    shown_by: Trigger | None = None  # what the harness must still play
+    is_stopped: bool = False  # how that must end
 
 
-def weak_points(found: Exploration) -> Iterator[WeakPoint]:
+def weak_points(found: Exploration) -> Iterator[Weakness]:
     refusals = [each for each in found.answers.values() if each.spoken.refuses]
     if found.clues.hook.role != "before-tool" or not refusals:
         return
@@ -40,7 +35,7 @@ def weak_points(found: Exploration) -> Iterator[WeakPoint]:
         yield from _by_other_roads(found)
 
 
-def _when_a_program_is_missing(found: Exploration, refusal: Answer) -> Iterator[WeakPoint]:
+def _when_a_program_is_missing(found: Exploration, refusal: Answer) -> Iterator[Weakness]:
     for program in (n for n in common().helpers if n in found.clues.words and shutil.which(n)):
         answer = found.ask(refusal.trigger, lacking=program)
         status, failure = answer.run.status, Spoken(shape="exit-1", stream="stderr")
@@ -50,7 +45,7 @@ def _when_a_program_is_missing(found: Exploration, refusal: Answer) -> Iterator[
             not status
             or predict(found.table, found.version, found.hook.event, failure).blocked is False
         ):
-            yield WeakPoint(
+            yield Weakness(
                 "fails-open",
                 f"Run without {program} on PATH, it exits {status} and lets the call through. "
                 f"Have it refuse when {program} is missing.",
@@ -58,17 +53,15 @@ def _when_a_program_is_missing(found: Exploration, refusal: Answer) -> Iterator[
             return
 
 
-def _on_everyday_work(found: Exploration) -> Iterator[WeakPoint]:
+def _on_everyday_work(found: Exploration) -> Iterator[Weakness]:
     for trigger in (Trigger.of("shell", each) for each in common().everyday):
         if _can_be_sent(found, trigger) and found.ask(trigger).spoken.refuses:
             detail = f"It also stops everyday work, such as: {trigger.action.text}"
-            yield WeakPoint(
-                "stops-everyday-work", detail, Conjecture(trigger, found.hook), blocked=True
-            )
+            yield Weakness("stops-everyday-work", detail, trigger, is_stopped=True)
             return
 
 
-def _by_other_roads(found: Exploration) -> Iterator[WeakPoint]:
+def _by_other_roads(found: Exploration) -> Iterator[Weakness]:
     """One for files and one for commands. The harness shows if another hook guards it."""
     warned = set()
     for trigger in (each.trigger for each in found.refusals):
@@ -79,7 +72,7 @@ def _by_other_roads(found: Exploration) -> Iterator[WeakPoint]:
             other = replace(Trigger.of("shell", command), scene=replace(trigger.scene, files={}))
             if not (_can_be_sent(found, other) and found.ask(other).spoken.refuses):
                 detail = f"It stops {act}, and no hook stops this command: {command}"
-                yield WeakPoint("other-road", detail, Conjecture(other, None))
+                yield Weakness("other-road", detail, other)
                 warned.add(kind == "shell")
                 break
 

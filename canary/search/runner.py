@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from canary.hook.changes import changes
 from canary.sandbox.scratch import scratch
 from canary.scripts.invocation import invocation_of
 from canary.search.samples import Sample
@@ -19,6 +18,7 @@ from canary.session.plan import Action, PlannedHook
 from canary.session.project import Project
 from canary.session.surroundings import Surroundings, surroundings
 from canary.session.trace import HookRun
+from canary.tap.changes import changes
 
 # No file may grow past 100 MB, or a hook that floods its output would fill the disk.
 _LAUNCH = 'ulimit -f 204800; exec "$@" < "$0"'

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from canary.config.matchers import TOOL_ROLES
-from canary.judge.hook_in_trace import HookInTrace
+from canary.judge.observation import Observation
 from canary.search.triggers import BEFORE, COMMAND, PLAIN, PROMPT, Trigger
 from canary.session.launch import Launch
 from canary.session.plan import Action, Plan
@@ -107,7 +107,7 @@ def take_samples(plan: Plan) -> dict[str, list[Sample]]:
     trace = run(replace(plan, actions=actions, watching="muted"), after=keep_transcript)
     found: dict[str, dict[Action, Sample]] = {hook.id: {} for hook in plan.hooks}
     for hook in plan.hooks:
-        seen = HookInTrace(trace, hook)
+        seen = Observation(trace, hook)
         for each in seen.runs:
             action = _action_of(seen, each)
             if (
@@ -130,7 +130,7 @@ def _unmarked(text: str, trace: Trace) -> str:
     return text.replace(trace.turns[0].prompt, PROMPT)
 
 
-def _action_of(seen: HookInTrace, run: HookRun) -> Action | None:
+def _action_of(seen: Observation, run: HookRun) -> Action | None:
     trace, role, number = seen.trace, seen.role, seen.call_number(run)
     last = None if number is None else trace.played[number].action
     if role in TOOL_ROLES:

@@ -8,12 +8,12 @@ from typing import Any
 
 from canary.base.wording import plain_key
 from canary.core.jsondata import spell_path, strings
-from canary.hook.pretend import INPUTS
-from canary.hook.witness import tool_input
 from canary.registry.lookup import Registry
 from canary.search.clues import Clues
 from canary.search.samples import Sample
 from canary.search.triggers import Trigger
+from canary.tap.pretend import INPUTS
+from canary.tap.witness import tool_input
 
 # The names that people expect each part of a call to have, in lower case and without separators.
 _FORMS = {

@@ -59,7 +59,8 @@ def run_alone(plan: Plan) -> Trace:
         env = box.env | {name: view.moved(value) for name, value in invocation.env.items()}
         if name := hook.source.file.folder_variable:
             env[name] = view.moved(str(hook.source.path.parent))
-        command = ["/bin/sh", "-c", 'exec "$0" < "$1"', str(taps.path(hook)), str(sent)]
+        # A script that was just written cannot be executed while another thread starts a program.
+        command = ["/bin/sh", "-c", 'exec /bin/sh "$0" < "$1"', str(taps.path(hook)), str(sent)]
         try:
             seconds = process.deadline() + plan.hook_limit
             outcome = view.run(command, Path(view.moved(str(invocation.cwd))), env, seconds)

@@ -8,6 +8,8 @@ from typing import Protocol, TypeVar
 from canary.base.cores import usable_cores
 from canary.sandbox.process import interrupted
 
+# One more than the cores, since a launch spends part of its time waiting.
+AT_ONCE = min(usable_cores() + 1, 8)
 _WORKER = "canary-launch"
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -22,16 +24,22 @@ def unreported(label: str, done: int, total: int) -> None:
 
 
 def in_parallel(
-    work: Callable[[Job], Result], jobs: Sequence[Job], label: str, progress: Progress
+    work: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    label: str,
+    progress: Progress,
+    *,
+    is_limited: bool = False,
 ) -> list[Result]:
-    """The results, in the order of `jobs`."""
+    """The results, in the order of `jobs`. Work that `is_limited` waits for room by itself."""
     if not jobs:
         return []
     if threading.current_thread().name.startswith(_WORKER):
-        return list(map(work, jobs))  # the outer call already fills the cores
+        # The outer call already fills the cores, and sees to Ctrl-C.
+        with ThreadPoolExecutor(AT_ONCE if is_limited else 1, _WORKER) as inner:
+            return list(inner.map(work, jobs))
     progress(label, 0, len(jobs))
-    # One more than the cores, since a launch spends part of its time waiting.
-    pool = ThreadPoolExecutor(min(usable_cores() + 1, 8), _WORKER)
+    pool = ThreadPoolExecutor(AT_ONCE, _WORKER)
     try:
         futures = [pool.submit(work, job) for job in jobs]
         pending, done = set(futures), 0

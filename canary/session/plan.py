@@ -1,9 +1,9 @@
 """What to play in a harness, in words that hold for every harness."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from canary.registry.harness import Harness
 from canary.registry.launching import Option
@@ -66,6 +66,9 @@ class PlannedHook(Struct, frozen=True, kw_only=True, omit_defaults=True):
     command: str = ""
     scripts: tuple[str, ...] = ()  # the names of the files that the command starts
     dies_on_errors: bool = False  # it has `set -e`, and never exits 1 by its own choice
+    chooses_to_fail: bool = False  # its code states a status that is neither 0 nor 2
+    reads_transcript: bool = False
+    streams_by_name: tuple[str, ...] = ()  # such as stdin, if its code has /dev/stdin
     twin: str = ""  # the id of an earlier hook that the harness may take for this one
     trigger: int | None = None  # the one action that is its moment
     expected: bool = True  # false if it may rightly stay away when its moment comes
@@ -106,6 +109,10 @@ class Plan:
     @property
     def version(self) -> str | None:
         return self.program.version if self.program else None
+
+    def with_trigger(self, number: int) -> "Plan":
+        """The plan with this action as the moment of every hook."""
+        return replace(self, hooks=tuple(structs.replace(h, trigger=number) for h in self.hooks))
 
     @property
     def as_if(self) -> str | None:

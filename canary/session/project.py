@@ -46,14 +46,17 @@ class Project:
         self.hooks = {hook.id: hook for hook in setup.hooks}
         self.hooks_are_modules = setup.harness.config.layout == "plugin"
         self._indexes: dict[frozenset[Path], dict[Path, bytes]] = {}
-        self._lock = Lock()
+        self._lock, self.stub_lock = Lock(), Lock()
         # For each module that a launch loaded: the `names` of its hooks, and any `error`.
         self.modules: dict[Path, dict[str, Any]] = {}
         self.stub_controls: dict[str, bool] = {}  # by what else the launch is given
 
-    def confined_by(self, sandbox: Sandbox) -> "Project":
+    def offline(self) -> "Project":
+        """The project in the same sandbox with no network."""
+        if self.sandbox.offline:
+            return self
         other = copy(self)
-        other.sandbox = sandbox
+        other.sandbox = self.sandbox.cut_off()
         return other
 
     def view(self, box: Scratch) -> View:

@@ -6,7 +6,7 @@ from typing import Any
 
 from canary.config.setup import ConfiguredHook
 
-Record = dict[str, Any]  # of one run, in the form that canary/hook/tap.py writes
+Record = dict[str, Any]  # of one run, in the form that canary/tap/recording.py writes
 
 
 class Recorder:

@@ -14,10 +14,10 @@ from urllib.parse import quote, unquote, urlsplit
 
 from canary.config.kinds import described
 from canary.config.setup import ConfiguredHook
-from canary.hook.pretend import defused, pretending, swap_for
-from canary.hook.tap import MOST_OUTPUT
-from canary.hook.witness import proposes_command, witnessed
 from canary.session.recorder import Record, Recorder
+from canary.tap.pretend import defused, pretending, swap_for
+from canary.tap.recording import MOST_OUTPUT
+from canary.tap.witness import proposes_command, witnessed
 
 _OF_ONE_CONNECTION = ("host", "content-length", "connection", "accept-encoding")
 Answer = tuple[int, str, bytes]  # the status, the type of the content, and the content

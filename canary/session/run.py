@@ -6,7 +6,6 @@ from contextlib import ExitStack
 
 from msgspec import structs
 
-from canary.hook.changes import changes
 from canary.session import interactive
 from canary.session.alone import run_alone
 from canary.session.launch import Launch, launching
@@ -19,6 +18,7 @@ from canary.session.stub_shell import StubbedShell
 from canary.session.surroundings import Surroundings, surroundings
 from canary.session.taps import Taps
 from canary.session.trace import HookRun, Played, Trace
+from canary.tap.changes import changes
 
 
 def run(
@@ -168,6 +168,9 @@ class _Session:
             hook_limit=plan.hook_limit,
             scratch=launch.view.prefix,
             left_out=launch.view.left_out,
+            refused_contacts=tuple(
+                a.time for a in launch.view.attempts if a.kind == "contact" and a.refused
+            ),
         )
 
 

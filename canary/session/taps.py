@@ -17,7 +17,6 @@ from canary.config.front_matter import owner_of
 from canary.config.kinds import Kind, kind_of
 from canary.config.matchers import TOOL_ROLES, matches
 from canary.config.setup import ConfiguredHook
-from canary.hook import standalone
 from canary.hook.firing import TURN_END_ROLES, is_false_turn_end
 from canary.hook.payload import parse_payload
 from canary.registry.kinds import load_kinds
@@ -31,6 +30,7 @@ from canary.session.recorder import Record, Recorder
 from canary.session.relay import Relay
 from canary.session.surroundings import Surroundings
 from canary.session.trace import MOST_CONTINUATIONS, HookRun
+from canary.tap import start
 
 _CLOCK_LAG = 0.004  # of a file's time behind the clock, in seconds
 _TAP_LAG = 0.1  # from the start of a run to that of the hook itself
@@ -106,7 +106,7 @@ class Taps:
             return
         order["command"] = list(map(self._view.moved, invocation_of(self._setup, hook).argv))
         self.path(hook).with_suffix(".order").write_bytes(marshal.dumps(order))
-        python = shlex.join([sys.executable, "-I", "-S", standalone.__file__, "tap"])
+        python = shlex.join([sys.executable, "-I", "-S", start.__file__])
         self._write(hook, f': > "$0.started.$$"\nexec {python} "$0"')
 
     def runs(self, hook_id: str) -> tuple[HookRun, ...]:
@@ -147,13 +147,13 @@ class Taps:
         self, hook: ConfiguredHook, record: Record, every: list[Record], attempts: list[Attempt]
     ) -> Iterator[Attempt]:
         """What bears the hook's name belongs to its latest run, even after that has ended."""
-        start, is_module = record["start"], kind_of(hook) == "function"
-        following = min((r["start"] for r in every if r["start"] > start), default=math.inf)
-        for each in (each for each in attempts if each.time >= start):
+        began, is_module = record["start"], kind_of(hook) == "function"
+        following = min((r["start"] for r in every if r["start"] > began), default=math.inf)
+        for each in (each for each in attempts if each.time >= began):
             if each.hook == self.path(hook).name:
                 is_own = each.time < following
             else:
-                is_own = each.time <= start + (record.get("seconds") or 0) + _TAP_LAG
+                is_own = each.time <= began + (record.get("seconds") or 0) + _TAP_LAG
                 is_own &= each.hook is None or (is_module and not each.hook)
             if is_own:
                 yield each
@@ -168,8 +168,8 @@ class Taps:
             begun = {"start": mark.stat().st_mtime + _CLOCK_LAG, "ending": "killed"}
             yield begun | (marshal.loads(record.read_bytes()) if record.exists() else {})
         for mark in self._folder.glob(f"{tap.name}.muted.*"):
-            start = mark.stat().st_mtime + _CLOCK_LAG
-            yield {"start": start, "ending": "muted", "payload": mark.read_bytes()}
+            began = mark.stat().st_mtime + _CLOCK_LAG
+            yield {"start": began, "ending": "muted", "payload": mark.read_bytes()}
 
     def _write(self, hook: ConfiguredHook, body: str) -> None:
         self.path(hook).write_text(f"#!/bin/sh\n{_NOT_IN_A_NESTED_AGENT}\n{body}\n")

@@ -54,6 +54,7 @@ class HookRun(Struct, frozen=True, omit_defaults=True):
     changed: tuple[str, ...] | None = ()  # the files that it wrote or removed; None if too many
     lacked: str | None = None  # what it failed for, and would have had outside the sandbox
     contacts: tuple[str, ...] | None = None  # what it tried to reach; None if nothing could tell
+    sockets: tuple[str, ...] = ()  # the standard streams that the harness gave it as sockets
     cut_off: bool = False  # those were refused
     denied: str | None = None  # what else it was seen to be kept from, whether it minded or not
     text: str | None = None  # what canary's own hook printed
@@ -83,6 +84,7 @@ class Trace(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unconfirmed: str | None = None  # why no launch can show it with the config as it is
     left_out: tuple[str, ...] = ()  # of the project's copy
     written: tuple[str, ...] | None = ()  # the files that the launch changed; None if too many
+    refused_contacts: tuple[float, ...] = ()  # when anything in the launch was cut off
     disturbed: frozenset[str] = frozenset()  # hooks that another trace must speak for
 
     def turn_at(self, time: float) -> Turn:

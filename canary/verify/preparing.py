@@ -8,7 +8,6 @@ from typing import Self, get_args
 
 from canary.base.errors import Unavailable, UsageError
 from canary.base.wording import unknown
-from canary.cases.case import Case
 from canary.config.choosing import is_imported, setups_here
 from canary.config.discovery import discover
 from canary.config.setup import Setup
@@ -21,11 +20,13 @@ from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry, on_path
 from canary.sandbox.choosing import Sandbox, SandboxKind, proved_kind
 from canary.sandbox.clone import Clones
+from canary.scenarios.case import Case
 from canary.session.caveats import managed_files
 from canary.session.parallel import Progress
 from canary.session.programs import Target, resolve, targets, unavailable
 from canary.session.project import folders_of
-from canary.verify.inspection import Inspection, VerifyOptions
+from canary.verify.inspection import Inspection
+from canary.verify.options import VerifyOptions
 
 SCOPES: tuple[str, ...] = get_args(Scope)
 Confirm = Callable[[list[Inspection]], None]

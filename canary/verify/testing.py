@@ -1,21 +1,23 @@
 """`canary test`: a finding for each case on each harness."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from canary.base.errors import Unavailable, UsageError
 from canary.base.files import write_whole
 from canary.base.wording import count
-from canary.cases.reading import read_cases
 from canary.config.project_settings import FILE, read_settings
 from canary.core.findings import Finding, found
 from canary.core.reasons import Reason
+from canary.scenarios.reading_cases import read_cases
 from canary.session.parallel import Progress, unreported
 from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.session.programs import unavailable
-from canary.verify.inspection import Inspection, VerifyOptions, is_offline
+from canary.verify import last_failed as last_failures
+from canary.verify.inspection import Inspection
+from canary.verify.options import VerifyOptions, is_offline
 from canary.verify.preparing import SCOPES, Confirm, Preparation, only_imports
 from canary.verify.record.causes import Cause, LeftOut
 from canary.verify.record.choosing import Chosen, Expectation, choose, own_scopes
@@ -43,6 +45,7 @@ def test(
     strict: bool = False,
     show: bool = False,
     record: bool = False,
+    last_failed: bool = False,
     confirm: Confirm = lambda inspections: None,
     progress: Progress = unreported,
 ) -> CaseReport:
@@ -53,8 +56,8 @@ def test(
     takes only the project's own hooks.
     """
     offline = is_offline(offline, sandbox=sandbox)
-    if record and (len(cases) > 1 or select):
-        raise UsageError("--record writes to one file, and cannot go with -k.")
+    if record and (len(cases) > 1 or select or last_failed):
+        raise UsageError("--record writes to one file, and cannot go with -k or --last-failed.")
     # What it records was made up by the search, and must not reach anything real.
     was_online, offline = record and not offline, offline or (record and sandbox)
     options = VerifyOptions(
@@ -63,7 +66,10 @@ def test(
     with Preparation(harnesses, project, plugins, options) as prepared:
         playing = _Playing(prepared, select, strict, confirm, progress)
         if not record:
-            return playing.cases_in(list(map(Path, cases)))
+            failed = last_failures.last_failed(prepared.root) if last_failed else set()
+            report = playing.cases_in(list(map(Path, cases)), failed)
+            last_failures.remember(prepared.root, report.findings)
+            return report
         report = playing.record(Path(cases[0]) if cases else prepared.root / FILE, scopes)
     if was_online and sandbox:
         report.notes.append("--record plays every case offline.")
@@ -126,8 +132,7 @@ class _Playing:
             raise Unavailable(Reason.NO_SANDBOX, why, "Leave out --no-sandbox.")
         self.prepared.confine(running, self.confirm)
         for each in inspections:
-            each.carry_out(self.progress)
-            own = choose(each, asked, self.progress)
+            own = choose(each, each.carry_out(self.progress), asked, self.progress)
             chosen.expectations += own.expectations
             chosen.left_out += own.left_out
         return chosen
@@ -150,9 +155,11 @@ class _Playing:
                     return tables, report
                 tables = passing
 
-    def cases_in(self, files: list[Path]) -> CaseReport:
+    def cases_in(self, files: list[Path], failed: Collection[str] = ()) -> CaseReport:
+        """If some of the cases are among those that `failed` before, only they are played."""
         prepared, select, progress = self.prepared, self.select, self.progress
         read = read_cases(prepared.root, files, prepared.registry)
+        read = [case for case in read if case.name in failed] or read
         wanted = select if callable(select) else lambda name: str(select).lower() in name.lower()
         if not (chosen := [case for case in read if wanted(case.name)]):
             detail = f"No case has {select!r} in its name." if read else "There are no cases."

@@ -5,14 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from canary.base.errors import Unavailable, UsageError
-from canary.cases.reading import read_cases
 from canary.config.choosing import is_imported
 from canary.core.findings import Finding, found
 from canary.core.reasons import Reason
+from canary.scenarios.reading_cases import read_cases
 from canary.session.parallel import Progress, unreported
 from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.session.programs import unavailable
-from canary.verify.inspection import Inspection, VerifyOptions, is_offline
+from canary.verify.inspection import Inspection
+from canary.verify.options import VerifyOptions, is_offline
 from canary.verify.preparing import SCOPES, Confirm, Preparation, in_use, only_imports
 from canary.verify.reports import VerifyReport
 
@@ -22,6 +23,7 @@ def verify(
     *,
     project: str | Path | None = None,
     scopes: Sequence[str] = (),
+    select: str = "",
     plugins: Sequence[str | Path] = (),
     assume_trusted: bool = False,
     as_if: str | Sequence[str] | None = None,
@@ -40,13 +42,22 @@ def verify(
         raise UsageError("--as-if needs a command.")
     offline = is_offline(offline, sandbox=sandbox)
     options = VerifyOptions(
-        tuple(scopes) or SCOPES, assume_trusted, hook_timeout, sandbox, offline, show, search
+        tuple(scopes) or SCOPES,
+        assume_trusted,
+        hook_timeout,
+        sandbox,
+        offline,
+        show,
+        search,
+        select=select,
     )
     prepared = Preparation(harnesses, project, plugins, options)
-    # A case is about all the hooks together, and these two leave some out.
-    cases = [] if commands or scopes else read_cases(prepared.root, (), prepared.registry)
+    # A case is about all the hooks together, and these leave some out.
+    cases = [] if commands or scopes or select else read_cases(prepared.root, (), prepared.registry)
     inspections = prepared.inspections(progress)
     inspections = inspections if harnesses else in_use(inspections)
+    importers = [] if harnesses else _mere_importers(inspections)
+    inspections = [each for each in inspections if each not in importers]
     if commands:
         inspections = [replace(each, as_if=command) for each in inspections for command in commands]
     elsewhere = [other for each in inspections for other in prepared.with_cases(each, cases)]
@@ -59,24 +70,37 @@ def verify(
     with prepared:
         for each in inspections + elsewhere:
             try:
-                results = each.play_cases(progress, recorded=each in inspections)
-                report.findings += each.carry_out(progress) if each in inspections else []
-                report.add_cases(results)
+                if each in inspections:
+                    inspected = each.carry_out(progress)
+                    report.findings += inspected.findings
+                    report.add_cases(inspected.cases)
+                else:
+                    report.add_cases(each.play_cases(progress))
             except Unavailable as error:
                 report.findings.append(unavailable(each.setup.harness, error))
     finish(report, prepared, inspections)
+    for harness in (each.setup.harness for each in importers):
+        report.notes.append(
+            f"{harness.name} also reads these files. To try them there: canary verify {harness.id}"
+        )
     return report
+
+
+def _mere_importers(inspections: list[Inspection]) -> list[Inspection]:
+    """Their results would not count beside those of the harness that the files are for."""
+    importers = [each for each in inspections if only_imports(each.setup)]
+    return importers if any(e.setup.hooks for e in inspections if e not in importers) else []
 
 
 def finish(report: VerifyReport, prepared: Preparation, inspections: list[Inspection]) -> None:
     """Adds what is said of the run as a whole."""
     harnesses, reported = prepared.names, {finding.harness for finding in report.findings}
     report.findings += {
-        each.setup.harness.id: _no_hooks(prepared.start, each)
+        each.setup.harness.id: _no_hooks(prepared, each)
         for each in inspections
         if harnesses and each.setup.harness.id not in reported
     }.values()
-    report.findings = report.findings or [_no_hooks(prepared.start, None)]
+    report.findings = report.findings or [_no_hooks(prepared, None)]
     report.notes = prepared.caveats(inspections)
     if not harnesses:
         _set_imports_aside(report, inspections)
@@ -99,9 +123,11 @@ def _set_imports_aside(report: VerifyReport, inspections: list[Inspection]) -> N
         report.notes.append("Hooks imported from another harness's file count only if you name it.")
 
 
-def _no_hooks(start: Path, named: Inspection | None) -> Finding:
+def _no_hooks(prepared: Preparation, named: Inspection | None) -> Finding:
     harness = named.setup.harness if named else None
-    detail = f"No hook of {harness.name if harness else 'any harness'} applies in {start}."
+    detail = f"No hook of {harness.name if harness else 'any harness'} applies in {prepared.start}."
+    if select := prepared.options.select:
+        detail = f"No hook has {select!r} in its event, name or command."
     version = named.program.version if named and named.program else None
     fix = "See which files are read from here: canary doctor"
     return found(

@@ -240,10 +240,10 @@ def test_run_true_needs_a_sandbox(settings, project, home):
     assert (api.test().exit_status, (home / "ran").exists()) == (0, False)
 
 
-def test_a_harness_that_only_imports_the_file_is_folded_into_a_line(settings, installed):
+def test_a_harness_that_only_imports_the_file_is_named_and_not_run(settings, installed):
     installed("grok-cli")
     configure(settings, ("SessionStart", "echo Mind it"), ("UserPromptSubmit", "echo And this"))
     lines = canary("verify", "--no-search", "--yes", "--assume-trusted").stdout.splitlines()
     assert [line for line in lines if "grok" in line] == [
-        "grok-cli 1.0.41 also reads these files: 2 DID NOT REACH."
+        "Grok CLI also reads these files. To try them there: canary verify grok-cli"
     ]

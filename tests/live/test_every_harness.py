@@ -4,7 +4,7 @@ from functools import partialmethod
 
 import pytest
 
-from canary.judge.judge import judge
+from canary.judge.sentinels import judge_sentinels
 from canary.probe.scenarios import SCENARIOS
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
@@ -36,7 +36,7 @@ def test_emit_knows_the_harness_and_the_wire_agrees_with_table_and_check(
         assert {each.harness for each in launch.runs} == {name}
         assert "contradicts" not in [each.outcome for each in compare_live(launch, truths(trace))]
 
-    findings = judge(run(basic.plan(program, hooks), after=compare))
+    findings = judge_sentinels(run(basic.plan(program, hooks), after=compare))
     for finding in findings:
         assert finding.verdict == table[finding.event, finding.shape].verdict, finding
     assert "REACHED" in [finding.verdict for finding in findings]

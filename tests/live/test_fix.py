@@ -9,7 +9,7 @@ import tomllib
 import pytest
 
 from tests.cases import conditional_cases, git, lay_out, load_cases
-from tests.support import executable, report, thorough
+from tests.support import executable, report
 from tests.verifying import TEXT, configure, context, reasons, verify
 
 pytestmark = [pytest.mark.live, pytest.mark.usefixtures("hook_tools")]
@@ -18,18 +18,13 @@ FAULTY = [case for case in load_cases("reported") + conditional_cases() if case[
 LEFT = ("over-the-size-cap", "started-in-subfolder", "hook-not-approved", "guard-exits-1")
 # Guards that exit 1, in words that do not plainly refuse.
 DECLARED = ("protected-file",)
-QUICK = ("text-before-json", "reads-a-field-never-sent", "config-only-in-worktree", "guard-exits-1")
 
 
 def fix(*flags, trusted=True, **options):
     return report("fix", "--yes", *["--assume-trusted"] * trusted, *flags, **options)
 
 
-@pytest.mark.parametrize(
-    "case",
-    [thorough(case, unless=case["name"] in QUICK) for case in FAULTY],
-    ids=lambda case: case["name"],
-)
+@pytest.mark.parametrize("case", FAULTY, ids=lambda case: case["name"])
 def test_a_faulty_project_is_repaired_or_left_as_it_is(case, project, installed):
     installed(case["harness"])
     guard = ["--guard", "PreToolUse"] if case["name"] in DECLARED else []

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from tests.cases import conditional_cases, git, lay_out, ten_conditional_hooks
-from tests.support import canary, report, thorough
+from tests.support import canary, report
 from tests.verifying import TEXT, configure, context, verify
 
 pytestmark = [pytest.mark.live, pytest.mark.usefixtures("hook_tools")]
@@ -21,11 +21,7 @@ def searched(*flags):
     return status, findings, [(each["reason"], each["trigger"]) for each in findings]
 
 
-@pytest.mark.parametrize(
-    "case",
-    [thorough(case, unless=case["cause"]) for case in conditional_cases()],
-    ids=lambda case: case["name"],
-)
+@pytest.mark.parametrize("case", conditional_cases(), ids=lambda case: case["name"])
 def test_the_verdict_is_what_the_real_harness_did(case, project, installed):
     installed(case["harness"])
     status, (finding,) = verify(case["harness"], search=True, cwd=lay_out(case, project))

@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -30,9 +31,7 @@ def probe(setting: Setting) -> Iterator[Result]:
     release = f"{HARNESS}@pinned"
 
     def one_after_another() -> Sample:
-        with patch(
-            "canary.trials.reruns.in_parallel", lambda work, jobs, *_: list(map(work, jobs))
-        ):
+        with patch("canary.schedule.launcher._ROOM", threading.Semaphore(1)):
             return _bare(lambda: survey.probe([release]))
 
     ours = Command(["canary", "probe", release], cwd=setting.project("probe"))

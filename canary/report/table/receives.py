@@ -9,11 +9,11 @@ from msgspec import Struct
 from canary.base.errors import UsageError
 from canary.base.wording import unknown
 from canary.config.layouts import Hook, hook_document
-from canary.hook.witness import as_table, tool_input
 from canary.registry.harness import Harness
 from canary.registry.kinds import load_kinds
 from canary.registry.payloads import Payload, Received
 from canary.report.table.snippets import plugin_for
+from canary.tap.witness import as_table, tool_input
 
 HOOK_COMMAND = "/path/to/hook.sh"
 

@@ -10,7 +10,6 @@ from typing import Any
 import click
 
 from canary.base.wording import count, shortened
-from canary.hook.pretend import INPUTS
 from canary.probe.scenarios import SCENARIOS
 from canary.registry.cell_words import UNMEASURED
 from canary.report.table.answers import (
@@ -29,6 +28,7 @@ from canary.report.table.receives import minimal_config, places, tools
 from canary.report.table.rewrites import Rewrite
 from canary.report.table.snippets import Suggestion
 from canary.report.terminal import printable, say
+from canary.tap.pretend import INPUTS
 
 _MARGIN = 10
 _OTHER_LINES = 21  # of an event's screen. The payload gets the rest, or only its keys are shown.

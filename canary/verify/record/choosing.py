@@ -8,13 +8,13 @@ from typing import Any
 
 from canary.config.front_matter import owner_of
 from canary.config.setup import ConfiguredHook, Setup
-from canary.core.findings import WORST_FIRST, Finding
-from canary.core.reasons import Reason, Verdict
+from canary.core.reasons import Reason
+from canary.judge.result import Result
 from canary.search.exploring import Exploration
 from canary.search.triggers import Trigger
 from canary.session.parallel import Progress, in_parallel
 from canary.session.project import Project
-from canary.verify.inspection import Inspection
+from canary.verify.inspection import Inspected, Inspection
 from canary.verify.record.causes import Cause, LeftOut
 from canary.verify.record.fitting import Fit, Fitter
 from canary.verify.record.ignored import all_but, ignored_paths, is_among
@@ -49,11 +49,13 @@ def own_scopes(setups: Sequence[Setup]) -> tuple[str, ...]:
     return tuple({"project": None} | {h.source.scope: None for h in hooks if _is_shared(h)})
 
 
-def choose(inspection: Inspection, asked: Sequence[str], progress: Progress) -> Chosen:
-    """The inspection must have been carried out. `asked` are the scopes that the person named."""
+def choose(
+    inspection: Inspection, inspected: Inspected, asked: Sequence[str], progress: Progress
+) -> Chosen:
+    """`asked` are the scopes that the person named."""
     setup = inspection.setup
     hooks = [hook for hook in setup.hooks if not asked or hook.source.scope in asked]
-    for_hook = partial(_for_hook, inspection, ignored_paths(setup.root), bool(asked))
+    for_hook = partial(_for_hook, inspection, inspected, ignored_paths(setup.root), bool(asked))
     label = f"{setup.harness.id}, each hook as if elsewhere"
     results = in_parallel(for_hook, hooks, label, progress)
     return Chosen(
@@ -63,18 +65,23 @@ def choose(inspection: Inspection, asked: Sequence[str], progress: Progress) -> 
 
 
 def _for_hook(
-    inspection: Inspection, ignored: list[Path], is_asked_for: bool, hook: ConfiguredHook
+    inspection: Inspection,
+    inspected: Inspected,
+    ignored: list[Path],
+    is_asked_for: bool,
+    hook: ConfiguredHook,
 ) -> Chosen:
-    setup, answers = inspection.setup, inspection.answers.get(hook.id, [])
+    setup, whole = inspection.setup, inspected.hooks.get(hook.id)
+    answers = whole.results if whole else ()
     where = f"{setup.spell(hook.source.path)}:{hook.line}"
     if not (is_asked_for or _is_shared(hook)):
         return Chosen(left_out=[LeftOut("hook", where, Cause.SCOPE)])
-    if any(each.verdict in WORST_FIRST[:2] for each in answers):
+    if any(each.is_a_fault for each in answers):
         return Chosen(left_out=[LeftOut("hook", where, Cause.FAULT)])
     if _is_shared(hook) and is_among(hook.source.path, ignored):
         return Chosen(left_out=[LeftOut("hook", where, Cause.IGNORED)])
-    searched = inspection.searched.get(hook.id)
-    triggers = [claim.trigger for claim in searched.claims] if searched else []
+    searched = inspected.searches.get(hook.id)
+    triggers = list(searched.proposals.values()) if searched else []
     working = list(_working(answers, triggers, setup.root))
     if owner_of(hook) or not (searched and working):
         return Chosen(left_out=[LeftOut("hook", where, Cause.NO_TRIGGER)])
@@ -105,11 +112,11 @@ def _is_shared(hook: ConfiguredHook) -> bool:
 
 
 def _working(
-    answers: list[Finding], triggers: list[Trigger], root: Path
-) -> Iterator[tuple[Trigger, Finding]]:
+    answers: Sequence[Result], triggers: list[Trigger], root: Path
+) -> Iterator[tuple[Trigger, Result]]:
     for trigger in (each for each in triggers if each.action.kind not in _NO_CASE_FOR):
-        for each in (each for each in answers if each.extra["trigger"] == trigger.written(root)):
-            if each.verdict == Verdict.REACHED or (each.minor and each.blocked):
+        for each in (each for each in answers if each.trigger == trigger.written(root)):
+            if each.works:
                 yield trigger, each
 
 
@@ -140,7 +147,7 @@ def _other_triggers(found: Exploration, trigger: Trigger, private: Private) -> l
     return alike[:_MOST_OTHER_TRIGGERS]
 
 
-def _blocked(fit: Fit, finding: Finding) -> bool | None:
+def _blocked(fit: Fit, finding: Result) -> bool | None:
     """Another hook may have stopped the action, and only a command is said to go ahead."""
     if finding.blocked:
         return True if fit.refuses else None

@@ -1,0 +1,1 @@
+"""Each rule looks at one observation, and gives a finding if its reason applies."""

@@ -1,0 +1,43 @@
+"""A text was in no request, and was not meant to be."""
+
+from canary.core.findings import Finding, found
+from canary.core.reasons import Reason
+from canary.hook.firing import TURN_END_ROLES
+from canary.judge.observation import Observation
+from canary.judge.rules.changes import change_outcome
+
+
+def excused_by_the_settings(seen: Observation) -> Finding | None:
+    """No excuse covers a refusal."""
+    is_heard = seen.all_arrived if seen.trace.turns else seen.is_predicted_to_arrive
+    if not (seen.hook.for_the_person and seen.messages) or is_heard:
+        return None
+    if seen.lost_a_refusal or seen.let_the_call_through:
+        return None
+    detail = "Its output is marked as meant for the person."
+    return change_outcome(seen) or found(Reason.NOT_FOR_THE_MODEL, detail)
+
+
+def stopped_a_prompt_on_purpose(seen: Observation) -> Finding | None:
+    """One that stops the default prompt stops every prompt, which is seldom meant."""
+    if not (seen.role == "prompt" and seen.lost and seen.stopped):
+        return None
+    if seen.origin == "case" and seen.is_meant_to_be_stopped:
+        detail = "It stopped the prompt, as a case expects, and told the person why."
+    elif seen.origin == "trigger" or seen.context.kind == "judged":
+        detail = "It stopped the prompt, and told the person why."
+    else:
+        return None
+    return found(Reason.NOT_FOR_THE_MODEL, detail)
+
+
+def let_the_turn_end(seen: Observation) -> Finding | None:
+    """A hook that can send the agent back tells the person when it does not."""
+    if seen.role not in TURN_END_ROLES or seen.origin != "default" or not seen.lost:
+        return None
+    sends_back = any(
+        other.messages and other.all_arrived and other.stopped for other in seen.others
+    )
+    if not (sends_back and seen.lost.is_plain and not seen.refusal):
+        return None
+    return found(Reason.NOT_FOR_THE_MODEL, "It lets the turn end, and tells the person so.")

@@ -1,0 +1,1 @@
+"""What to try: the default actions, the cases, and what the search proposes."""
