@@ -12,8 +12,6 @@ import socket
 import sys
 from contextlib import suppress
 
-EXPRESSIONS = "recognise version session cwd time event model_turn model_turn_id turn_over"
-
 
 def serve(line):
     """Returns only in a child, which has by then become the process that was asked for."""
@@ -47,22 +45,16 @@ def become(descriptors, command, env, umask):
 
 def read_shipped_data():
     """Fills the caches that every command but a hook would fill for itself."""
-    from canary.registry.expressions import compiled
     from canary.registry.knowledge import Knowledge
     from canary.registry.lookup import Registry
     from canary.registry.rulebook import load_rulebook
-    from canary.transcripts.audit.compiling import CompiledRules
     from canary.transcripts.audit.rules import audit_rules
 
     registry = Registry()
     for harness in (*registry.harnesses, registry.generic):
         load_rulebook(harness.id)
-        knowledge = Knowledge(harness, registry.folders)
-        CompiledRules(knowledge, audit_rules(harness.id, registry.folders))
-        for name in EXPRESSIONS.split():
-            compiled(getattr(harness.transcript, name))
-        for key in (*harness.reaching_keys, *harness.logging_keys, *harness.other_road_keys):
-            compiled(key.path)
+        Knowledge(harness, registry.folders)
+        audit_rules(harness.id, registry.folders)
 
 
 def leave(statuses):

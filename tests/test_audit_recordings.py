@@ -1,22 +1,15 @@
 """`audit` on transcripts recorded from real harnesses."""
 
 import json
-from contextlib import suppress
-from itertools import product
 
-import jmespath
 import msgspec
 import pytest
-from jmespath.exceptions import JMESPathError
 
 from canary.core.reasons import Verdict
-from canary.outputs.reading import read_output
-from canary.registry.expressions import compiled, evaluate
+from canary.registry.expressions import evaluate
 from canary.registry.kinds import load_kinds
-from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
 from canary.transcripts.audit.command import audit
-from canary.transcripts.audit.outputs import OutputReader
 from canary.transcripts.audit.rules import AuditRules, audit_rules
 from canary.transcripts.recordings import read_recording
 from tests.auditing import (
@@ -153,40 +146,6 @@ def test_every_form_of_file_gives_the_same_counts(form, project):
     assert figures(audit(["saved"])) == figures(audit(["clean"]))
 
 
-def interpreted(expression, record):
-    with suppress(JMESPathError, TypeError):
-        return jmespath.search(expression, record)
-
-
-def _records(harness):
-    for file in sorted((AUDITED / harness).rglob("*.jsonl"))[:2]:
-        yield from map(json.loads, file.read_text().splitlines())
-
-
-@pytest.mark.parametrize("harness", HARNESSES)
-def test_compiled_expressions_give_what_jmespath_gives(harness):
-    rules = msgspec.to_builtins(audit_rules(harness, Registry().folders))
-    keys = "[kind, id, when, event, firing, text, command, stdout, status, unsure, prompt]"
-    tables = [rules, *rules["runs"], *rules["deliveries"]]
-    expressions = {each for table in tables for each in jmespath.search(keys, table) if each}
-    for record in [*_records(harness), None, [], {"attachment": 0, "isSidechain": 0, "data": ""}]:
-        for expression in expressions:
-            assert evaluate(expression, record) == interpreted(expression, record), expression
-
-
-@pytest.mark.parametrize("folder", sorted(ROOT.glob("fixtures/recorded/*")), ids=lambda f: f.name)
-def test_compiled_keys_give_what_jmespath_gives(folder):
-    harness = Registry().find(folder.name)
-    form, keys = harness.transcript, [*harness.reaching_keys, *harness.logging_keys]
-    expressions = {form.recognise, form.model_turn, form.turn_over, form.known_format, form.event}
-    expressions |= {key.path for key in [*keys, *harness.other_road_keys]}
-    launch = max(folder.glob("*/*/truth.json"), key=lambda truth: truth.stat().st_size).parent
-    for line in (launch / read_recording(launch).transcript).read_bytes().splitlines():
-        record = json.loads(line)
-        for expression in expressions - {None}:
-            assert evaluate(expression, record) == interpreted(expression, record), expression
-
-
 @pytest.mark.parametrize("harness", HARNESSES)
 def test_shipped_rules_pass_the_checks_that_a_command_skips(harness):
     folders = Registry().folders
@@ -195,26 +154,5 @@ def test_shipped_rules_pass_the_checks_that_a_command_skips(harness):
 
 
 def test_a_function_that_does_not_fit_the_record_voids_its_whole_expression():
-    assert compiled("!contains(absent, 'x')", "kind")({"kind": "a"}) == (None, "a")
-
-
-@pytest.mark.parametrize("status", [0, 1, 2])
-@pytest.mark.parametrize("stderr", ["", "It broke.\n"])
-def test_the_quick_reading_of_an_output_is_the_thorough_one(stderr, status):
-    registry = Registry()
-    harness = registry.find("claude-code")
-    outputs = OutputReader(Knowledge(harness, registry.folders))
-    printed = {record.get("attachment", {}).get("stdout") for record in _records("claude-code")}
-    printed |= {"{}", '{"decision":"approve","reason":"Fine by me"}', '{"a":[" ", "b c"]}', "[{}]"}
-    texts = ["Mind the linter", "block", " ", "", 'a": "b', 'ends": ', "\\", "é\n", "some text"]
-    for text, (comma, colon) in product(texts, [(",", ":"), (", ", ": ")]):
-        answers = [{"decision": "block", "reason": text}, {"decision": text}]
-        answers += [{"additionalContext": "some text", "systemMessage": text}]
-        for answer in (json.dumps(each, separators=(comma, colon)) for each in answers):
-            printed |= {answer, f"{answer[:-1]},}}", f'{answer} and "more"', answer[:-1]}
-    for stdout in sorted(printed - {None}):
-        form, messages = outputs.read(stdout, stderr, status)
-        whole = read_output(harness, stdout, stderr, status)
-        quick = (messages, form.spoken.shape, form.spoken.refuses, form.spoken.for_the_person)
-        assert quick == (whole.messages, whole.shape, whole.refuses, whole.for_the_person)
-        assert form.spoken.broken_json == whole.broken_json
+    assert evaluate("!contains(absent, 'x')", {"kind": "a"}) is None
+    assert evaluate("!contains(kind, 'x')", {"kind": "a"}) is True

@@ -3,26 +3,22 @@
 import json
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
-import jmespath
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from jmespath.exceptions import JMESPathError
-from msgspec.structs import replace
 
 from canary.core.jsondata import loads
-from canary.registry.expressions import evaluate
 from canary.registry.lookup import Registry
-from canary.transcripts import layouts, lines, search, substrings
-from canary.transcripts.audit import sieve
-from canary.transcripts.check import occurrences
+from canary.transcripts import layouts, lines
+from canary.transcripts.audit.scan import lines_to_parse
+from canary.transcripts.audit.tally import digest
 from canary.transcripts.check.occurrences import occurrences_in
 from canary.transcripts.check.queries import Phrase
 from canary.transcripts.opening import open_lines
 from canary.transcripts.transcript import Transcript
-from tests.support import ROOT
 
 REGISTRY = Registry(shipped_only=True)
 seeded = settings(
@@ -62,47 +58,15 @@ def plainly(content):
 
 
 @seeded
-@given(contents.map(b"".join), blocks, st.sampled_from([1, 1, 1, 3]))
-def test_the_search_finds_each_line_once_with_its_number(content, block, processes):
+@given(contents.map(b"".join), blocks)
+def test_the_search_finds_each_line_once_with_its_number(content, block):
     wanted = [each for each in plainly(content) if b"KEY" in each[2]]
-    with (
-        holding(content) as file,
-        patch.object(lines, "BLOCK", block),
-        patch.object(search, "_processes", lambda size: processes),
-    ):
-        counts = []
-        found = list(lines.containing(file, [b"KEY"], len(content), counts))
-        for known in (counts, []):
-            numbers = {each.offset: lines.line_number(file, each.offset, known) for each in found}
+    with holding(content) as file, patch.object(lines, "BLOCK", block):
+        found = list(lines.containing(file, [b"KEY"], len(content)))
+        for order in (found, found[::-1]):
+            counter = lines.LineCounter(file)
+            numbers = {each.offset: counter.number_at(each.offset) for each in order}
             assert [(each.offset, numbers[each.offset], each.content) for each in found] == wanted
-
-
-@seeded
-@given(contents.map(b"".join), blocks, st.sampled_from([1, 1, 3]))
-def test_a_line_that_matters_is_never_left_out(content, block, processes):
-    with (
-        holding(content) as file,
-        patch.object(lines, "BLOCK", block),
-        patch.object(search, "_processes", lambda size: processes),
-    ):
-        found = lines.containing(file, [b"KEY"], len(content), None, lambda e: b"x" in e.content)
-        kept = [each.offset for each in found if b"x" in each.content]
-    assert kept == [at for at, _, line in plainly(content) if b"KEY" in line and b"x" in line]
-
-
-@seeded
-@given(
-    contents.map(b"".join),
-    st.sampled_from([b"KEY", b"YKE", b"KEx", b"x" * 40]),
-    st.integers(0, 3),
-    st.sampled_from([substrings.stringzilla, None]),
-)
-def test_the_shortcuts_agree_with_the_plain_ways(content, substring, hops, library):
-    find = substrings.find if library else bytes.find
-    with patch.multiple(substrings, stringzilla=library, find=find, _HOPS=hops):
-        assert substrings.find(content, substring, hops) == content.find(substring, hops)
-        assert substrings.holds(content, substring) == (substring in content)
-        assert substrings.newlines(content) == content.count(b"\n")
 
 
 @seeded
@@ -147,42 +111,8 @@ def test_one_key_reaches_or_logs_by_its_event_whatever_the_text(text, escaped, e
     assert kinds == ["reaching" if event == "SessionStart" else "logging"]
 
 
-atoms = st.sampled_from(
-    ["type", "data", "data.type", "data.data.type", "@", "'a'", "`0`", "`null`"]
-)
-FORMS = (
-    "({} && {})", "({} || {})", "!({})", "({}) == ({})", "({}) != 'a'", "({}) == `null`",
-    "[{}, {}]", "({}).data", "({}).[{}, type]", "({})[0].type", "({})[]", "({})[].data",
-    "({})[*].[{}]", "({})[?{}].type", "({} | {})", "({})[1:]",
-    "contains({}, {})", "starts_with({}, {})", "type({})",
-)  # fmt: skip
-expressions = st.recursive(
-    atoms, lambda inner: st.builds(str.format, st.sampled_from(FORMS), inner, inner), max_leaves=8
-)
-small_values = st.recursive(
-    st.sampled_from([None, True, False, 0, 1, "", "a", "ab"]),
-    lambda inner: (
-        st.lists(inner, max_size=3) | st.fixed_dictionaries({"type": inner, "data": inner})
-    ),
-    max_leaves=10,
-)
-
-
-@settings(seeded, max_examples=200)
-@given(expressions, st.lists(small_values, min_size=3, max_size=3))
-def test_any_compiled_expression_gives_what_jmespath_gives(expression, records):
-    for record in records:
-        try:
-            wanted = jmespath.search(expression, record)
-        except (JMESPathError, TypeError):
-            wanted = None
-        assert json.dumps(evaluate(expression, record)) == json.dumps(wanted)
-
-
-@pytest.mark.parametrize("processes", [1, 3])
-def test_of_a_text_in_every_turn_the_first_place_of_each_sort_is_given(processes, monkeypatch):
+def test_of_a_text_in_every_turn_the_first_place_of_each_sort_is_given(monkeypatch):
     monkeypatch.setattr(lines, "BLOCK", 512)
-    monkeypatch.setattr(search, "_processes", lambda size: processes)
     logged = {"type": "hook_success", "hookEvent": "PostToolUse", "stdout": "NEEDLE"}
     sent = {"type": "hook_additional_context", "hookEvent": "PostToolUse", "content": ["NEEDLE"]}
     attachments = [logged] * 300
@@ -205,9 +135,8 @@ def test_of_a_text_in_every_turn_the_first_place_of_each_sort_is_given(processes
     ),
     st.sampled_from([[b"KEY"], [b"Y}", b"KEY"], []]),
     blocks,
-    st.sampled_from([substrings.stringzilla, None]),
 )
-def test_the_sieve_gives_the_marked_and_the_damaged_lines(pieces, marks, block, library):
+def test_audit_parses_the_marked_and_the_damaged_lines(pieces, marks, block):
     content = b"".join(pieces)
     wanted = [
         (offset, number, line)
@@ -215,32 +144,20 @@ def test_the_sieve_gives_the_marked_and_the_damaged_lines(pieces, marks, block, 
         if line.strip()
         if any(mark in line for mark in marks) or not line.endswith((b"}\n", b"}\r\n"))
     ]
-    with (
-        holding(content + b"written meanwhile}\n") as file,
-        patch.object(lines, "BLOCK", block),
-        patch.object(substrings, "stringzilla", library),
-        patch.multiple(sieve, _BYTES_AT_ONCE=50, _LINES_AT_ONCE=3),
-    ):
-        sifted = sieve.LineSieve(file, len(content), marks)
-        found = [(at, sifted.line_number(at), line) for part in sifted for at, line in part.items()]
-    assert found == wanted
+    with holding(content + b"written meanwhile}\n") as file, patch.object(lines, "BLOCK", block):
+        transcript = SimpleNamespace(file=file, size=len(content))
+        sifted = lines_to_parse(transcript, [mark.decode() for mark in marks])
+        assert [(line.offset, number, line.content) for number, line in sifted] == wanted
 
 
-@pytest.mark.parametrize("digest", [substrings.digest, substrings._digest])
-def test_a_digest_tells_the_entries_of_a_record_apart(digest):
-    found = {digest(b"%d" % record, entry << 20) for record in range(99) for entry in range(99)}
-    assert len(found) == 99 * 99 and 0 <= min(found) <= max(found) < 1 << 64
+def test_a_digest_tells_the_entries_of_a_record_apart():
+    found = {digest((str(record), (entry, 0, 0))) for record in range(99) for entry in range(99)}
+    assert len(found) == 99 * 99 and -(1 << 63) <= min(found) <= max(found) < 1 << 63
 
 
-@pytest.mark.parametrize("folder", sorted(ROOT.glob("fixtures/audit/*")), ids=lambda f: f.name)
-def test_passing_over_repeats_loses_no_place(folder):
-    def places(path, text):
-        with Transcript(path, REGISTRY) as transcript:
-            found = occurrences_in(transcript, Phrase(text), {})
-            return [replace(each, transcript=None) for _, each in found]
-
-    paths = sorted(folder.rglob("*.jsonl"))[:3]
-    trials = [(path, text) for path in paths for text in ("hook", "sh", "CANARY-", "the ", '"')]
-    quick = [places(*each) for each in trials]
-    with patch.object(occurrences._Finder, "_only_repeats", return_value=False):
-        assert any(quick) and quick == [places(*each) for each in trials]
+@pytest.mark.parametrize(
+    "rest", [rb'"a":"\ud83d"', b'"a":"\xff\t"', b'"b":NaN', b'"c":1e999', b'"b":' + b"9" * 5000]
+)
+def test_a_line_may_hold_whatever_javascript_writes(rest):
+    whole, cut = (lines.Line(0, b'{"type":"x",' + rest + ending) for ending in (b"}", b""))
+    assert (whole.record["type"], cut.record) == ("x", None)

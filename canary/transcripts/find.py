@@ -18,14 +18,9 @@ from canary.transcripts.transcript import Transcript
 
 
 def stored_transcripts(harness: Harness, home: Path | None = None) -> Iterator[Path]:
-    """Every session of the harness. With `home`, only those under that folder."""
-    return map(Path, stored_paths(harness, home))
-
-
-def stored_paths(harness: Harness, home: Path | None = None) -> Iterator[str]:
-    """The same as text, which is quicker where there are thousands."""
-    yield from _matching(harness.transcript.files, home)
-    yield from (str(session.path) for session in _in_stores(harness, home, []))
+    """Yields every session of the harness, or only those under `home`."""
+    yield from map(Path, _matching(harness.transcript.files, home))
+    yield from (session.path for session in _in_stores(harness, home, []))
 
 
 def _in_stores(harness: Harness, home: Path | None, unread: list[Path]) -> list[StoredSession]:

@@ -1,13 +1,12 @@
 """Streams a JSON Lines file from either end, or only the lines that hold certain bytes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from io import BytesIO
 from typing import Any, BinaryIO
 
 from msgspec import UNSET, Struct
 
 from canary.core.jsondata import TooDeep, loads
-from canary.transcripts import search
-from canary.transcripts.substrings import find, newlines, rfind
 
 BLOCK = 1 << 18
 _LAST_LINES = 1 << 13  # most questions need no more of a file's end than this
@@ -26,7 +25,7 @@ class Line(Struct):
 
     @property
     def record(self) -> dict[str, Any] | list[Any] | None:
-        """None for a line that is not a JSON object or array."""
+        """Returns the parsed line, or None if it is not a JSON object or array."""
         if self._record is UNSET:
             try:
                 value = loads(self.content)
@@ -48,7 +47,7 @@ def forwards(file: BinaryIO, start: int = 0) -> Iterator[Line]:
     offset = start
     while True:
         file.seek(offset)
-        content = rest_of_line(file)
+        content = _rest_of_line(file)
         if not content:
             return
         if content.strip(_BLANK):
@@ -56,30 +55,34 @@ def forwards(file: BinaryIO, start: int = 0) -> Iterator[Line]:
         offset += len(content)
 
 
-def in_blocks(file: BinaryIO, end: int) -> Iterator[tuple[int, bytes, int]]:
-    """Each block's offset, its bytes, and how many of them are whole lines. The next has the rest.
-
-    Between blocks, the file may be read elsewhere.
-    """
+def in_blocks(file: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
+    """Yields blocks of whole lines, each with its offset. The caller may seek in between."""
     offset = 0
-    while file.seek(offset) < end and (block := file.read(min(BLOCK, end - offset))):
-        whole = len(block) if offset + len(block) == end else block.rfind(b"\n") + 1
-        if not whole:
-            block = (block + rest_of_line(file))[: end - offset]
-            whole = len(block)
-        yield offset, block, whole
-        offset += whole
+    while file.seek(offset) < end and (block := file.read(BLOCK)):
+        block = (block + _rest_of_line(file))[: end - offset]
+        yield offset, block
+        offset += len(block)
+
+
+def numbered(file: BinaryIO, end: int) -> Iterator[tuple[int, int, bytes]]:
+    """Yields the number, the offset and the bytes of every line before `end`."""
+    number = 0
+    for offset, block in in_blocks(file, end):
+        for content in BytesIO(block):
+            number += 1
+            yield number, offset, content
+            offset += len(content)
 
 
 def backwards(file: BinaryIO, end: int) -> Iterator[Line]:
-    """The lines that end by `end`, last first."""
+    """Yields the lines that end by `end`, last first."""
     carried, size = b"", min(_LAST_LINES, BLOCK)
     while end > 0:
         start = max(0, end - max(size, len(carried)))
         file.seek(start)
         block = file.read(end - start) + carried
         stop = len(block)
-        while (newline := rfind(block, b"\n", 0, stop)) >= 0:
+        while (newline := block.rfind(b"\n", 0, stop)) >= 0:
             if (piece := block[newline + 1 : stop]).strip(_BLANK):
                 yield Line(start + newline + 1, piece)
             stop = newline
@@ -92,79 +95,44 @@ def backwards(file: BinaryIO, end: int) -> Iterator[Line]:
 
 
 def after(file: BinaryIO, position: int) -> Iterator[Line]:
-    """The lines that start at `position` or later."""
+    """Yields the lines that start at `position` or later."""
     if position > 0:
         file.seek(position - 1)
-        position += len(rest_of_line(file)) - 1
+        position += len(_rest_of_line(file)) - 1
     return forwards(file, max(position, 0))
 
 
-def containing(
-    file: BinaryIO,
-    substrings: Sequence[bytes],
-    end: int,
-    counts: list[int] | None = None,
-    matters: Callable[[Line], bool] | None = None,
-) -> Iterator[Line]:
-    """Searches raw blocks, and cuts out only the lines that hold a substring.
-
-    `counts` is filled for `line_number`, which then needs no pass of its own.
-    A line for which `matters` is false may be left out. It is asked on several cores at once.
-    """
-    trial = _Cutter(substrings)
-
-    def sieve(file: BinaryIO, position: int) -> bool:
-        return not matters or sum(map(matters, trial.lines(file, position))) > 0
-
-    blocks = search.search_blocks(file, substrings, end, BLOCK, sieve)
-    if counts is not None:
-        counts[:] = (number for _, number in blocks)
-    cutter = _Cutter(substrings)
-    for position in (index * BLOCK for index, (found, _) in enumerate(blocks) if found):
-        yield from cutter.lines(file, position)
+def containing(file: BinaryIO, substrings: Sequence[bytes], end: int) -> Iterator[Line]:
+    """Yields the lines before `end` that hold any of the substrings."""
+    for offset, block in in_blocks(file, end):
+        if any(each in block for each in substrings):
+            for content in BytesIO(block):
+                if any(each in content for each in substrings):
+                    yield Line(offset, content)
+                offset += len(content)
 
 
-class _Cutter:
-    """Takes blocks in order, and gives each line that holds a substring once."""
+class LineCounter:
+    """Finds the numbers of lines, and counts each block of the file only once."""
 
-    def __init__(self, substrings: Sequence[bytes]) -> None:
-        self._substrings, self._done = substrings, 0
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._first_numbers = [1]  # of the blocks that were counted
 
-    def lines(self, file: BinaryIO, position: int) -> Iterator[Line]:
-        file.seek(position)
-        block = file.read(BLOCK + max(map(len, self._substrings)) - 1)
-        end = max(self._done - position, 0)
-        while found := [at for each in self._substrings if (at := find(block, each, end)) >= 0]:
-            at = min(found)
-            start, end = block.rfind(b"\n", 0, at) + 1, find(block, b"\n", at) + 1
-            if start and end:
-                line = Line(position + start, block[start:end])
-            else:  # it crosses an edge of the block
-                offset = file.seek(position + start if start else _line_start(file, position))
-                line = Line(offset, rest_of_line(file))
-                end = max(offset + len(line.content) - position, at + 1)
-            self._done = position + end
-            yield line
+    def number_at(self, offset: int) -> int:
+        index, numbers = offset // BLOCK, self._first_numbers
+        while len(numbers) <= index:
+            numbers.append(numbers[-1] + self._newlines((len(numbers) - 1) * BLOCK, BLOCK))
+        return numbers[index] + self._newlines(index * BLOCK, offset % BLOCK)
+
+    def _newlines(self, start: int, size: int) -> int:
+        self._file.seek(start)
+        block = self._file.read(size)
+        # replace() finds them several times faster than count() does.
+        return len(block) - len(block.replace(b"\n", b""))
 
 
-def line_number(file: BinaryIO, offset: int, counts: Sequence[int] = ()) -> int:
-    counted = counts[: offset // BLOCK]
-    starts = range(file.seek(len(counted) * BLOCK), offset, BLOCK)
-    rest = (newlines(file.read(min(BLOCK, offset - start))) for start in starts)
-    return 1 + sum(counted) + sum(rest)
-
-
-def _line_start(file: BinaryIO, position: int) -> int:
-    while position > 0:
-        start = max(0, position - BLOCK)
-        file.seek(start)
-        if (newline := file.read(position - start).rfind(b"\n")) >= 0:
-            return start + newline + 1
-        position = start
-    return 0
-
-
-def rest_of_line(file: BinaryIO) -> bytes:
+def _rest_of_line(file: BinaryIO) -> bytes:
     content = file.readline(LONGEST_LINE + 1)
     _refuse_if_too_long(content)
     return content

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from glob import escape, glob
@@ -13,22 +13,20 @@ from typing import Self
 from msgspec import Struct
 
 from canary.core.jsondata import JsonPath, loads
-from canary.registry.expressions import compiled, evaluate, telltale
+from canary.registry.expressions import evaluate, evaluate_text
 from canary.registry.harness import Harness
 from canary.registry.lookup import Registry
 from canary.transcripts import lines, stores
 from canary.transcripts.layouts import ConvertedFile
 from canary.transcripts.lines import Line, Unreadable
-from canary.transcripts.opening import STDIN, open_and_recognise
+from canary.transcripts.opening import STDIN, open_lines
 from canary.transcripts.recognition import harness_of, refuse_stream
-from canary.transcripts.substrings import find
 from canary.transcripts.times import seconds
 from canary.transcripts.unpacking import SUFFIXES
 
 # How many records at each end may identify a file, and how far back its last turn may be.
 SAMPLE = 200
 LOOK_BACK = 5000
-_PLAIN_FOLDERS = re.compile(r"[^*?[]+/")  # at the start of a glob
 _VERSION = re.compile(r"[\w.+ -]{1,64}", re.ASCII)
 
 
@@ -44,7 +42,10 @@ class Moment(Struct, frozen=True):
 
 
 class Transcript:
-    """Raises Unreadable. `harness` overrides recognition, and `fallback` stands in if it fails."""
+    """An open transcript. Opening one raises Unreadable if it is none.
+
+    `harness` overrides recognition, and `fallback` is used if that fails.
+    """
 
     def __init__(
         self,
@@ -53,12 +54,12 @@ class Transcript:
         harness: Harness | None = None,
         fallback: Harness | None = None,
     ) -> None:
-        self._path, self._registry, harnesses = str(path), registry, registry.harnesses
-        self.file, recognised, self._first_lines = open_and_recognise(self._path, harnesses)
+        self.path, self._registry = Path(path), registry
+        self.file = open_lines(self.path, registry.harnesses)
         try:
             # A live session grows, so every question is asked of the same extent.
             self.size = self.file.seek(0, os.SEEK_END)
-            recognised = recognised or harness_of((line.record for line in self._head()), harnesses)
+            recognised = harness_of((line.record for line in self._head()), registry.harnesses)
             if not recognised:
                 refuse_stream(self._head(), self._tail())
         except BaseException:
@@ -67,7 +68,7 @@ class Transcript:
         self.harness = harness or recognised or fallback or registry.generic
         self.form = self.harness.transcript
         self._last: dict[str | None, Moment | None] = {}
-        self._newlines: list[int] = []
+        self._line_counter = lines.LineCounter(self.file)
         self._damaged: dict[int, list[int]] = {}
 
     def __enter__(self) -> Self:
@@ -77,12 +78,8 @@ class Transcript:
         self.file.close()
 
     @cached_property
-    def path(self) -> Path:
-        return Path(self._path)
-
-    @cached_property
     def version(self) -> str | None:
-        """The newest stated, since a session can be resumed after an upgrade."""
+        """Returns the last version that is stated, since a session can outlive an upgrade."""
         stated = self._first_text(self.form.version, self._tail()) or self.first_version
         return stated if _VERSION.fullmatch(stated or "") else None
 
@@ -122,11 +119,10 @@ class Transcript:
 
     @cached_property
     def last_model_turn(self) -> Moment | None:
-        """Where the model's last response began. A hook that ran during it was too late for it."""
-        start, response, is_model_turn = None, None, compiled(self.form.model_turn)
-        sign = telltale(self.form.model_turn)
+        """Returns where the model's last response began. A later hook was too late for it."""
+        start, response = None, None
         for line in self._tail(LOOK_BACK):
-            if find(line.content, sign) >= 0 and is_model_turn(line.record):
+            if evaluate(self.form.model_turn, line.record):
                 this = evaluate(self.form.model_turn_id, line.record)
                 if start and this != response:
                     break
@@ -170,16 +166,14 @@ class Transcript:
     def moment(self, line: Line) -> Moment:
         return Moment(line.offset, seconds(evaluate(self.form.time, line.record)))
 
-    def containing(
-        self, substrings: Sequence[bytes], matters: Callable[[Line], bool] | None = None
-    ) -> Iterator[Line]:
-        return lines.containing(self.file, substrings, self.size, self._newlines, matters)
+    def containing(self, substrings: Sequence[bytes]) -> Iterator[Line]:
+        return lines.containing(self.file, substrings, self.size)
 
     def line_number(self, offset: int) -> int:
-        """In the file as the person has it, once unpacked."""
+        """Returns the line's number in the person's own file, once that is unpacked."""
         if isinstance(self.file, ConvertedFile):
             return self.file.origin(offset)[0]
-        return lines.line_number(self.file, offset, self._newlines)
+        return self._line_counter.number_at(offset)
 
     def outer_path(self, offset: int) -> JsonPath:
         """The way to a record through the array or the wrapper that holds it."""
@@ -216,8 +210,8 @@ class Transcript:
 
     @cached_property
     def _stored(self) -> tuple[Path, str | None] | None:
-        """The store and the session. A file that is read in place is none."""
-        return None if self.file.name == self._path else stores.split(self.path)
+        """Returns the store and the session that this was exported from, if it was."""
+        return None if self.file.name == str(self.path) else stores.split(self.path)
 
     def row(self, offset: int) -> str | None:
         """For a store, the table and key of the row that a record was made from."""
@@ -241,20 +235,15 @@ class Transcript:
             # The id comes from the file, so it must not lead out of the folder.
             plain = re.fullmatch(r"[\w-]+", self.session or "")
             pattern = pattern.replace("{session}", plain[0]) if plain else None
-        if not pattern:
-            return []
-        return self._beside(pattern)
+        return self._beside(pattern) if pattern else []
 
     def _beside(self, pattern: str) -> list[Path]:
-        if self._path == str(STDIN):
+        if self.path == STDIN:
             return []
-        name = os.path.basename(self._path)
+        name, folder = self.path.name, escape(str(self.path.parent))
         stem = name.rsplit(".", 2 if name.endswith(SUFFIXES) else 1)[0]
-        folder, subfolders = self._path.removesuffix(name), _PLAIN_FOLDERS.match(pattern)
-        if subfolders and not os.access(folder + subfolders[0].replace("{stem}", stem), os.F_OK):
-            return []  # as for most sessions, and sooner than glob says so
         pattern = pattern.replace("{stem}", escape(stem))
-        found = glob(os.path.join(escape(folder), pattern.rstrip("*") + "*"), recursive=True)
+        found = glob(os.path.join(folder, pattern.rstrip("*") + "*"), recursive=True)
         endings = tuple(os.path.splitext(pattern)[1] + packing for packing in ("", *SUFFIXES))
         return sorted(Path(path) for path in found if path.endswith(endings) or "*" in endings[0])
 
@@ -265,9 +254,7 @@ class Transcript:
         return lines.backwards(self.file, offset)
 
     def _head(self) -> Iterator[Line]:
-        known = self._first_lines
-        rest = lines.forwards(self.file, known[-1].offset + len(known[-1].content) if known else 0)
-        return islice(chain(known, rest), SAMPLE)
+        return islice(lines.forwards(self.file), SAMPLE)
 
     def _tail(self, count: int = SAMPLE) -> Iterator[Line]:
         return islice(lines.backwards(self.file, self.size), count)
@@ -275,10 +262,8 @@ class Transcript:
     def _first(self, expression: str | None, among: Iterator[Line]) -> Line | None:
         if expression is None:
             return None
-        holds = compiled(expression)
-        return next((line for line in among if holds(line.record)), None)
+        return next((line for line in among if evaluate(expression, line.record)), None)
 
     def _first_text(self, expression: str | None, among: Iterator[Line]) -> str | None:
         line = self._first(expression, among)
-        value = evaluate(expression, line.record) if line else None
-        return value if isinstance(value, str) else None
+        return evaluate_text(expression, line.record) if line else None

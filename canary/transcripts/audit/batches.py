@@ -1,6 +1,5 @@
 """Shares the files out among the cores."""
 
-import gc
 import multiprocessing
 import signal
 import sys
@@ -10,23 +9,23 @@ from concurrent.futures import ProcessPoolExecutor
 from canary.base.cores import usable_cores
 from canary.base.wording import count
 from canary.transcripts.audit.sources import InputFile
-from canary.transcripts.audit.worker import AuditSettings, Batch, Worker
+from canary.transcripts.audit.tally import Tally
+from canary.transcripts.audit.worker import AuditSettings, Worker
 
 Progress = Callable[[str, int, int], None]  # a label, the files read, and their number
-BATCH_BYTES = 4 << 20
-_LARGEST_BATCH = 64 << 20  # Ctrl-C and the progress bar wait for one
-_FILE_BYTES = 1 << 15  # what opening a file costs, in bytes scanned
+BATCH_BYTES = 16 << 20
 _MOST_PROCESSES = 4  # each takes some 35 MB
 _worker: Worker
 
 
 def read_all(
     sources: list[InputFile], settings: AuditSettings, progress: Progress
-) -> Iterator[Batch]:
-    own = [source for source in sources if source.size < 0]
+) -> Iterator[Tally]:
+    """Yields a tally for each batch of files. Only this process can read a pipe."""
+    pipes = [source for source in sources if source.size < 0]
     processes = min(usable_cores(), _MOST_PROCESSES)
-    batches = list(_batched([source for source in sources if source.size >= 0], processes))
-    if len(batches) < 3:
+    batches = list(_batched([source for source in sources if source.size >= 0]))
+    if len(batches) < 2:
         yield Worker(settings).read(sources)
         return
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
@@ -34,10 +33,10 @@ def read_all(
     try:
         # The processes are forked here, before the progress bar starts a thread.
         results = pool.map(_read, batches)
-        label, done = f"Reading {count(len(sources), 'transcript')}", len(own)
+        label, done = f"Reading {count(len(sources), 'transcript')}", len(pipes)
         progress(label, 0, 0)
-        if own:
-            yield Worker(settings).read(own)
+        if pipes:
+            yield Worker(settings).read(pipes)
         for batch, result in zip(batches, results, strict=True):
             done += len(batch)
             progress(label, done, len(sources))
@@ -46,16 +45,14 @@ def read_all(
         pool.shutdown(cancel_futures=True)
 
 
-def _batched(sources: list[InputFile], processes: int) -> Iterator[list[InputFile]]:
-    """Large ones first, and small ones towards the end, so that no process waits for long."""
+def _batched(sources: list[InputFile]) -> Iterator[list[InputFile]]:
     batch, size = [], 0
-    left = sum(source.size + _FILE_BYTES for source in sources)
     for source in sources:
         batch.append(source)
-        size += source.size + _FILE_BYTES
-        if size >= max(BATCH_BYTES, min(left / processes / 3, _LARGEST_BATCH)):
+        size += source.size
+        if size >= BATCH_BYTES:
             yield batch
-            batch, size, left = [], 0, left - size
+            batch, size = [], 0
     if batch:
         yield batch
 
@@ -66,12 +63,7 @@ def _start(settings: AuditSettings) -> None:
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, signal.SIG_DFL)
     _worker = Worker(settings)
-    # Records hold no cycles, so looking for them often only costs time.
-    gc.freeze()
-    gc.set_threshold(50_000)
-    # Until it has freed a large block, glibc gives memory back after each file and asks again.
-    bytes(2 << 20)
 
 
-def _read(sources: list[InputFile]) -> Batch:
+def _read(sources: list[InputFile]) -> Tally:
     return _worker.read(sources)

@@ -6,7 +6,6 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import closing
 from datetime import date, datetime
 from pathlib import Path
 
@@ -18,10 +17,10 @@ from canary.core.reasons import Reason
 from canary.hook.folders import project_root
 from canary.registry.knowledge import Knowledge
 from canary.registry.lookup import Registry
-from canary.transcripts.audit import sources
 from canary.transcripts.audit.batches import Progress, read_all
 from canary.transcripts.audit.findings import hook_findings
 from canary.transcripts.audit.rules import audit_rules
+from canary.transcripts.audit.sources import named_files, stored_files
 from canary.transcripts.audit.tally import GroupTotal, Tally
 from canary.transcripts.audit.worker import AuditSettings
 
@@ -50,17 +49,18 @@ def audit(
     for_the_person = project_settings(root).not_for_the_model
     narrowed = None if paths or all_projects else root
     try:
-        with closing(Tally()) as tally, tempfile.TemporaryDirectory(prefix="canary-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="canary-") as scratch:
+            tally = Tally(scratch)
             settings = AuditSettings(
                 registry, rules, only, narrowed, for_the_person, start, scratch
             )
             files = (
-                sources.named(paths, tally.unreadable)
+                named_files(paths, tally.unreadable)
                 if paths
-                else sources.stored([only] if only else registry.harnesses)
+                else stored_files([only] if only else registry.harnesses)
             )
             for batch in read_all(files, settings, progress):
-                tally.add(batch)
+                tally.merge(batch)
             totals = tally.totals()
     except (OSError, sqlite3.OperationalError) as error:
         raise UsageError(f"Cannot keep the counts in a temporary folder: {error}.") from error
@@ -88,7 +88,7 @@ def _report(tally: Tally, totals: list[GroupTotal], settings: AuditSettings) -> 
     runs = sum(total.runs for total in totals)
     read = f"Read {count(tally.files.total(), 'transcript')} ({tally.size / 1e6:,.1f} MB)"
     notes = [f"{read}, with {count(runs, 'run')} of hooks."]
-    if copies := tally.rows - runs:
+    if copies := tally.runs_with_copies - runs:
         notes[0] += f" Left out {count(copies, 'copy', 'copies')} in resumed or forked sessions."
     for name, files in sorted(tally.files.items()):
         limits = f"{registry.find(name).name}: {rules[name].limits}"
@@ -104,12 +104,12 @@ def _report(tally: Tally, totals: list[GroupTotal], settings: AuditSettings) -> 
         findings.append(found(reason, detail, "transcript", harness=name, fix=fix))
     unreadable, damaged = sorted(set(tally.unreadable)), sorted(tally.damaged)
     if unreadable:
-        listed = _some([f"{file}: {cause}" for file, cause in unreadable])
+        listed = _list_first([f"{file}: {cause}" for file, cause in unreadable])
         detail = f"{count(len(unreadable), 'file')} could not be read:{listed}"
         findings.append(found(Reason.UNREADABLE, detail, "transcript"))
     if damaged:
         broken = count(sum(number for *_, number in damaged), "line")
-        listed = _some([f"{file}:{line}" for file, line, _ in damaged])
+        listed = _list_first([f"{file}:{line}" for file, line, _ in damaged])
         notes.append(f"Not valid JSON, or still being written: {broken}, starting at{listed}")
     if tally.skipped:
         notes.append(f"Skipped {count(tally.skipped, 'file')} of no known harness.")
@@ -134,6 +134,6 @@ def _worst_first(finding: Finding) -> tuple[object, ...]:
     return finding.minor, WORST_FIRST.index(finding.verdict), -harm, names
 
 
-def _some(items: list[str]) -> str:
+def _list_first(items: list[str]) -> str:
     more = [f"and {len(items) - _NAMED:,} more"] if len(items) > _NAMED else []
     return "".join(f"\n  {item}" for item in [*items[:_NAMED], *more])

@@ -3,22 +3,21 @@
 from itertools import chain, islice
 
 from canary.core.reasons import Reason
-from canary.outputs.reading import read_output
 from canary.registry.expressions import evaluate
-from canary.transcripts.audit.compiling import CompiledRules
 from canary.transcripts.audit.entries import LoggedRun
+from canary.transcripts.audit.rules import AuditRules
 from canary.transcripts.transcript import Transcript
 
 _NEARBY_LINES = 64
 
 
-def effect(
-    transcript: Transcript, rules: CompiledRules, run: LoggedRun, firing: str | None
+def effect_of_change(
+    transcript: Transcript, rules: AuditRules, run: LoggedRun, firing: str | None
 ) -> Reason:
-    spoken = read_output(rules.harness, run.change or "", "", 0)
+    spoken = run.spoken
     changed = spoken.new_output or spoken.new_input
     of = "output" if spoken.new_output else "input"
-    fitting = [rule for rule in rules.stated.effects if rule.of == of]
+    fitting = [rule for rule in rules.effects if rule.of == of]
     if not (changed and firing and fitting):
         return Reason.EFFECT_UNSEEN
     offset = run.place.offset

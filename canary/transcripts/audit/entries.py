@@ -1,70 +1,66 @@
 """What the records of a transcript show: runs and deliveries, in firings."""
 
-from typing import Any
-
 from msgspec import Struct
 
 from canary.core.findings import Finding
 from canary.core.reasons import Reason
-from canary.transcripts.audit.outputs import OutputForm
+from canary.outputs.reading import Spoken
 from canary.transcripts.audit.rules import DeliveryRule, RunRule
 
+# The numbers of the rule, the item and the match, which tell the entries of one record apart.
+Position = tuple[int, int, int]
 
-class RecordInfo(Struct, gc=False):
+
+class RecordInfo(Struct):
     """A record, and what it says of all its entries."""
 
     id: str  # the same in every copy of the record
     offset: int
-    stamp: Any  # its time, as it is written
+    line: int
+    time: float | None
     version: str | None
 
 
-class LoggedRun(Struct, gc=False):
+class LoggedRun(Struct):
     place: RecordInfo
-    number: int  # that no other entry of the record has
+    position: Position
     rule: RunRule
     event: str
     firing: str | None
     command: str | None
-    form: OutputForm
-    messages: list[str]
+    spoken: Spoken
     sent: str | None
     milliseconds: float | None
     failed: bool
     doubt: Reason | None  # the reason why its loss may not be concluded
     outcome: Reason | None  # where the record itself settles it
-    change: str | None  # the answer, if it changes a tool's input or output
     cut: bool = False
     prediction: Finding | None = None  # of the table, where it explains the outcome
     reason: Reason = Reason.NOT_RECORDED  # what became of it, once its firing is settled
 
+    @property
+    def changes_the_call(self) -> bool:
+        return bool(self.spoken.new_input or self.spoken.new_output)
 
-class Delivery(Struct, gc=False):
+
+class Delivery(Struct):
     place: RecordInfo
-    number: int
+    position: Position
     rule: DeliveryRule
     event: str
     firing: str | None
     sent: str
-    # With these it stands in for a run that left no record of its own.
-    reason: Reason = Reason.NOT_RECORDED
-    command: None = None
-    form: None = None
-    messages: tuple[str, ...] = ()
-    milliseconds: None = None
-    failed: bool = False
-    prediction: None = None
+    reason: Reason = Reason.NOT_RECORDED  # what became of it, if its run left no record
 
 
-class FiringStart(Struct, gc=False):
+class FiringStart(Struct):
     place: RecordInfo
     firing: str
 
 
-class UnclearLine(Struct, gc=False):
-    """It may be a delivery: of any recent run, or of one whose words are in `texts`."""
+class UnclearLine(Struct):
+    """A line that may have delivered a run's words that are in `texts`, or any recent run's."""
 
-    place: RecordInfo
     reason: Reason
     texts: list[str] | None = None
     unfinished: bool = False
@@ -73,7 +69,7 @@ class UnclearLine(Struct, gc=False):
 Entry = LoggedRun | Delivery | FiringStart | UnclearLine
 
 
-class LoggedFiring(Struct, gc=False):
+class LoggedFiring(Struct):
     event: str
     id: str | None
     runs: list[LoggedRun] = []

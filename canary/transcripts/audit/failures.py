@@ -10,7 +10,7 @@ _FILE_NAME = re.compile(r"""[^\s/"']+""")
 
 
 @lru_cache(256)
-def failure(command: str | None, complaint: str, status: int) -> Reason | None:
+def failure_reason(command: str | None, complaint: str, status: int) -> Reason | None:
     """For a run that gave no answer on stdout."""
     if status in NOT_LAUNCHED:
         return Reason.CANNOT_LAUNCH

@@ -15,8 +15,8 @@ from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
 from canary.hook.firing import TURN_END_ROLES
 from canary.registry.knowledge import Knowledge
+from canary.transcripts.audit.groups import OWN_LINE_LABEL
 from canary.transcripts.audit.outcomes import OUTCOMES
-from canary.transcripts.audit.rows import CANARYS
 from canary.transcripts.audit.rules import AuditRules
 from canary.transcripts.audit.tally import GroupTotal
 
@@ -111,7 +111,7 @@ class _HookTotals:
         group, example = deciding.group, deciding.example
         reason = group.reason
         detail = " ".join(filter(None, self._with_doubts(detail, reason)))
-        if group.label == CANARYS and reason.verdict != Verdict.REACHED:
+        if group.label == OWN_LINE_LABEL and reason.verdict != Verdict.REACHED:
             reason, fix = Reason.OWN_LINE, None
             detail = "It tries each shape in turn, lost ones too. canary check reports on those."
         has_run = reason.verdict == Verdict.NEVER_RAN and self._counts["reached"]

@@ -13,9 +13,8 @@ from canary.transcripts.audit.entries import (
     RecordInfo,
     UnclearLine,
 )
-from canary.transcripts.audit.outputs import OutputReader
+from canary.transcripts.audit.predictions import Predictor
 from canary.transcripts.audit.rules import AuditRules
-from canary.transcripts.times import seconds
 from canary.transcripts.transcript import Transcript
 
 _OPEN_FIRINGS = 64  # tools run side by side, so the records of their firings can be mixed
@@ -23,15 +22,8 @@ _MOST_ENTRIES = 256
 
 
 class Firings:
-    def __init__(
-        self,
-        transcript: Transcript,
-        rules: AuditRules,
-        outputs: OutputReader,
-        usual_names: dict[str, str],
-    ) -> None:
-        self._transcript, self._rules, self._outputs = transcript, rules, outputs
-        self._usual_names = usual_names
+    def __init__(self, transcript: Transcript, rules: AuditRules, predictor: Predictor) -> None:
+        self._transcript, self._rules, self._predictor = transcript, rules, predictor
         self._after_cancel: tuple[int, Reason | None] = (0, None)  # and the offset that shows it
         self._open: dict[object, LoggedFiring] = {}
         self._closed: list[LoggedFiring] = []
@@ -45,7 +37,7 @@ class Firings:
         return list(self._open.values())
 
     def add(self, entries: list[Entry]) -> list[LoggedFiring]:
-        """Returns the firings that no later entry can join."""
+        """Adds a record's entries, and returns the firings that no later entry can join."""
         for entry in entries:
             if type(entry) is LoggedRun:
                 self._add_run(entry)
@@ -54,22 +46,21 @@ class Firings:
             elif type(entry) is FiringStart:
                 self._note_start(entry)
             elif type(entry) is UnclearLine:
-                self._doubt(entry)
+                self._mark_doubtful_runs(entry)
         closed, self._closed = self._closed, []
         return closed
 
     def _note_start(self, start: FiringStart) -> None:
-        if time := seconds(start.place.stamp):
+        if time := start.place.time:
             self._began[start.firing] = time
             if len(self._began) > _OPEN_FIRINGS:
                 del self._began[next(iter(self._began))]
 
     def _add_run(self, run: LoggedRun) -> None:
-        run.event = event = self._usual_names.get(run.event, run.event)
-        name, rule = run.firing, run.rule
+        event, name, rule = run.event, run.firing, run.rule
         if not rule.roll_call:
             answered = self._answered[event]
-        elif run.command in (answered := self._called_already(run.place, event)):
+        elif run.command in (answered := self._commands_with_own_record(run.place, event)):
             return
         if len(answered) < _MOST_ENTRIES:
             answered.add(run.command)
@@ -81,18 +72,17 @@ class Firings:
             firing = self._begin(key, name)
         firing.runs.append(run)
         self._latest[event] = firing
-        if self._began and name in self._began and (time := seconds(run.place.stamp)):
+        if name in self._began and (time := run.place.time):
             run.milliseconds = max(0, time - self._began.pop(name)) * 1000
 
-    def _called_already(self, roll_call: RecordInfo, event: str) -> set[str | None]:
-        """The commands that had a record of their own since the roll call before."""
+    def _commands_with_own_record(self, roll_call: RecordInfo, event: str) -> set[str | None]:
+        """Returns the commands that had a record of their own since the roll call before."""
         if self._roll_call[0] is not roll_call:
             self._roll_call = roll_call, self._answered.pop(event, set())
         return self._roll_call[1]
 
     def _add_delivery(self, delivery: Delivery) -> None:
-        delivery.event = event = self._usual_names.get(delivery.event, delivery.event)
-        name, shared = delivery.firing, delivery.rule.shared
+        event, name, shared = delivery.event, delivery.firing, delivery.rule.shared
         key = (event, name or delivery.place.offset)
         if name:
             firing = self._open.get(key)
@@ -105,22 +95,23 @@ class Firings:
             firing = self._begin(key, name)
         firing.deliveries.append(delivery)
 
-    def _doubt(self, line: UnclearLine) -> None:
+    def _mark_doubtful_runs(self, line: UnclearLine) -> None:
         for firing in self._open.values():
             recent = self._latest.get(firing.event) is firing
             for run in firing.runs:
                 if line.unfinished and self._transcript.answered_after(run.place.offset):
                     continue  # a last line that is still being written came too late
                 if line.texts is not None:
-                    suspect = any(each in text for each in run.messages for text in line.texts)
+                    messages = run.spoken.messages
+                    suspect = any(each in text for each in messages for text in line.texts)
                 else:
-                    table = self._outputs.predict(run.form, run.place.version, firing.event)
+                    table = self._predictor.predict(run)
                     suspect = recent or table.verdict != Verdict.DID_NOT_REACH
                 if suspect and not run.rule.roll_call:
                     run.doubt = line.reason
 
     def _doubt_of_cancelled(self, offset: int) -> Reason | None:
-        """If the agent went on by itself, the hook was killed and not interrupted."""
+        """Returns None if the agent went on by itself, which shows that the hook timed out."""
         transcript = self._transcript
         if offset >= self._after_cancel[0]:
             self._after_cancel = transcript.size, Reason.CANCELLED

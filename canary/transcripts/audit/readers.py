@@ -1,160 +1,155 @@
-"""Applies one of a harness's rules to records of its kind: the entries that they show."""
+"""Applies a harness's audit rules to one record, and gives the entries that it shows."""
 
 import re
-from functools import reduce
-from operator import or_
-from typing import Any
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
 
+from canary.base.versions import within
 from canary.core.reasons import Reason
-from canary.registry.expressions import Getter, Typed
-from canary.registry.partial_records import PartialRecords
-from canary.transcripts.audit.entries import Delivery, Entry, FiringStart, LoggedRun, RecordInfo
-from canary.transcripts.audit.failures import failure
-from canary.transcripts.audit.outputs import OutputReader
-from canary.transcripts.audit.rules import DeliveryRule, RecordRule, RunRule
+from canary.outputs.reading import Spoken, read_output
+from canary.registry.expressions import evaluate, evaluate_integer, evaluate_text
+from canary.registry.harness import Harness
+from canary.transcripts.audit.entries import (
+    Delivery,
+    Entry,
+    FiringStart,
+    LoggedRun,
+    Position,
+    RecordInfo,
+)
+from canary.transcripts.audit.failures import failure_reason
+from canary.transcripts.audit.rules import AuditRules, DeliveryRule, RecordRule, RunRule
 
 _LONGEST = 10**12  # milliseconds that a hook may be believed to have taken
-Records = list[tuple[RecordInfo, Any]]
-# A record, the entry's number in it, and its event, firing, text, command and further fields.
-_Row = tuple[RecordInfo, int, tuple[Any, ...]]
+NumberedRules = list[tuple[int, RecordRule]]
 
 
-class RuleReader:
-    """By itself, it reads the records that start a firing."""
+class _Match(NamedTuple):
+    """One place in a record to which a rule applies."""
 
-    def __init__(
-        self, rule: RecordRule, position: int, records: PartialRecords, *more: str | Typed | None
-    ) -> None:
-        self.rule = rule
-        self._first_number = position << 20
-        self._when = rule.when and records.compiled(rule.when)
-        self._items = _items_getter([records.compiled(each) for each in rule.each])
-        usual = map(Typed, (rule.event, rule.firing, rule.text))
-        self._fields = records.compiled(*usual, *more or [None], with_item=bool(rule.each))
-        self._pattern = re.compile(rule.pattern, re.DOTALL) if rule.pattern else None
-
-    def entries(self, records: Records) -> list[Entry]:
-        rows = self._rows(records)
-        return [FiringStart(place, firing) for place, _, (_, firing, _, _) in rows if firing]
-
-    def _rows(self, records: Records) -> list[_Row]:
-        fields, first = self._fields, self._first_number
-        if when := self._when:
-            records = [each for each in records if when(each[1])]
-        if items_of := self._items:
-            rows = [
-                (place, number, fields(record, item))
-                for place, record in records
-                if type(items := items_of(record)) is list
-                for number, item in enumerate(items, first)
-            ]
-        else:
-            rows = [(place, first, fields(record)) for place, record in records]
-        return self._matched(self._pattern, rows) if self._pattern else rows
-
-    def _matched(self, pattern: re.Pattern[str], rows: list[_Row]) -> list[_Row]:
-        """One for each match, with the text, and the command and event if it names them."""
-        found = []
-        for place, number, (event, firing, text, command, *rest) in rows:
-            matches = (
-                pattern.finditer(text or "") if self.rule.repeats else [pattern.search(text or "")]
-            )
-            for count, match in enumerate(filter(None, matches) if event is not None else ()):
-                named = match.groupdict().get
-                fields = (
-                    named("event") or event,
-                    firing,
-                    named("text"),
-                    named("command") or command,
-                )
-                found.append((place, number + (count << 32), (*fields, *rest)))
-        return found
+    position: Position
+    record: Any  # with its `item`, if the rule has `each`
+    event: str | None
+    text: str | None
+    command: str | None = None  # if the rule's pattern names it
 
 
-class DeliveryReader(RuleReader):
-    rule: DeliveryRule
+class RecordReader:
+    def __init__(self, harness: Harness, rules: AuditRules) -> None:
+        self._harness, self._rules = harness, rules
+        events = harness.events.items()
+        self._usual_names = {alias: name for name, event in events for alias in event.aliases}
+        self.rules_for = lru_cache(1024)(self._rules_for)
+        # Many hooks print nothing, or the same words each time.
+        self._read_output = lru_cache(64)(self._read_own_output)
 
-    def entries(self, records: Records) -> list[Entry]:
+    def _rules_for(self, kind: str, version: str | None) -> NumberedRules:
+        every = (*self._rules.starts, *self._rules.runs, *self._rules.deliveries)
         return [
-            Delivery(place, number, self.rule, event, firing, sent)
-            for place, number, (event, firing, text, _) in self._rows(records)
-            if event is not None and text and (sent := text.strip())
+            (number, rule)
+            for number, rule in enumerate(every)
+            if rule.kind == kind and within(version, rule.since, rule.before)
         ]
 
+    def entries(self, rules: NumberedRules, record: Any, place: RecordInfo) -> Iterator[Entry]:
+        for number, rule in rules:
+            for match in _matches(rule, number, record):
+                if entry := self._entry(rule, match, place):
+                    yield entry
 
-class RunReader(RuleReader):
-    rule: RunRule
+    def _entry(self, rule: RecordRule, match: _Match, place: RecordInfo) -> Entry | None:
+        firing = evaluate_text(rule.firing, match.record)
+        if not isinstance(rule, RunRule | DeliveryRule):
+            return FiringStart(place, firing) if firing else None
+        if match.event is None:
+            return None
+        event = self._usual_names.get(match.event, match.event)
+        if isinstance(rule, RunRule):
+            return self._run(rule, match, place, event, firing)
+        sent = (match.text or "").strip()
+        return Delivery(place, match.position, rule, event, firing, sent) if sent else None
 
-    def __init__(
-        self,
-        rule: RunRule,
-        position: int,
-        records: PartialRecords,
-        outputs: OutputReader,
-        stand_in: str | None,
-    ) -> None:
-        output = (
-            Typed(rule.stdout, str, ""),
-            Typed(rule.stderr, str, ""),
-            Typed(rule.status, int, 0),
+    def _run(
+        self, rule: RunRule, match: _Match, place: RecordInfo, event: str, firing: str | None
+    ) -> LoggedRun:
+        record, sent, stand_in = match.record, match.text, self._rules.stand_in
+        command = match.command or evaluate_text(rule.command, record)
+        stdout = evaluate_text(rule.stdout, record) or ""
+        stderr, status = _stderr_and_status(rule, record)
+        spoken, outcome = self._read_output(stdout, stderr, status), None
+        if sent and rule.refusal:
+            has_no_reason = stand_in and re.fullmatch(stand_in, sent.strip())
+            outcome = Reason.NO_REASON if has_no_reason else failure_reason(command, sent, 2)
+        elif spoken.stream == "stderr" or (status and not stdout):
+            outcome = failure_reason(command, stderr.strip(), status)
+        return LoggedRun(
+            place=place,
+            position=match.position,
+            rule=rule,
+            event=event,
+            firing=firing,
+            command=command,
+            spoken=spoken,
+            sent=sent or None,
+            milliseconds=_duration(rule, record),
+            failed=status not in (0, 2),
+            doubt=Reason.NOT_RECORDED if evaluate(rule.unsure, record) else None,
+            outcome=outcome or rule.outcome,
         )
-        times = (rule.milliseconds, Typed(rule.began, int), Typed(rule.ended, int))
-        super().__init__(rule, position, records, Typed(rule.command), *output, rule.unsure, *times)
-        self._outputs = outputs
-        self._stand_in = re.compile(stand_in) if stand_in else None
-        self._noise = re.compile(rule.stderr_noise) if rule.stderr_noise else None
 
-    def entries(self, records: Records) -> list[Entry]:
-        rule, read_output = self.rule, self._outputs.read
-        runs: list[Entry] = []
-        for place, number, fields in self._rows(records):
-            event, firing, sent, command, stdout, stderr, status, unsure, taken, began, ended = (
-                fields
-            )
-            if event is None:
-                continue
-            if stderr and self._noise:
-                stated = (found := self._noise.search(stderr)) and found.groupdict().get("status")
-                stderr, status = self._noise.sub("", stderr), int(stated or status)
-            if began is not None and ended is not None:
-                taken = ended - began
-            form, messages = read_output(stdout, stderr, status)
-            spoken, outcome = form.spoken, None
-            if sent and rule.refusal:
-                stands_in = self._stand_in and self._stand_in.fullmatch(sent.strip())
-                outcome = Reason.NO_REASON if stands_in else failure(command, sent, 2)
-            elif spoken.stream == "stderr" or (status and not stdout):
-                outcome = failure(command, stderr.strip(), status)
-            timed = (type(taken) is int or type(taken) is float) and 0 <= taken < _LONGEST
-            run = LoggedRun(
-                place,
-                number,
-                rule,
-                event,
-                firing,
-                command,
-                form,
-                messages,
-                sent or None,
-                taken if timed else None,
-                status != 0 and status != 2,
-                Reason.NOT_RECORDED if unsure else None,
-                outcome or rule.outcome,
-                stdout if spoken.new_input or spoken.new_output else None,
-            )
-            runs.append(run)
-        return runs
+    def _read_own_output(self, stdout: str, stderr: str, status: int) -> Spoken:
+        """Reads an output as `verify` does. A hook that only passes its input on says nothing."""
+        spoken = read_output(self._harness, stdout, stderr, status)
+        if {"hook_event_name", "session_id"} <= set(spoken.answer or ()):
+            return read_output(self._harness, "", stderr, status)
+        return spoken
 
 
-def _items_getter(lists: list[Getter]) -> Getter | None:
-    if len(lists) > 1:
-        return lambda record: _side_by_side([each(record) for each in lists])
-    return lists[0] if lists else None
+def _matches(rule: RecordRule, rule_number: int, record: Any) -> Iterator[_Match]:
+    if rule.when and not evaluate(rule.when, record):
+        return
+    views = [record]
+    if rule.each:
+        views = [record | {"item": item} for item in _items(rule.each, record)]
+    for item_number, view in enumerate(views):
+        event, text = evaluate_text(rule.event, view), evaluate_text(rule.text, view)
+        if not rule.pattern:
+            yield _Match((rule_number, item_number, 0), view, event, text)
+        elif event is not None:
+            for match_number, found in enumerate(re.finditer(rule.pattern, text or "", re.DOTALL)):
+                group = found.groupdict().get
+                position = (rule_number, item_number, match_number)
+                yield _Match(
+                    position, view, group("event") or event, group("text"), group("command")
+                )
+                if not rule.repeats:
+                    break
 
 
-def _side_by_side(lists: list[Any]) -> list[dict[str, Any]]:
+def _items(expressions: list[str], record: Any) -> list[Any]:
+    """Returns the items of one list, or the merged objects of several lists side by side."""
+    lists = [evaluate(each, record) for each in expressions]
     # Lists of unequal length cannot be paired, and a guess could blame the wrong hook.
-    if not all(type(each) is list and len(each) == len(lists[0]) for each in lists):
+    if not all(isinstance(each, list) and len(each) == len(lists[0]) for each in lists):
         return []
-    rows = (row for row in zip(*lists, strict=True) if all(type(each) is dict for each in row))
-    return [reduce(or_, row) for row in rows]
+    if len(lists) == 1:
+        return list(lists[0])
+    rows = (row for row in zip(*lists, strict=True) if all(isinstance(each, dict) for each in row))
+    return [{key: value for each in row for key, value in each.items()} for row in rows]
+
+
+def _stderr_and_status(rule: RunRule, record: Any) -> tuple[str, int]:
+    """Returns the hook's own stderr, without what the harness added, and its exit status."""
+    stderr = evaluate_text(rule.stderr, record) or ""
+    status = evaluate_integer(rule.status, record) or 0
+    if rule.stderr_noise and (noise := re.search(rule.stderr_noise, stderr)):
+        return re.sub(rule.stderr_noise, "", stderr), int(noise.groupdict().get("status") or status)
+    return stderr, status
+
+
+def _duration(rule: RunRule, record: Any) -> float | None:
+    """Returns the milliseconds that the run took, if the record states a possible number."""
+    began, ended = evaluate_integer(rule.began, record), evaluate_integer(rule.ended, record)
+    taken = evaluate(rule.milliseconds, record) if began is None or ended is None else ended - began
+    return taken if type(taken) in (int, float) and 0 <= taken < _LONGEST else None

@@ -1,93 +1,85 @@
-"""One pass over one transcript.
+"""Makes one pass over one transcript, and says what became of each run in it."""
 
-Each step is done for many lines before the next begins, which is much faster than line by line.
-"""
-
-from collections import defaultdict
 from collections.abc import Iterator
-from operator import attrgetter
-from typing import Any
 
 from canary.config.excuses import AnyExcuse
 from canary.core.jsondata import strings
 from canary.core.reasons import Reason
-from canary.registry.partial_records import NOT_JSON
-from canary.transcripts.audit.compiling import CompiledRules
+from canary.registry.expressions import evaluate, evaluate_text
+from canary.transcripts import lines
 from canary.transcripts.audit.entries import Entry, RecordInfo, UnclearLine
 from canary.transcripts.audit.firings import Firings
 from canary.transcripts.audit.outcomes import FiringOutcomes, Settled
-from canary.transcripts.audit.readers import Records
-from canary.transcripts.audit.sieve import Lines, LineSieve
+from canary.transcripts.audit.predictions import Predictor
+from canary.transcripts.audit.readers import RecordReader
+from canary.transcripts.audit.rules import AuditRules
 from canary.transcripts.layouts import ConvertedFile
-from canary.transcripts.times import seconds
+from canary.transcripts.lines import Line
 from canary.transcripts.transcript import Transcript
 
-_IN_ORDER = attrgetter("place.offset")
+_RECORD_ENDINGS = (b"}\n", b"}\r\n")
+
+
+def lines_to_parse(transcript: Transcript, marks: list[str]) -> Iterator[tuple[int, Line]]:
+    """Yields the lines that have a mark or do not end as a record does, with their numbers."""
+    # A search in text is much faster than one in bytes, and Latin-1 decodes any byte.
+    wanted = [mark.encode().decode("latin-1") for mark in marks]
+    for number, offset, content in lines.numbered(transcript.file, transcript.size):
+        if content.endswith(_RECORD_ENDINGS):
+            text = content.decode("latin-1")
+            if any(mark in text for mark in wanted):
+                yield number, Line(offset, content)
+        elif not content.isspace():
+            yield number, Line(offset, content)
 
 
 class FileScan:
-    """Raises Unreadable."""
-
     def __init__(
-        self, transcript: Transcript, rules: CompiledRules, for_the_person: list[AnyExcuse]
+        self, transcript: Transcript, rules: AuditRules, reader: RecordReader, predictor: Predictor
     ) -> None:
         self._transcript, self._rules = transcript, rules
+        self._reader, self._predictor = reader, predictor
         self._version = transcript.first_version  # holds for the records that state none
-        self._sieve = LineSieve(transcript.file, transcript.size, rules.marks)
-        self._firings = Firings(transcript, rules.stated, rules.outputs, rules.usual_names)
-        self._outcomes = FiringOutcomes(transcript, rules, for_the_person)
-        self.damaged = 0
-        self.first_damaged = 0
+        self.damaged_lines = 0
+        self.first_damaged_line = 0
 
-    def settled(self) -> Iterator[list[Settled]]:
-        for lines in self._sieve:
-            if closed := self._firings.add(self._entries(lines)):
-                yield self._outcomes.of(closed)
-        yield self._outcomes.of(self._firings.still_open)
+    def settled_runs(self, for_the_person: list[AnyExcuse]) -> Iterator[Settled]:
+        """Yields every run with its reason. Raises Unreadable."""
+        transcript = self._transcript
+        firings = Firings(transcript, self._rules, self._predictor)
+        outcomes = FiringOutcomes(transcript, self._rules, self._predictor, for_the_person)
+        for number, line in lines_to_parse(transcript, self._rules.marks):
+            if isinstance(transcript.file, ConvertedFile):
+                number = transcript.line_number(line.offset)
+            for firing in firings.add(self._entries(number, line)):
+                yield from outcomes.settle(firing)
+        for firing in firings.still_open:
+            yield from outcomes.settle(firing)
 
-    def line_number(self, offset: int) -> int:
-        converted = isinstance(self._transcript.file, ConvertedFile)
-        return (self._transcript if converted else self._sieve).line_number(offset)
+    def _entries(self, number: int, line: Line) -> list[Entry]:
+        record, form = line.record, self._transcript.form
+        if record is None:
+            self.damaged_lines += 1
+            self.first_damaged_line = self.first_damaged_line or number
+            unfinished = not line.content.endswith(b"\n")
+            return [UnclearLine(Reason.UNREADABLE, unfinished=unfinished)]
+        kind = evaluate_text(self._rules.kind, record)
+        if kind is None or not isinstance(record, dict):
+            return []
+        self._version = evaluate_text(form.version, record) or self._version
+        if rules := self._reader.rules_for(kind, self._version):
+            time = self._transcript.moment(line).time
+            place = RecordInfo(self._id_of(line, time), line.offset, number, time, self._version)
+            return list(self._reader.entries(rules, record, place))
+        if kind not in self._rules.ignored and evaluate(form.event, record):
+            return [UnclearLine(Reason.UNKNOWN_KEY, [text for _, text in strings(record)])]
+        return []
 
-    def _entries(self, lines: Lines) -> list[Entry]:
-        rules, version, basics = self._rules, self._version, self._rules.basics
-        records = rules.records.parse(lines.values())
-        alike: dict[tuple[str | None, str | None], Records] = defaultdict(list)
-        for offset, record in zip(lines, records, strict=True):
-            kind, stated, stamp, name = basics(record)
-            if kind is not None:
-                version = version if stated is None else stated
-                name = self._name_for(lines[offset], offset, stamp) if name is None else name
-            alike[kind, version].append((RecordInfo(name, offset, stamp, version), record))
-        self._version = version
-        entries: list[Entry] = []
-        for (kind, version), group in alike.items():
-            if kind is None:
-                entries += self._damage_in(group, lines)
-            elif readers := rules.readers(kind, version):
-                for reader in readers:
-                    entries += reader.entries(group)
-            elif kind not in rules.stated.ignored:
-                entries += [self._unknown(place) for place, record in group if rules.event(record)]
-        entries.sort(key=_IN_ORDER)
-        return entries
-
-    def _name_for(self, content: bytes, offset: int, stamp: Any) -> str:
-        """For a record with no id. With no time either, a hook that repeats writes equal ones."""
-        if seconds(stamp):
-            return content.strip().decode("latin-1")
-        return f"{self._transcript.session or self._transcript.path} {offset}"
-
-    def _damage_in(self, records: Records, lines: Lines) -> list[Entry]:
-        places = [at for at, record in records if record is NOT_JSON]
-        if places and not self.damaged:
-            self.first_damaged = self.line_number(places[0].offset)
-        self.damaged += len(places)
-        return [
-            UnclearLine(at, Reason.UNREADABLE, unfinished=not lines[at.offset].endswith(b"\n"))
-            for at in places
-        ]
-
-    def _unknown(self, place: RecordInfo) -> UnclearLine:
-        record = self._transcript.line_at(place.offset).record
-        return UnclearLine(place, Reason.UNKNOWN_KEY, [text for _, text in strings(record)])
+    def _id_of(self, line: Line, time: float | None) -> str:
+        """Returns a name that the record shares with its copies and with no other record."""
+        if (stated := evaluate_text(self._rules.id, line.record)) is not None:
+            return stated
+        if time:
+            return line.content.strip().decode("latin-1")
+        # With no time, a hook that repeats itself writes equal records.
+        return f"{self._transcript.session or self._transcript.path} {line.offset}"

@@ -11,7 +11,7 @@ from msgspec import Struct
 from canary.base.errors import UsageError
 from canary.registry.harness import Harness
 from canary.transcripts import stores
-from canary.transcripts.find import stored_paths
+from canary.transcripts.find import stored_transcripts
 from canary.transcripts.folders import files_in
 
 
@@ -23,13 +23,13 @@ class InputFile(Struct, frozen=True):
     with_subagents: bool = True
 
 
-def stored(harnesses: list[Harness]) -> list[InputFile]:
-    found = {path: each.id for each in harnesses for path in stored_paths(each)}
+def stored_files(harnesses: list[Harness]) -> list[InputFile]:
+    found = {str(path): each.id for each in harnesses for path in stored_transcripts(each)}
     return [InputFile(path, _size(path), harness) for path, harness in sorted(found.items())]
 
 
-def named(paths: Sequence[str | Path], problems: list[tuple[str, str]]) -> list[InputFile]:
-    """Folders that cannot be listed are added to `problems`."""
+def named_files(paths: Sequence[str | Path], problems: list[tuple[str, str]]) -> list[InputFile]:
+    """Lists the files that `paths` stand for. A folder that cannot be read goes in `problems`."""
 
     def refused(error: OSError) -> None:
         problems.append((str(error.filename), str(error.strerror).lower()))

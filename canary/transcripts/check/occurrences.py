@@ -44,15 +44,13 @@ class Occurrence(Struct, frozen=True):
 def occurrences_in(
     transcript: Transcript, query: Query, runs: dict[str, Run]
 ) -> Iterator[tuple[str, Occurrence]]:
-    """Each text that `query` finds, with its place. `runs` says how a sentinel was printed.
+    """Yields each text that `query` finds, with its place. `runs` printed the sentinels.
 
     Without runs, only the first place of each sort on each event is given. No verdict rests on a
     later one: whatever model turn follows that, follows the first too.
     """
     finder = _Finder(transcript, query, runs)
-    trial = _Finder(transcript, query, runs)
-    matters = None if runs else lambda line: bool(trial.found_in(line))
-    for line in transcript.containing(query.substrings, matters):
+    for line in transcript.containing(query.substrings):
         if query.may_be_in(line.content):
             yield from finder.found_in(line)
 
@@ -66,9 +64,7 @@ class _Finder:
     def found_in(self, line: Line) -> list[tuple[str, Occurrence]]:
         query, runs, record = self._query, self._runs, line.record
         found = []
-        event = self._classifier.turn_to(record)
-        if not runs and self._only_repeats(line, event):
-            return []
+        event = self._classifier.start_record(record)
         for path, value in strings(record, query.core):
             for text in query.found_in(value):
                 sort = self._classifier.sort_of(path, value, text, runs.get(text))
@@ -82,18 +78,6 @@ class _Finder:
                 if runs or self._is_new(None, sort):
                     found.append((text, self._occurrence(line, sort, (), None, False)))
         return found
-
-    def _only_repeats(self, line: Line, event: str | None) -> bool:
-        """Most lines hold the text only where hooks write, which spares a walk of the record."""
-        core, held = self._query.core, 0
-        for value in self._classifier.strings_of_hooks() if core else ():
-            if core in value:
-                held += value.count(core)
-                for text in self._query.found_in(value):
-                    sort = self._classifier.sort_of((), value, text, None)
-                    if sort.by_name or (event, sort) not in self._seen:
-                        return False
-        return held > 0 and held == line.content.count(core.encode())
 
     def _is_new(self, event: str | None, sort: Sort) -> bool:
         if (event, sort) in self._seen:
