@@ -47,6 +47,7 @@ def result(session, text, is_error=False, **more):
         (127, "sh: 1: jq: not found", "cannot-launch"),
         (1, "python3: can't open file 'hook.py'", "missing-script"),
         (1, "No stderr output", "silent"),
+        (6, "curl: (6) Could not resolve host: example.com", "no-network"),
     ],
 )
 def test_a_failure_is_named_as_verify_names_it(session, status, stderr, reason):
@@ -69,6 +70,33 @@ def test_a_stand_in_for_a_reason_is_no_delivery(session, text, reason):
     assert reasons(session) == [reason]
 
 
+@pytest.mark.parametrize(
+    ("said", "reason"),
+    [
+        ("Tests failed: getaddrinfo ENOTFOUND db.internal", "delivered"),
+        ("jq: error in config.json, fix the file", "delivered"),
+        ("npm error Missing script: lint", "delivered"),
+        ("python3: can't open file 'tests/run.py'", "delivered"),
+        ("python3: can't open file '/project/gate.py'", "missing-script"),
+        ("/bin/sh: 1: Bad substitution", "crashed"),
+    ],
+)
+def test_an_error_that_a_refusal_passes_on_is_no_crash(session, said, reason):
+    session.user(f"Stop hook feedback:\n[python3 gate.py]: {said}", isMeta=True)
+    assert reasons(session) == [reason]
+
+
+def test_a_hook_without_a_network_is_not_blamed(session):
+    said = "curl: (6) Could not resolve host: example.com"
+    session.hook("hook_non_blocking_error", command="./hook.py", stderr=said, exitCode=6)
+    session.answer()
+    status, found = report("audit")
+    assert (status, found["findings"][0]["detail"]) == (
+        3,
+        "It failed for want of a network in 1 run.",
+    )
+
+
 def test_a_launchers_chatter_is_no_lost_output(session):
     prints(session, "", stderr="Installed 1 package in 2ms")
     assert reasons(session) == ["silent"]
@@ -80,6 +108,22 @@ def test_the_last_word_of_a_hook_that_sent_the_agent_back_is_for_the_person(sess
     prints(session, "All done now", "Stop", content="All done now")
     session.user("Next")
     assert reasons(session) == ["delivered"]
+
+
+@pytest.mark.parametrize("same_session", [False, True])
+def test_a_delivery_in_an_earlier_turn_excuses_no_lost_output(session, same_session):
+    earlier = session if same_session else ClaudeSession("earlier", age=60 * 86400)
+    earlier.user("Stop hook feedback:\n[./hook.py]: Run the tests", isMeta=True)
+    earlier.answer()
+    for turn in range(20):
+        session.user("Next")
+        session.answer()
+        prints(session, "Run the tests", "Stop", content="Run the tests", toolUseID=f"stop-{turn}")
+    session.user("Next")
+    session.answer()
+    status, found = report("audit")
+    assert status == 1
+    assert "20 of 21 outputs went to the log" in found["findings"][0]["detail"]
 
 
 @pytest.mark.parametrize(("used", "reason"), [(True, "took-effect"), (False, "effect-unseen")])

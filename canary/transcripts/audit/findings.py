@@ -5,15 +5,12 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from msgspec import structs
-
 from canary.base.wording import count
 from canary.config.excuses import Excuse, short_name
 from canary.config.project_settings import how_to_mark
 from canary.core.findings import Finding, found
 from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
-from canary.hook.firing import TURN_END_ROLES
 from canary.registry.knowledge import Knowledge
 from canary.transcripts.audit.groups import OWN_LINE_LABEL
 from canary.transcripts.audit.outcomes import OUTCOMES
@@ -29,6 +26,7 @@ _DOUBTS = {
     ),
     Reason.NO_MODEL_TURN: "No model turn has yet followed {runs}.",
     Reason.EFFECT_UNSEEN: "No record shows what became of a change to a tool's call in {runs}.",
+    Reason.NO_NETWORK: "It failed for want of a network in {runs}.",
     Reason.NO_REASON: "It refused in {runs}, and no reason of its own reached the model.",
 }
 _SHOW = "To see the error, run: canary verify"
@@ -70,39 +68,37 @@ def _by_last_run(total: GroupTotal) -> tuple[Any, ...]:
 
 
 class _HookTotals:
-    """`totals` are in the order of their last runs."""
+    """Makes one hook's finding from its totals, which are in the order of their last runs."""
 
     def __init__(self, totals: list[GroupTotal], knowledge: Knowledge, rules: AuditRules) -> None:
         self._group = totals[0].group
-        if knowledge.harness.role(self._group.event) in TURN_END_ROLES:
-            totals = _with_last_word_aside(totals)
         self._totals, self._knowledge, self._rules = totals, knowledge, rules
         self._counts: Counter[str] = Counter()
         for total in totals:
             self._counts[total.group.outcome] += total.runs
         self._settled = sum(self._counts[outcome] for outcome in ("reached", "cut", "lost"))
 
-    def _with(self, *outcomes: str) -> list[GroupTotal]:
+    def _totals_with(self, *outcomes: str) -> list[GroupTotal]:
         return [total for total in self._totals if total.group.outcome in outcomes]
 
     def finding(self) -> Finding:
         fix = None
-        if bad := self._with("lost", "cut"):
+        if bad := self._totals_with("lost", "cut"):
             deciding = bad[-1]
-            detail, fix = self._loss(bad), self._fix(deciding)
+            detail, fix = self._describe_losses(bad), self._fix(deciding)
         elif unheard := [t for t in self._totals if t.group.reason == Reason.NO_REASON]:
             deciding = unheard[-1]
-            detail, fix = self._expectation(deciding)
-        elif good := self._with("reached"):
+            detail, fix = self._describe_unsettled(deciding)
+        elif good := self._totals_with("reached"):
             deciding = good[-1]
             detail = f"{self._share('reached')} reached the model."
-        elif repeats := self._with("repeated"):
+        elif repeats := self._totals_with("repeated"):
             deciding = repeats[-1]
             detail = "Its text was in the conversation already, and was not sent again."
-        elif unsettled := self._with("unknown") or self._with("queued"):
+        elif unsettled := self._totals_with("unknown") or self._totals_with("queued"):
             deciding = unsettled[-1]
-            detail, fix = self._expectation(deciding)
-        elif aside := self._with("for_the_person"):
+            detail, fix = self._describe_unsettled(deciding)
+        elif aside := self._totals_with("for_the_person"):
             deciding = aside[-1]
             detail = "It speaks to the person, on purpose."
         else:
@@ -110,7 +106,7 @@ class _HookTotals:
             detail = "It ran and printed nothing for the model."
         group, example = deciding.group, deciding.example
         reason = group.reason
-        detail = " ".join(filter(None, self._with_doubts(detail, reason)))
+        detail = " ".join(filter(None, self._add_doubts(detail, reason)))
         if group.label == OWN_LINE_LABEL and reason.verdict != Verdict.REACHED:
             reason, fix = Reason.OWN_LINE, None
             detail = "It tries each shape in turn, lost ones too. canary check reports on those."
@@ -129,9 +125,9 @@ class _HookTotals:
             extra=self._figures() | {"rests_on": self._knowledge.rests_on(group.version)},
         )
 
-    def _with_doubts(self, detail: str, deciding: Reason) -> list[str]:
+    def _add_doubts(self, detail: str, deciding: Reason) -> list[str]:
         numbers: Counter[Reason] = Counter()
-        for total in self._with("unknown", "queued"):
+        for total in self._totals_with("unknown", "queued"):
             numbers[total.group.reason] += total.runs
         doubts = []
         for reason, number in sorted(numbers.items()):
@@ -142,10 +138,10 @@ class _HookTotals:
     def _share(self, outcome: str) -> str:
         return f"{self._counts[outcome]:,} of {count(self._settled, 'output')}"
 
-    def _loss(self, bad: list[GroupTotal]) -> str:
+    def _describe_losses(self, bad: list[GroupTotal]) -> str:
         counts, latest, parts = self._counts, bad[-1], []
         if counts["lost"]:
-            logged = any(total.group.reason not in _CAUSES for total in self._with("lost"))
+            logged = any(total.group.reason not in _CAUSES for total in self._totals_with("lost"))
             parts.append(f"{self._share('lost')} {'went to the log' if logged else 'never came'}")
         if counts["cut"]:
             parts.append(f"{self._share('cut')} {'was' if counts['cut'] == 1 else 'were'} cut")
@@ -156,7 +152,7 @@ class _HookTotals:
             sentences.append(_CAUSES[latest.group.reason][0])
         elif latest.example.prediction:
             sentences.append(latest.example.prediction.detail)
-        good = self._with("reached")
+        good = self._totals_with("reached")
         began, ended, worked = _first(bad), _last(bad), _last(good)
         if began and ended and worked and worked < began:
             sentences.append(f"This began on {_day(began)}.")
@@ -179,10 +175,12 @@ class _HookTotals:
             lines.append(how_to_mark(Excuse(group.event, short_name(group.command))))
         return joined(*lines)
 
-    def _expectation(self, total: GroupTotal) -> tuple[str, str | None]:
+    def _describe_unsettled(self, total: GroupTotal) -> tuple[str, str | None]:
         prediction, step = total.example.prediction, "Run your hooks on the wire: canary verify"
         if total.group.reason == Reason.NO_REASON:
             return "", f"With exit status 2, print the reason on stderr. {step}"
+        if total.group.reason == Reason.NO_NETWORK:
+            return "", "Run it where it has a network: canary verify --online"
         if prediction and prediction.verdict == Verdict.DID_NOT_REACH:
             detail = f"The table expects it to be lost. {prediction.detail}"
             return detail, joined(step, prediction.fix)
@@ -192,7 +190,7 @@ class _HookTotals:
         return "The table expects this shape to arrive." if should_arrive else "", step
 
     def _figures(self) -> dict[str, Any]:
-        totals, bad = self._totals, self._with("lost", "cut")
+        totals, bad = self._totals, self._totals_with("lost", "cut")
         timed = sum(total.timed for total in totals)
         return {
             "command": self._group.command,
@@ -204,25 +202,13 @@ class _HookTotals:
             "last_run": _stamp(_last(totals)),
             "first_loss": _stamp(_first(bad)),
             "last_loss": _stamp(_last(bad)),
-            "last_reached": _stamp(_last(self._with("reached"))),
+            "last_reached": _stamp(_last(self._totals_with("reached"))),
             "context_characters": sum(total.characters for total in totals),
             "timed_runs": timed,
             "total_ms": round(sum(total.milliseconds for total in totals)) if timed else None,
             "slowest_ms": round(max(total.slowest for total in totals)) if timed else None,
             "shared_time": self._rules.shared_time,
         }
-
-
-def _with_last_word_aside(totals: list[GroupTotal]) -> list[GroupTotal]:
-    """As in `verify`: a hook that has sent the agent back, and then lets go, tells the person."""
-    if not any(total.group.outcome == "reached" for total in totals):
-        return totals
-    return [
-        structs.replace(total, group=total.group._replace(reason=Reason.NOT_FOR_THE_MODEL))
-        if total.group.shape in ("stdout", "stderr") and total.group.outcome == "lost"
-        else total
-        for total in totals
-    ]
 
 
 def _first(totals: Iterable[GroupTotal]) -> float | None:

@@ -12,6 +12,7 @@ from canary.outputs.reading import with_its_reason
 from canary.outputs.refusals import is_refusal
 from canary.transcripts.audit.effects import effect_of_change
 from canary.transcripts.audit.entries import Delivery, LoggedFiring, LoggedRun
+from canary.transcripts.audit.last_words import LastWords
 from canary.transcripts.audit.predictions import Predictor
 from canary.transcripts.audit.rules import AuditRules
 from canary.transcripts.transcript import Transcript
@@ -53,6 +54,7 @@ class FiringOutcomes:
     ) -> None:
         self._transcript, self._rules, self._for_the_person = transcript, rules, for_the_person
         self._predict = predictor.predict
+        self._last_words = LastWords(transcript, rules)
         self._history: set[int] = set()  # hashes of what was sent, where repeats are dropped
 
     def settle(self, firing: LoggedFiring) -> list[Settled]:
@@ -67,6 +69,7 @@ class FiringOutcomes:
             run.reason = self._reason_for_words(run)
             if run.changes_the_call:
                 run.reason = self._reason_with_change(run, firing)
+            self._last_words.note(run)
         return [*unpaired, *firing.runs]
 
     def _reason_for_words(self, run: LoggedRun) -> Reason:
@@ -163,7 +166,7 @@ class FiringOutcomes:
                 if with_its_reason(spoken, role).messages
                 else _reason_if_wordless(run)
             )
-        if aside:
+        if aside or self._last_words.is_last_word(run):
             return Reason.NOT_FOR_THE_MODEL
         prediction, place = self._predict(run), run.place
         should_be_lost = prediction.verdict == Verdict.DID_NOT_REACH
