@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from canary.hook import channels, facts
+from canary.hook import channels
+from canary.hook.harnesses import load_harnesses
 from canary.hook.shapes import render
 from canary.outputs.causes import advice, how_to_refuse
 from canary.outputs.reading import read_output
@@ -27,7 +28,7 @@ def advised(knowledge, version, event, stdout="", stderr="", status=0):
 
 def choices_of_say(name):
     """With each event and measured release, or with None where it is only documented."""
-    for event, compiled in channels.load(facts.load()[name])["events"].items():
+    for event, compiled in channels.load(load_harnesses()[name])["events"].items():
         releases = compiled["releases"]
         for version in [each for each in releases if each] or [""]:
             yield event, version or None, releases[version]

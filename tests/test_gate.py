@@ -12,10 +12,11 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from canary.hook import channels, facts, family
+from canary.hook import channels, family
 from canary.hook.agc.rules import violations
 from canary.hook.child import time_limit
 from canary.hook.excerpt import failing_lines
+from canary.hook.harnesses import load_harnesses
 from canary.hook.state import ProjectState
 from tests.answers import answer, finding, notes, payload, warm_cache  # noqa: F401
 from tests.support import canary
@@ -177,7 +178,7 @@ def test_a_process_left_behind_does_not_hold_the_gate():
 
 
 def test_the_default_limit_is_under_the_harnesss_own():
-    known = facts.load()
+    known = load_harnesses()
     events = {name: channels.load(known[name])["events"] for name in ("grok-cli", "gemini-cli")}
     assert time_limit(None, events["grok-cli"]["PreToolUse"]["timeout"]) == 4
     assert time_limit(None, events["gemini-cli"]["AfterAgent"]["timeout"]) == 55

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from canary.core.runs import all_runs
-from canary.hook import facts
 from canary.hook.failopen import run_hook
+from canary.hook.harnesses import load_harnesses
 from canary.hook.pruning import KEEP_SECONDS
 from canary.hook.state import ProjectState, projects_folder
 from tests.support import SENTINEL, ClaudeSession
@@ -36,7 +36,7 @@ def forked(work):
 def test_200_emits_at_once_lose_no_run_and_try_no_shape_twice(project):
     payload = project / "payload"
     payload.write_text(json.dumps(ClaudeSession().payload("PostToolUse")))
-    shapes = facts.load()["claude-code"]["events"]["PostToolUse"]["harmless"]
+    shapes = load_harnesses()["claude-code"]["events"]["PostToolUse"]["harmless"]
     __import__("canary.hook.emit")
     gate, opener = os.pipe()
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from canary.base.errors import UsageError
 from canary.base.templates import merge
-from canary.hook.facts import GENERIC, keep, recall
+from canary.hook.facts import GENERIC, read_cache, write_cache
 from canary.hook.folders import is_shipped, short_hash, user_folder
 
 FORMAT = 1
@@ -87,21 +87,21 @@ def read_data_file(path: str) -> dict[str, Any]:
 
 
 def read_shipped_file(path: str) -> dict[str, Any]:
-    """Parsing all the TOML takes longer than most commands, so the result is kept."""
+    """Reads one of canary's files through a cache, since parsing them all is slow."""
     try:
         with open(path, "rb") as file:
             content = file.read()
     except OSError:
         return _parse(path)  # which names the cause
-    kept = _kept_at(path)
-    if (document := recall(kept, content)) is None:
+    kept = _cache_path(path)
+    if (document := read_cache(kept, content)) is None:
         document = _parse(path)
-        keep(kept, content, document)
+        write_cache(kept, content, document)
     return document
 
 
-def _kept_at(path: str) -> str:
-    """In a checkout, with the bytecode. An installed package is left as pip wrote it."""
+def _cache_path(path: str) -> str:
+    """Returns a path beside the bytecode in a checkout, and otherwise one in the user's cache."""
     here = os.path.dirname(os.path.abspath(__file__))
     name = f"hook-facts-{short_hash(sys.version + path)}"
     installed = path.startswith(os.path.dirname(here) + os.sep)

@@ -6,10 +6,11 @@ import os
 import time
 
 from canary.base.wording import unknown
-from canary.hook import facts
+from canary.hook.facts import GENERIC
 from canary.hook.failopen import warn, write
 from canary.hook.firing import Firing
 from canary.hook.flags import Arguments
+from canary.hook.harnesses import load_harnesses
 from canary.hook.payload import read_payload
 from canary.hook.shapes import render
 from canary.hook.state import ProjectState
@@ -33,7 +34,7 @@ def run(arguments: list[str]) -> int:
     given = Arguments(arguments, ("event", "shape", "harness", "state"), _SWITCHES)
     given.refuse_all_but_flags()
     flags, complaints = given.flags, given.complaints
-    known = facts.load()
+    known = load_harnesses()
     firing = Firing(known, read_payload(), flags)
     caller = _caller(known, firing)
     complaints += firing.complaints
@@ -79,7 +80,7 @@ def _caller(known: dict[str, Facts], firing: Firing) -> Firing | None:
     if not seen.event:
         seen = Firing(known, firing.payload, {"event": firing.event})
     agrees = (seen.harness["id"], seen.event) == (firing.harness["id"], firing.event)
-    if agrees or seen.harness["id"] == facts.GENERIC:
+    if agrees or seen.harness["id"] == GENERIC:
         return None
     return seen if seen.can_deny or not seen.event_facts else None
 
@@ -98,7 +99,7 @@ def _choose(
             return None, "all-tried"
         return asked, None
     if not (harmless := _harmless_to_both(firing, caller)):
-        unsure = firing.harness["id"] == facts.GENERIC
+        unsure = firing.harness["id"] == GENERIC
         return None, "harness-unknown" if unsure else "no-harmless-shape"
     if not (shape := _untried(firing, harmless, state) or (not until_tried and harmless[0])):
         return None, "all-tried"
@@ -128,7 +129,7 @@ def _can_disturb(firing: Firing, shape: str) -> bool:
 
 def _harmless(firing: Firing) -> list[str]:
     """The shapes that stop nothing here, the likeliest to arrive first."""
-    if firing.harness["id"] != facts.GENERIC:
+    if firing.harness["id"] != GENERIC:
         return list(firing.event_facts.get("harmless", ()))
     if firing.can_deny:
         return []

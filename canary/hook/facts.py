@@ -13,7 +13,7 @@ from canary.hook.state import replace_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     Facts = dict[str, Any]
@@ -21,31 +21,20 @@ if TYPE_CHECKING:
 GENERIC = "generic"
 
 
-def harness_files() -> list[str]:
+def harness_files(folders: Iterable[str]) -> list[str]:
     found = []
-    for registry in registries():
+    for registry in folders:
         names = sorted(os.listdir(registry)) if os.path.isdir(registry) else []
         found += [os.path.join(registry, name, "harness.toml") for name in names]
     return [path for path in found if os.path.isfile(path)]
 
 
-def load() -> dict[str, Facts]:
-    """Facts by harness id."""
-    return cached("facts", harness_files(), _compile)
-
-
-def _compile(files: list[str]) -> Facts:
-    from canary.hook.compiling import compile_facts
-
-    return compile_facts(files)
-
-
 def cached(name: str, files: list[str], compiler: Callable[[list[str]], Facts]) -> Facts:
-    """What `compiler` made of `files` as they are now."""
+    """Returns what `compiler` makes of `files`, and runs it only if they have changed."""
     stamp = [(path, (stat := os.stat(path)).st_mtime_ns, stat.st_size) for path in files]
     key = short_hash(f"{sys.version}{__version__}{registries()}")
     cache = os.path.join(user_folder("cache"), f"hook-{name}-{key}")
-    if (facts := recall(cache, stamp)) is not None:
+    if (facts := read_cache(cache, stamp)) is not None:
         return facts
 
     from canary.base.errors import CanaryError
@@ -56,12 +45,12 @@ def cached(name: str, files: list[str], compiler: Callable[[list[str]], Facts]) 
         # It is not kept, so that each call complains until the file is mended.
         warn(f"{error} Going on without your harness files.")
         return compiler(list(filter(is_shipped, files)))
-    keep(cache, stamp, facts)
+    write_cache(cache, stamp, facts)
     return facts
 
 
-def recall(path: str, stamp: object) -> Facts | None:
-    """What `keep` stored at `path`, if that was with the same stamp."""
+def read_cache(path: str, stamp: object) -> Facts | None:
+    """Returns what `write_cache` stored at `path`, if that was with the same stamp."""
     try:
         with open(path, "rb") as file:
             kept_stamp, facts = marshal.loads(file.read())
@@ -70,7 +59,7 @@ def recall(path: str, stamp: object) -> Facts | None:
         return None
 
 
-def keep(path: str, stamp: Any, facts: Facts) -> None:
+def write_cache(path: str, stamp: Any, facts: Facts) -> None:
     try:
         replace_file(path, marshal.dumps((stamp, facts)))
     except (OSError, ValueError):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import time
 
 from canary.base.templates import fill, merge
-from canary.hook import channels, facts
+from canary.hook import channels
+from canary.hook.facts import GENERIC
 from canary.hook.failopen import printable, warn, write
 from canary.hook.firing import Firing, is_false_turn_end
+from canary.hook.harnesses import load_harnesses
 from canary.hook.shapes import render
 from canary.hook.state import ProjectState
 
@@ -29,7 +31,7 @@ class HookReply:
         self.replies: Facts = self._compiled["replies"]
         self.choice = channels.choose(self._compiled, firing)
         self.state = ProjectState(flags.get("state"), firing.project)
-        self.recognised = firing.harness["id"] != facts.GENERIC
+        self.recognised = firing.harness["id"] != GENERIC
         self.where = f"{firing.harness['name']} {firing.event}".strip()
         self.problems: list[str] = []
         self.was_cut = False
@@ -137,7 +139,7 @@ class HookReply:
 
 def _caller(payload: dict[str, Any], flags: dict[str, str]) -> Firing:
     """The flags fill in what the payload leaves open, since an answer must fit the real call."""
-    known = facts.load()
+    known = load_harnesses()
     named, seen = Firing(known, payload, flags), Firing(known, payload, {})
     flags = dict(flags)
     # Some harnesses run the hooks in another's config file, flags and all.

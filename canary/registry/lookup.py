@@ -27,7 +27,9 @@ class Registry:
 
     def __init__(self, *, shipped_only: bool = False) -> None:
         self.folders = [Path(folder) for folder in registries()[: 1 if shipped_only else 2]]
-        files = [path for path in harness_files() if not shipped_only or is_shipped(path)]
+        files = [
+            path for path in harness_files(registries()) if not shipped_only or is_shipped(path)
+        ]
         if all(map(is_shipped, files)):
             self._harnesses = _shipped_harnesses(tuple(files), shipped_only)
         else:
