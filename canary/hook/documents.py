@@ -110,12 +110,12 @@ def _cache_path(path: str) -> str:
 
 def _parse(path: str) -> dict[str, Any]:
     import tomllib
+    from json import detect_encoding
 
     try:
         with open(path, "rb") as file:
             content = file.read()
-        utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-        document = tomllib.loads(content.decode("utf-16" if utf16 else "utf-8-sig"))
+        document = tomllib.loads(content.decode(detect_encoding(content)))
     except (OSError, ValueError, RecursionError) as error:
         raise UsageError(f"Cannot read {path}: {error}.") from error
     if (stated := document.pop("format", FORMAT)) != FORMAT:

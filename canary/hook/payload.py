@@ -48,9 +48,11 @@ def read_input() -> bytes:
 
 
 def parse_payload(data: bytes) -> dict[str, Any] | None:
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
-    if data[1:2] == b"\0":
-        encoding = "utf-16-le"  # written to a pipe, it often has no mark
+    encoding = "utf-8"
+    if b"\0" in data[:4]:  # JSON in UTF-8 has no zeros, and `json` is slow to import
+        from json import detect_encoding
+
+        encoding = detect_encoding(data)
     try:
         value = loads(data.decode(encoding, "replace").lstrip("\ufeff"))
     except ValueError:
