@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import platformdirs
 import pytest
 
+from canary.core import folders
 from canary.core.runs import all_runs, project_runs
 from canary.hook import lightjson
 from canary.hook.folders import APP, user_folder
@@ -124,6 +125,7 @@ def test_folders_are_those_of_platformdirs(kind, moved, monkeypatch):
     if moved is not None:
         monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", moved)
     assert user_folder(kind) == getattr(platformdirs, f"user_{kind}_dir")(APP, appauthor=False)
+    assert user_folder(kind) == folders.user_folder(kind)
 
 
 def test_a_payload_is_read_on_a_python_whose_scanner_wants_other_settings(monkeypatch):

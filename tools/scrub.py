@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from canary.core.folders import user_folder
 from canary.core.jsondata import loads
-from canary.hook.folders import user_folder
 
 REMOVED = "[removed]"
 _OURS = re.compile(r"CANARY-[0-9a-f]{16,}|Run the hook test \w+")

@@ -7,7 +7,7 @@ from typing import TypeVar
 import click
 
 from canary.core.findings import Report
-from canary.hook.folders import registries
+from canary.core.folders import registries
 from canary.registry.lookup import Registry
 from canary.report.as_json import report_json
 

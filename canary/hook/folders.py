@@ -1,4 +1,4 @@
-"""Where canary keeps things: the folders that platformdirs names, which a hook cannot import."""
+"""Says where canary keeps things, without platformdirs, which a hook cannot import."""
 
 import os
 import sys
@@ -10,13 +10,20 @@ _SUPPORT = "~/Library/Application Support"
 _MACOS_DEFAULTS = {"state": _SUPPORT, "cache": "~/Library/Caches", "config": _SUPPORT}
 
 
+def moved_folder(kind: str) -> str | None:
+    """Returns the folder that CANARY_STATE, CANARY_CACHE or CANARY_CONFIG names, if it is set."""
+    moved = os.environ.get(f"CANARY_{kind.upper()}")
+    return os.path.abspath(os.path.expanduser(moved)) if moved else None
+
+
 def user_folder(kind: str) -> str:
-    """The person's `state`, `cache` or `config` folder. CANARY_STATE and its like move it."""
-    if moved := os.environ.get(f"CANARY_{kind.upper()}"):
-        return os.path.abspath(os.path.expanduser(moved))
+    """Returns the person's `state`, `cache` or `config` folder, as platformdirs would name it."""
+    if moved := moved_folder(kind):
+        return moved
     if sys.platform == "win32":
         local = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local")
-        return os.path.join(os.path.normpath(local), APP, *["Cache"] * (kind == "cache"))
+        own = os.path.join(os.path.normpath(local), APP)
+        return os.path.join(own, "Cache") if kind == "cache" else own
     base = os.environ.get(f"XDG_{kind.upper()}_HOME", "").strip()
     defaults = _MACOS_DEFAULTS if sys.platform == "darwin" else _XDG_DEFAULTS
     # The XDG specification calls a relative path invalid. It would lead into the project.
@@ -33,8 +40,12 @@ _HARNESSES = shipped("harnesses")
 
 
 def registries() -> tuple[str, str]:
-    """The folders of harness data: canary's, then the person's."""
-    return _HARNESSES, os.path.join(user_folder("config"), "harnesses")
+    """Returns the folders of harness data: canary's, and then the person's."""
+    return registries_in(user_folder("config"))
+
+
+def registries_in(config_folder: str) -> tuple[str, str]:
+    return _HARNESSES, os.path.join(config_folder, "harnesses")
 
 
 def is_shipped(path: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from canary.hook.folders import registries
+from canary.core.folders import registries
 from canary.registry.configuring import ConfigFile
 from canary.registry.expressions import validate
 from canary.registry.lookup import layered

@@ -12,9 +12,10 @@ import msgspec
 from canary.base.errors import UsageError
 from canary.base.templates import merge
 from canary.base.wording import unknown
+from canary.core.folders import registries
 from canary.hook.documents import merged_documents, read_data_file
 from canary.hook.facts import GENERIC, harness_files
-from canary.hook.folders import is_shipped, registries
+from canary.hook.folders import is_shipped
 from canary.registry.expressions import validating
 from canary.registry.harness import Harness
 

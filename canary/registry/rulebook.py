@@ -5,8 +5,8 @@ from typing import Any, Literal, get_args
 
 from msgspec import Struct, field
 
+from canary.core.folders import registries
 from canary.hook.facts import GENERIC
-from canary.hook.folders import registries
 from canary.registry.configuring import Scope
 from canary.registry.lookup import layered
 

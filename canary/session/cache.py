@@ -13,7 +13,7 @@ from typing import Literal
 from canary.base.errors import UsageError
 from canary.base.files import locking
 from canary.base.versions import version_key
-from canary.hook.folders import user_folder
+from canary.core.folders import user_folder
 
 CacheEntryKind = Literal["release", "leftover", "in-use", "hook-facts"]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from canary.config.modules import ModuleSource
 from canary.config.setup import ConfiguredHook, Source
-from canary.hook.folders import registries
+from canary.core.folders import registries
 from canary.registry.kinds import load_kinds
 from canary.sandbox.view import View, lacks_network
 from canary.session.project import Project

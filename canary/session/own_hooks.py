@@ -7,8 +7,9 @@ from pathlib import Path
 import msgspec
 
 from canary.config.layouts import Hook
+from canary.core.folders import user_folder
 from canary.hook import standalone
-from canary.hook.folders import short_hash, user_folder
+from canary.hook.folders import short_hash
 from canary.hook.shapes import render
 from canary.session.launch import Launch
 from canary.session.plan import PlannedHook

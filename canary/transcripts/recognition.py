@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from canary.core.folders import registries
 from canary.hook.documents import read_shipped_file
 from canary.hook.facts import GENERIC
-from canary.hook.folders import registries
 from canary.registry.expressions import evaluate
 from canary.registry.harness import Harness
 from canary.transcripts.lines import Line, Unreadable

@@ -8,7 +8,7 @@ from pathlib import Path
 from canary.base.errors import UsageError
 from canary.base.files import write_whole
 from canary.base.versions import VERSION_PATTERN
-from canary.hook.folders import registries
+from canary.core.folders import registries
 from canary.registry.lookup import Registry
 from canary.report.table.as_json import table_json
 from canary.report.table.content import GENERATOR, HarnessTable, entries, entry_for, on_event

@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Struct
 
 from canary.base.templates import fill
+from canary.core.folders import registries
 from canary.hook.choice import Choice, Intent, Json
 from canary.hook.firing import TURN_END_ROLES
-from canary.hook.folders import registries
 from canary.hook.shapes import render
 from canary.registry.harness import Harness
 from canary.registry.kinds import load_kinds
