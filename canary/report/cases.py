@@ -8,6 +8,7 @@ import click
 from canary.base.wording import count, shortened
 from canary.core.findings import Finding, Report
 from canary.core.reasons import Reason
+from canary.report.columns import TableCell, show_table
 from canary.report.runs import show_in_full, words_of
 from canary.report.terminal import COLOURS, Advice, printable, say, show_finding, show_notes
 
@@ -96,17 +97,16 @@ def _grid(results: list[Finding]) -> None:
         )
         # The values of one list share a row while all is well.
         named += [(f"{title} ({len(own)} cases)", own[0][1])] if well and len(own) > 1 else own
-    names = [printable(shortened(name, _NAME_WIDTH)) for name, _ in named]
-    margin, widths = max(map(len, names)), [max(len(each), 9) for each in releases]
-    click.echo("  ".join([" " * margin, *map(str.ljust, releases, widths)]).rstrip())
-    for name, (_, row) in zip(names, named, strict=True):
-        cells = map(_cell, map(row.get, releases), widths)
-        click.echo("  ".join([name.ljust(margin), *cells]).rstrip())
-    say()
+    table = [
+        [TableCell(shortened(name, _NAME_WIDTH)), *(_cell(row.get(each)) for each in releases)]
+        for name, row in named
+    ]
+    show_table(["", *releases], table)
 
 
-def _cell(finding: Finding | None, width: int) -> str:
+def _cell(finding: Finding | None) -> TableCell:
     if finding is None:
-        return "-".ljust(width)
-    word = result_of(finding) + "*" * bool(finding.extra["passed"] and finding.evidence != "wire")
-    return click.style(word, fg=COLOURS[finding.verdict]) + " " * (width - len(word))
+        return TableCell("-")
+    is_predicted = finding.extra["passed"] and finding.evidence != "wire"
+    word = f"{result_of(finding)}*" if is_predicted else result_of(finding)
+    return TableCell(word, COLOURS[finding.verdict])

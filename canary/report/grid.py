@@ -2,14 +2,13 @@
 
 import shutil
 
-import click
-
 from canary.core.reasons import Verdict
 from canary.probe.survey import ProbeReport
 from canary.registry.cell_words import LEGEND, cell_words, change_words, in_order
 from canary.registry.harness import Harness
 from canary.registry.observations import Cell
-from canary.report.terminal import COLOURS, printable, say, show_finding, show_notes
+from canary.report.columns import GAP, TableCell, show_table
+from canary.report.terminal import COLOURS, say, show_finding, show_notes
 
 
 def show_probe(report: ProbeReport) -> None:
@@ -19,7 +18,7 @@ def show_probe(report: ProbeReport) -> None:
             cells = [cell for cell in observations.cells if cell.scenario == scenario]
             if any(cell.reason != "control-failed" for cell in cells):
                 say(f"{harness.name} {observations.version}, {scenario} scenario, {cells[0].mode}")
-                _grid(harness, cells)
+                _show_grid(harness, cells)
                 used.update(word for cell in cells for word in cell_words(harness, cell))
     for word, meaning in LEGEND.items():
         if word in used:
@@ -42,25 +41,34 @@ def show_probe(report: ProbeReport) -> None:
     show_notes(report)
 
 
-def _grid(harness: Harness, cells: list[Cell]) -> None:
-    """Columns that do not fit the terminal go in a further block."""
+def _show_grid(harness: Harness, cells: list[Cell]) -> None:
+    """Prints a row for each shape, and a column for each event."""
     shapes = in_order((cell.shape for cell in cells), harness.shapes)
     by_place = {(cell.event, cell.shape): cell for cell in cells}
-    margin = max(map(len, shapes))
-    room = shutil.get_terminal_size((120, 24)).columns
-    blocks: list[list[str]] = []
-    used = room
-    for event in in_order((cell.event for cell in cells), harness.events):
-        column = [by_place.get((event, shape)) for shape in shapes]
-        texts = [", ".join(cell_words(harness, cell)) for cell in column]
-        width = max(map(len, [event, *texts]))
-        if used + 2 + width > room:
-            blocks.append([printable(name).ljust(margin) for name in ["", *shapes]])
-            used = margin
-        used += 2 + width
-        blocks[-1][0] += "  " + printable(event).ljust(width)
-        for row, (cell, text) in enumerate(zip(column, texts, strict=True), 1):
-            colour = COLOURS[cell.verdict] if cell and text != "no" else None
-            blocks[-1][row] += "  " + click.style(text, fg=colour) + " " * (width - len(text))
-    for block in blocks:
-        click.echo("\n".join(line.rstrip() for line in block) + "\n")
+    columns = {
+        event: [_table_cell(harness, by_place.get((event, shape))) for shape in shapes]
+        for event in in_order((cell.event for cell in cells), harness.events)
+    }
+    for events in _split_to_fit(columns, margin=max(map(len, shapes))):
+        rows = zip(map(TableCell, shapes), *(columns[event] for event in events), strict=True)
+        show_table(["", *events], rows)
+
+
+def _table_cell(harness: Harness, cell: Cell | None) -> TableCell:
+    text = ", ".join(cell_words(harness, cell))
+    return TableCell(text, COLOURS[cell.verdict] if cell and text != "no" else None)
+
+
+def _split_to_fit(columns: dict[str, list[TableCell]], margin: int) -> list[list[str]]:
+    """Splits the columns' heads into groups that each fit the terminal."""
+    room = shutil.get_terminal_size((120, 24)).columns - margin
+    groups: list[list[str]] = []
+    left = 0
+    for head, column in columns.items():
+        width = GAP + max(len(head), *(len(cell.text) for cell in column))
+        if width > left:
+            groups.append([])
+            left = room
+        groups[-1].append(head)
+        left -= width
+    return groups
