@@ -43,7 +43,8 @@ def _rule(setup: Setup, hook: ConfiguredHook, key: str, rule: str) -> Iterator[F
     if not (whole := _RULE.fullmatch(rule)):
         detail = f"{spelled(rule)} is not a rule of the form Tool(pattern), so it matches no call."
         tidy = re.sub(r"^(\w+)\s+\(", r"\1(", rule.strip())
-        tidy += ")" * (tidy.count("(") > tidy.count(")"))
+        if tidy.count("(") > tidy.count(")"):
+            tidy += ")"
         fix = f"Write one rule, such as {spelled(known[0] + '(git *)')}."
         fix = write(hook.source, path, tidy) if _is_a_tools(tidy, known) else fix
         yield _dead(setup, hook, key, detail, fix)

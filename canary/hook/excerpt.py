@@ -14,11 +14,15 @@ _LAST_LINES = 8
 _MOST_CHARACTERS = 3000
 
 
+def _shorten(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}..."
+
+
 def failing_lines(output: str) -> str:
     """All of a short output. Of a long one, the end and the first lines that look like failures."""
     # A terminal shows only what follows the last carriage return.
     shown = (line.rstrip().rpartition("\r")[2] for line in _ESCAPES.sub("", output).split("\n"))
-    lines = [line[:_LONGEST_LINE] + "..." * (len(line) > _LONGEST_LINE) for line in shown if line]
+    lines = [_shorten(line) for line in shown if line]
     backwards = range(len(lines) - 1, -1, -1)
     alarming = {line for line in set(lines) if _FAILING.search(line) and not _PASSING.search(line)}
     failing = [n for n, line in enumerate(lines) if line in alarming]

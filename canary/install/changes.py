@@ -221,7 +221,8 @@ def _put(
         file.rewrite(old, body)
     if options.portable and not shutil.which("canary"):
         note = "A shared file names canary without a path, and it is not on your PATH."
-        plan.notes += [note] * (note not in plan.notes)
+        if note not in plan.notes:
+            plan.notes.append(note)
 
 
 def _prepare_project(setup: Setup, scope: str | None) -> None:

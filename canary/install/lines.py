@@ -68,8 +68,9 @@ def purpose_of(event: str, body: str) -> Purpose:
 
 
 def _arguments(harness: Harness, purpose: Purpose, options: LineOptions) -> list[str]:
-    flags = ["--harness", harness.id, "--event", purpose.event] * options.named
-    flags += ["--opt-in"] * options.opt_in
+    flags = ["--harness", harness.id, "--event", purpose.event] if options.named else []
+    if options.opt_in:
+        flags.append("--opt-in")
     if purpose.gate is not None:
         limit = str(GATE_SECONDS - _MARGIN_SECONDS)
         return ["gate", *flags, "--timeout", limit, "--", "sh", "-c", purpose.gate]

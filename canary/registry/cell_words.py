@@ -46,7 +46,8 @@ def cell_words(harness: Harness, cell: Cell | None) -> list[str]:
     if cell.pair:
         return [cell.pair]
     if cell.verdict == Verdict.REACHED:
-        words = ["raw"] * cell.raw + ["later"] * cell.later or ["yes"]
+        words = [word for word, holds in (("raw", cell.raw), ("later", cell.later)) if holds]
+        words = words or ["yes"]
         words += [f"in {cell.context}"] if cell.context else []
     elif cell.reason == "not-exercised":
         words = ["not exercised"]

@@ -113,13 +113,16 @@ def promise(suggestion: Suggestion, version: str | None) -> str:
     if cell is None:
         return "From the harness's files, and not from a cell of the table."
     reader = _READERS.get(cell.context or "", "the model")
-    told = f"{reader} gets TEXT{' later' * cell.later}"
+    told = f"{reader} gets TEXT later" if cell.later else f"{reader} gets TEXT"
     if cell.verdict != Verdict.REACHED:
         told = "the model does not get TEXT"
     words = f"{told[0].upper()}{told[1:]}."
     words += f" It {_EFFECTS[cell.effect]}." if cell.effect else ""
-    words += " Measured in a terminal." * suggestion.terminal_only
-    return words + f" Measured on {suggestion.version}." * (suggestion.version != version)
+    if suggestion.terminal_only:
+        words += " Measured in a terminal."
+    if suggestion.version != version:
+        words += f" Measured on {suggestion.version}."
+    return words
 
 
 def limit(size: Size) -> str:

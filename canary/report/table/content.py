@@ -53,7 +53,8 @@ class Pick(Struct, frozen=True):
     def words(self, harness: Harness) -> list[str]:
         if self.cell is None:
             return []
-        return cell_words(harness, self.cell) + [IN_A_TERMINAL] * (self.cell.mode == "interactive")
+        words = cell_words(harness, self.cell)
+        return [*words, IN_A_TERMINAL] if self.cell.mode == "interactive" else words
 
 
 class HarnessTable(Struct, frozen=True):

@@ -38,7 +38,8 @@ def _name(entry: HarnessTable, found: EventAnswer, suggestion: Suggestion | None
     cell, shape = suggestion.cell, suggestion.snippet.shape
     told = cell_words(entry.harness, cell) if cell else []
     words = [{"no": "without TEXT"}.get(word, word) for word in told if word != "yes"]
-    words += [IN_A_TERMINAL] * suggestion.terminal_only
+    if suggestion.terminal_only:
+        words.append(IN_A_TERMINAL)
     if suggestion.version not in (None, entry.version):
         words.append(f"on {text(str(suggestion.version))}")
     return (code(shape) if shape else "its own form") + (f" ({', '.join(words)})" if words else "")
@@ -109,7 +110,8 @@ def what_it_receives(entry: HarnessTable) -> list[str]:
         ]
         for tool in tools(harness, recording)
     ]
-    blocks += [grid(["Tool", "Its name in a hook", "Keys of its input"], rows)] * bool(rows)
+    if rows:
+        blocks.append(grid(["Tool", "Its name in a hook", "Keys of its input"], rows))
     if variables := recording.variables if recording else harness.config.running.variables:
         blocks.append(f"It sets these variables: {', '.join(map(code, variables))}.")
     if not recording:

@@ -70,7 +70,9 @@ def _changes(entry: HarnessTable) -> list[str]:
         else "No cell differs between them."
     )
     blocks = ["### Changes between releases", f"Measured: {text(', '.join(measured))}. {found}"]
-    return blocks + [grid(["Release", "Event", "Shapes", "Before", "After"], rows)] * bool(rows)
+    if rows:
+        blocks.append(grid(["Release", "Event", "Shapes", "Before", "After"], rows))
+    return blocks
 
 
 def _release(harness: Harness, rows: list[Row]) -> list[str]:
@@ -96,7 +98,9 @@ def _measured(harness: Harness, rows: list[Row]) -> list[str]:
         for row in rows
     ]
     table = grid(["Event", *map(code, shapes), "Version", "Date", "Mode", "Falsifier"], lines)
-    return [table] + ["Other shapes are unmeasured here."] * (not set(harness.shapes) <= {*shapes})
+    if set(harness.shapes) <= set(shapes):
+        return [table]
+    return [table, "Other shapes are unmeasured here."]
 
 
 def _placements(entry: HarnessTable) -> list[str]:

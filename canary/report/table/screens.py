@@ -115,7 +115,7 @@ def show_event(entry: HarnessTable, asked: str | None, event: str) -> None:
     situations = [SCENARIOS[name] for name in found.never_ran if name in SCENARIOS]
     _field("Never ran", "\n".join(f"{s.name} ({s.mode}): {s.about}" for s in situations))
     if found.size:
-        other = f" Measured on {found.size_version}." * (found.size_version != found.version)
+        other = f" Measured on {found.size_version}." if found.size_version != found.version else ""
         _field("Limit", limit(found.size) + other)
     elif found.context and found.fired:
         _field("Limit", "Unmeasured.")
@@ -137,7 +137,8 @@ def _title(entry: HarnessTable, version: str | None, asked: str | None, *more: s
 def _receives(entry: HarnessTable, found: EventAnswer) -> None:
     payloads = entry.received.of(found.event) if entry.received else []
     if not (entry.received and payloads):
-        _field("Receives", "No payload was recorded." * found.fired)
+        if found.fired:
+            _field("Receives", "No payload was recorded.")
         return
     payload, version = payloads[0].payload, entry.received.version
     brief = json.dumps(_brief(payload), separators=(", ", ":"))
@@ -147,7 +148,7 @@ def _receives(entry: HarnessTable, found: EventAnswer) -> None:
     _field("Receives", brief)
     kinds = "|".join(each.kind for each in payloads if each.kind)
     whole = f"In full: --payload {kinds}"
-    _field("", f"Recorded on {version}. " * (version != found.version) + whole)
+    _field("", whole if version == found.version else f"Recorded on {version}. {whole}")
 
 
 def _brief(value: Any) -> Any:
@@ -192,9 +193,9 @@ def _suggestion(
 def _rewrite(entry: HarnessTable, found: EventAnswer, rewrite: Rewrite) -> None:
     assert entry.rewrites
     version, part = entry.rewrites.version, rewrite.part
-    other = f" Measured on {version}." * (version != found.version)
+    other = f" Measured on {version}." if version != found.version else ""
     if rewrite.result == "takes effect":
-        whole = f" {part.upper()} is the whole new one." * (part.upper() in rewrite.text)
+        whole = f" {part.upper()} is the whole new one." if part.upper() in rewrite.text else ""
         _field("Rewrite", f"This replaces a shell call's {part}.{whole}{other}", rewrite.text)
     else:
         _field("Rewrite", f"No form that was tried replaces a shell call's {part}.{other}")
@@ -203,7 +204,8 @@ def _rewrite(entry: HarnessTable, found: EventAnswer, rewrite: Rewrite) -> None:
 def _name(suggestion: Suggestion | None) -> str:
     if suggestion is None:
         return "-"
-    return (suggestion.snippet.shape or "its own form") + " (terminal)" * suggestion.terminal_only
+    name = suggestion.snippet.shape or "its own form"
+    return f"{name} (terminal)" if suggestion.terminal_only else name
 
 
 def _shift(shift: Shift) -> str:

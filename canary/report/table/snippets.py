@@ -114,7 +114,9 @@ def _command(template: Json, event: str, text: str) -> str:
 
     commands = [printing(line) for line in stdout.splitlines()]
     commands += [f"{printing(line)} >&2" for line in stderr.splitlines()]
-    return "; ".join(commands + [f"exit {status}"] * bool(status))
+    if status:
+        commands.append(f"exit {status}")
+    return "; ".join(commands)
 
 
 def plugin_for(harness: Harness, event: str, shape: str, text: str = PLACEHOLDER) -> Snippet | None:

@@ -41,4 +41,6 @@ def _listed(heading: str, sessions: list[FoundSession]) -> list[str]:
     for each in sessions[:_NAMED]:
         whose = "" if each.whose == _OURS else f", {each.whose}"
         lines.append(f"  {one_line(each.path)} ({ago(each.modified)}{whose})")
-    return [heading, *lines, *["  and more"] * (len(sessions) > _NAMED)] if sessions else []
+    if len(sessions) > _NAMED:
+        lines.append("  and more")
+    return [heading, *lines] if sessions else []
