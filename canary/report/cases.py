@@ -101,7 +101,8 @@ def _grid(results: list[Finding]) -> None:
         [TableCell(shortened(name, _NAME_WIDTH)), *(_cell(row.get(each)) for each in releases)]
         for name, row in named
     ]
-    show_table(["", *releases], table)
+    show_table([[TableCell(head) for head in ("", *releases)], *table])
+    say()
 
 
 def _cell(finding: Finding | None) -> TableCell:

@@ -51,7 +51,8 @@ def _show_grid(harness: Harness, cells: list[Cell]) -> None:
     }
     for events in _split_to_fit(columns, margin=max(map(len, shapes))):
         rows = zip(map(TableCell, shapes), *(columns[event] for event in events), strict=True)
-        show_table(["", *events], rows)
+        show_table([[TableCell(head) for head in ("", *events)], *rows])
+        say()
 
 
 def _table_cell(harness: Harness, cell: Cell | None) -> TableCell:

@@ -12,6 +12,7 @@ import click
 from canary.base.wording import count, shortened
 from canary.probe.scenarios import SCENARIOS
 from canary.registry.cell_words import UNMEASURED
+from canary.report.columns import GAP, TableCell, show_table
 from canary.report.table.answers import (
     EventAnswer,
     ability,
@@ -44,7 +45,7 @@ def show_overview(entries: list[HarnessTable]) -> None:
     say("What a hook can do, on the newest measured release of each harness\n")
     heads = [head.partition(" ") for head in HEADS]
     rows = [[entry.harness.id, *overview_row(entry)] for entry in entries]
-    _columns([[head[0] for head in heads], [head[2] for head in heads], *rows], bold=2)
+    _show_rows([[head[0] for head in heads], [head[2] for head in heads], *rows], bold=2)
     say(f"\n{KEY}\n")
     say(" canary table HARNESS                its config, tools, events and changes")
     say(" canary table HARNESS --event EVENT  the payload, and what to print")
@@ -54,19 +55,21 @@ def show_overview(entries: list[HarnessTable]) -> None:
 def show_harness(entry: HarnessTable, asked: str | None) -> None:
     harness = entry.harness
     _title(entry, entry.version, asked)
-    _field("Config", ", ".join(place.path for place in places(harness)) or "Unknown.")
+    _show_field("Config", ", ".join(place.path for place in places(harness)) or "Unknown.")
     if config := minimal_config(harness):
-        _field("Minimal", f"In {config.path}. canary doctor says if it needs trust.", config.text)
+        _show_field(
+            "Minimal", f"In {config.path}. canary doctor says if it needs trust.", config.text
+        )
     named = [
         f"{tool.kind}: {tool.name}" + (f" ({', '.join(tool.keys)})" if tool.keys else "")
         for tool in tools(harness, entry.received)
     ]
-    _field("Tools", "\n".join(named))
+    _show_field("Tools", "\n".join(named))
     variables = entry.received.variables if entry.received else harness.config.running.variables
-    _field("Variables", ", ".join(variables))
+    _show_field("Variables", ", ".join(variables))
     if entry.received and entry.received.version != entry.version:
-        _field("", f"The tools and the variables are those of {entry.received.version}.")
-    _field("Releases", ", ".join(reversed(entry.knowledge.measured)))
+        _show_field("", f"The tools and the variables are those of {entry.received.version}.")
+    _show_field("Releases", ", ".join(reversed(entry.knowledge.measured)))
     rows = [["Event", "For context", "To block"]]
     rest: dict[str, list[str]] = {}
     for found in entry.answers.values():
@@ -76,23 +79,23 @@ def show_harness(entry: HarnessTable, asked: str | None) -> None:
             label = "Partly" if found.others else "Dropped" if found.fired else "Not run"
             rest.setdefault(label, []).append(found.event)
     say()
-    _columns(rows)
+    _show_rows(rows)
     say()
     for label, about in _OTHER_EVENTS.items():
-        _field(label, f"{about}: {', '.join(rest[label])}" if label in rest else "")
-    _field("Changes", "\n".join(f"{s.release}: {s.event} {_shift(s)}" for s in shifts(entry)))
+        _show_field(label, f"{about}: {', '.join(rest[label])}" if label in rest else "")
+    _show_field("Changes", "\n".join(f"{s.release}: {s.event} {_shift(s)}" for s in shifts(entry)))
     say(f"\nFor the payload and the text to print: canary table {harness.id} --event EVENT")
 
 
 def show_across(entries: list[HarnessTable], event: str) -> None:
-    """One event, on each harness that has it under this name."""
+    """Prints one event, on each harness that has it under this name."""
     rows = [["Harness", "Release", "For context", "To block"]]
     for entry in entries:
         found = entry.answers[event]
         unknown = ability(entry.knowledge, [found]) == UNMEASURED
         names = [UNMEASURED] * 2 if unknown else [_name(found.context), _name(found.blocking)]
         rows.append([entry.harness.id, found.version or ("" if unknown else "docs"), *names])
-    _columns(rows)
+    _show_rows(rows)
     say(f"\nFor the payload and the text to print: canary table HARNESS --event {event}")
 
 
@@ -100,7 +103,7 @@ def show_event(entry: HarnessTable, asked: str | None, event: str) -> None:
     harness, found = entry.harness, entry.answers[event]
     _title(entry, found.version, asked, event, found.date and f"measured on {found.date}")
     if not found.fired:
-        _field("Not run", why_not_run(harness, found))
+        _show_field("Not run", why_not_run(harness, found))
     _receives(entry, found)
     for label, suggestion in (("Context", found.context), ("Block", found.blocking)):
         _suggestion(entry, found, label, suggestion)
@@ -108,20 +111,22 @@ def show_event(entry: HarnessTable, asked: str | None, event: str) -> None:
         if rewrite.event == event:
             _rewrite(entry, found, rewrite)
     others = other_shapes(harness, found).items()
-    _field("Others", "; ".join(f"{', '.join(shapes)} ({words})" for words, shapes in others))
-    _field("Dropped", ", ".join(found.dropped))
+    _show_field("Others", "; ".join(f"{', '.join(shapes)} ({words})" for words, shapes in others))
+    _show_field("Dropped", ", ".join(found.dropped))
     if guards := false_guards(harness, found):
-        _field("No guard", f"These stop nothing: {', '.join(guards)}")
+        _show_field("No guard", f"These stop nothing: {', '.join(guards)}")
     situations = [SCENARIOS[name] for name in found.never_ran if name in SCENARIOS]
-    _field("Never ran", "\n".join(f"{s.name} ({s.mode}): {s.about}" for s in situations))
+    _show_field("Never ran", "\n".join(f"{s.name} ({s.mode}): {s.about}" for s in situations))
     if found.size:
         other = f" Measured on {found.size_version}." if found.size_version != found.version else ""
-        _field("Limit", limit(found.size) + other)
+        _show_field("Limit", limit(found.size) + other)
     elif found.context and found.fired:
-        _field("Limit", "Unmeasured.")
+        _show_field("Limit", "Unmeasured.")
     if changed := [each for each in shifts(entry) if each.event == event]:
         more = f" ({count(len(changed) - 1, 'more change')}: canary table {harness.id})"
-        _field("Changed", f"{changed[0].release}: {_shift(changed[0])}{more * (len(changed) > 1)}")
+        _show_field(
+            "Changed", f"{changed[0].release}: {_shift(changed[0])}{more * (len(changed) > 1)}"
+        )
     if found.version and found.cells:
         click.echo(_label("Check") + printable(falsifier(harness, found.version, found.cells[0])))
 
@@ -138,17 +143,17 @@ def _receives(entry: HarnessTable, found: EventAnswer) -> None:
     payloads = entry.received.of(found.event) if entry.received else []
     if not (entry.received and payloads):
         if found.fired:
-            _field("Receives", "No payload was recorded.")
+            _show_field("Receives", "No payload was recorded.")
         return
     payload, version = payloads[0].payload, entry.received.version
     brief = json.dumps(_brief(payload), separators=(", ", ":"))
     room = max(shutil.get_terminal_size((80, 24)).lines - _OTHER_LINES, 3)
     if len(textwrap.wrap(brief, _width() - _MARGIN)) > room:
         brief = ", ".join(map(_key, payload.items()))
-    _field("Receives", brief)
+    _show_field("Receives", brief)
     kinds = "|".join(each.kind for each in payloads if each.kind)
     whole = f"In full: --payload {kinds}"
-    _field("", whole if version == found.version else f"Recorded on {version}. {whole}")
+    _show_field("", whole if version == found.version else f"Recorded on {version}. {whole}")
 
 
 def _brief(value: Any) -> Any:
@@ -178,16 +183,16 @@ def _suggestion(
         if label == "Block" and not can_block(entry.harness, found.event):
             return
         if found.fired:
-            _field(label, f"None of the {count(tried, 'shape')} tried does this.")
+            _show_field(label, f"None of the {count(tried, 'shape')} tried does this.")
         elif not entry.version:
-            _field(label, "None is documented.")
+            _show_field(label, "None is documented.")
         return
     snippet = suggestion.snippet
     if label == "Block" and found.context and found.context.snippet == snippet:
-        _field(label, "The same.")
+        _show_field(label, "The same.")
         return
     words = promise(suggestion, found.version) if entry.version else "Documented, not measured."
-    _field(label, words + (f" In {snippet.file}:" if snippet.file else ""), snippet.text)
+    _show_field(label, words + (f" In {snippet.file}:" if snippet.file else ""), snippet.text)
 
 
 def _rewrite(entry: HarnessTable, found: EventAnswer, rewrite: Rewrite) -> None:
@@ -196,9 +201,9 @@ def _rewrite(entry: HarnessTable, found: EventAnswer, rewrite: Rewrite) -> None:
     other = f" Measured on {version}." if version != found.version else ""
     if rewrite.result == "takes effect":
         whole = f" {part.upper()} is the whole new one." if part.upper() in rewrite.text else ""
-        _field("Rewrite", f"This replaces a shell call's {part}.{whole}{other}", rewrite.text)
+        _show_field("Rewrite", f"This replaces a shell call's {part}.{whole}{other}", rewrite.text)
     else:
-        _field("Rewrite", f"No form that was tried replaces a shell call's {part}.{other}")
+        _show_field("Rewrite", f"No form that was tried replaces a shell call's {part}.{other}")
 
 
 def _name(suggestion: Suggestion | None) -> str:
@@ -220,8 +225,8 @@ def _label(label: str) -> str:
     return click.style(label.ljust(_MARGIN), bold=True) if label else " " * _MARGIN
 
 
-def _field(label: str, words: str, to_copy: str = "") -> None:
-    """Nothing if there are no words. What is to be copied is never wrapped."""
+def _show_field(label: str, words: str, to_copy: str = "") -> None:
+    """Prints a labelled field, if there are words. What is to be copied is never wrapped."""
     wrapper = textwrap.TextWrapper(
         _width() - _MARGIN, break_long_words=False, break_on_hyphens=False
     )
@@ -232,10 +237,10 @@ def _field(label: str, words: str, to_copy: str = "") -> None:
         click.secho(f"  {line}", fg="cyan")
 
 
-def _columns(rows: Sequence[Sequence[str]], bold: int = 1) -> None:
-    plain = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*plain, strict=True)]
-    gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= _width() else " "
-    for number, row in enumerate(plain):
-        line = gap.join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-        click.secho(line.rstrip(), bold=number < bold or None)
+def _show_rows(rows: Sequence[Sequence[str]], bold: int = 1) -> None:
+    """Prints a table whose first `bold` rows are its head, with less space if it is too wide."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    fits = sum(widths) + GAP * (len(widths) - 1) <= _width()
+    head = [[TableCell(text, "bold") for text in row] for row in rows[:bold]]
+    body = [[TableCell(text) for text in row] for row in rows[bold:]]
+    show_table([*head, *body], gap=GAP if fits else 1)
