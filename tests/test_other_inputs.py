@@ -149,7 +149,7 @@ def test_names_from_observations_stay_text_in_the_table(form, home, capsys):
 
 
 def test_a_kept_harness_file_follows_its_source(project, monkeypatch):
-    monkeypatch.setattr("canary.hook.documents._kept_at", lambda _: str(project / "kept"))
+    monkeypatch.setattr("canary.hook.documents._cache_path", lambda _: str(project / "kept"))
     for name in ("one", "two"):
         os.utime(path := write("harness.toml", {"name": name}), (1, 1))
         assert read_shipped_file(str(path)) == read_shipped_file(str(path)) == {"name": name}

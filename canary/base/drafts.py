@@ -44,7 +44,7 @@ def draft_of(path: Path) -> Draft | None:
 
 
 def own_path(path: Path) -> Path:
-    """The real path of a link itself, and not that of its target."""
+    """Returns the real path of a link itself, and not that of its target."""
     return Path(os.path.realpath(path.parent), path.name)
 
 

@@ -37,13 +37,13 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def is_read_only(path: Path) -> bool:
-    """A rename would replace such a file all the same, and root may write to any."""
+    """Tells whether the file is marked read-only, which stops neither a rename nor root."""
     return path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
 
 
 @contextmanager
 def locking(folder: Path, patience: float = 0) -> Iterator[bool]:
-    """Whether no other process holds the folder. The system frees the lock of a killed one."""
+    """Locks the folder, and yields whether that worked. A killed process loses its lock."""
     if sys.platform == "win32":
         yield True  # there, a folder that is in use cannot be removed
         return

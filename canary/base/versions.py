@@ -15,7 +15,7 @@ def version_key(version: str) -> tuple[tuple[int, ...], bool, str]:
 
 
 def within(version: str | None, since: str | None, before: str | None) -> bool:
-    """An unknown version is taken for the newest, as most people's is."""
+    """Tells whether the version is in the range. An unknown one is taken for the newest."""
     if version is None:
         return before is None
     key = version_key(version)
@@ -23,7 +23,7 @@ def within(version: str | None, since: str | None, before: str | None) -> bool:
 
 
 def nearest(version: str | None, measured: "Iterable[str]") -> str | None:
-    """The measured release that `version` rests on: the last up to it, or else the first."""
+    """Returns the last measured release up to `version`, or else the first."""
     ordered = list(measured)
     if version in ordered:
         return version

@@ -23,7 +23,7 @@ def ago(moment: float) -> str:
 
 
 def unknown(kind: str, name: str, known: list[str]) -> str:
-    """'Unknown KIND', with the nearest known name or else all of them."""
+    """Says that a name is unknown, and suggests the nearest known name or else lists them all."""
     from difflib import get_close_matches
 
     spelled = {candidate.lower(): candidate for candidate in known}
@@ -33,5 +33,5 @@ def unknown(kind: str, name: str, known: list[str]) -> str:
 
 
 def plain_key(key: str | int) -> str:
-    """Lower case, without separators, so that every dialect's spelling is one."""
+    """Returns the key in lower case and without separators, so that all its spellings match."""
     return str(key).lower().replace("_", "").replace("-", "")

@@ -37,7 +37,7 @@ DECODER = json.JSONDecoder(strict=False, parse_int=_integer)
 
 
 def strings(value: Any, holding: str = "") -> Iterator[tuple[JsonPath, str]]:
-    """Every string in `value` that has `holding` in it, with its path, in document order."""
+    """Yields every string in `value` that has `holding` in it, with its path, in document order."""
     if isinstance(value, str) and holding in value:
         yield (), value
     pending: list[tuple[JsonPath, Iterator[tuple[str | int, Any]]]] = []
@@ -61,7 +61,7 @@ def _children(value: Any) -> Iterator[tuple[str | int, Any]]:
 
 
 def spell_path(path: JsonPath, *, any_index: bool = False) -> str:
-    """The path as a JMESPath expression."""
+    """Returns the path as a JMESPath expression."""
     spelled = ""
     for step in path:
         if isinstance(step, int):

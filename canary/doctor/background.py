@@ -18,7 +18,7 @@ from canary.scripts.sources import code_of
 def unheard(
     setup: Setup, hook: ConfiguredHook, spoken: Spoken | None, predicted: Finding | None
 ) -> Finding | None:
-    """`spoken` is what it prints, where that is known, and `predicted` its fate if waited for."""
+    """Reports a background hook whose answer is not heard. `predicted` is its fate otherwise."""
     rule, name = setup.rules.keys.background, hook.harness.name
     assert rule
     cause = f"With {spelled(rule.key)}, {name} does not wait for the hook"
@@ -32,7 +32,7 @@ def unheard(
         if spoken:
             return _found(setup, hook, rule, detail, _waiting(hook, rule))
         if not _guards_elsewhere(setup, hook):
-            unsure = _is_shared(setup, hook)
+            unsure = _serves_other_events(setup, hook)
             return _found(setup, hook, rule, detail, _waiting(hook, rule), advice=unsure)
     if not (spoken and predicted) or predicted.verdict != Verdict.REACHED:
         return None
@@ -59,13 +59,13 @@ def _sharing(setup: Setup, hook: ConfiguredHook) -> list[ConfiguredHook]:
 
 
 def _guards_elsewhere(setup: Setup, hook: ConfiguredHook) -> bool:
-    """The refusal in its script may be for another hook, which the harness does wait for."""
+    """Tells whether the script's refusal may be for another hook, which the harness waits for."""
     others = _sharing(setup, hook)
     return any(h.role in GUARDING_ROLES and not in_background(setup, h) for h in others)
 
 
-def _is_shared(setup: Setup, hook: ConfiguredHook) -> bool:
-    """A script for several events may refuse on none but another."""
+def _serves_other_events(setup: Setup, hook: ConfiguredHook) -> bool:
+    """Tells whether the hook's script also runs on another event."""
     return any(other.event != hook.event for other in _sharing(setup, hook))
 
 

@@ -29,7 +29,7 @@ def check(setup: Setup) -> Iterator[Finding]:
 
 
 def anchored(setup: Setup, hook: ConfiguredHook, path: Path) -> str:
-    """A shell word for `path` that holds from any folder and in any clone."""
+    """Returns a shell word for `path` that holds from any folder and in any clone."""
     running = hook.harness.config.running
     if hook.source.plugin and path.is_relative_to(hook.source.plugin):
         stated = (running.plugin_variables or running.plugin_placeholders).items()
@@ -106,7 +106,7 @@ def _fault(setup: Setup, hook: ConfiguredHook, call: ProgramStart) -> Finding | 
 
 
 def _written_in_bare(hook: ConfiguredHook, word: str) -> str | None:
-    """The word as it is configured, if the harness wrote the plugin's folder into it unquoted."""
+    """Returns the configured word, if the harness put the plugin's folder in it unquoted."""
     folder = str(hook.source.plugin)
     if hook.arguments is not None or not word.startswith(folder) or re.search("[\"']", word):
         return None
@@ -168,7 +168,7 @@ def _written_path(hook: ConfiguredHook) -> str | None:
 
 
 def _elsewhere(setup: Setup, hook: ConfiguredHook, text: str) -> Path | None:
-    """The file that was probably meant."""
+    """Returns the file that was probably meant."""
     rest = text.removeprefix(f"{setup.start}/")
     bases = [hook.source.base, hook.source.path.parent, setup.root, setup.start]
     rests = [rest]

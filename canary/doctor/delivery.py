@@ -91,7 +91,7 @@ def _refuses_in_vain(setup: Setup, hook: ConfiguredHook, output: StaticOutput) -
 
 
 def _own_limit(setup: Setup, hook: ConfiguredHook, spoken: Spoken) -> int | None:
-    """In bytes, and 0 for none at all. It does not hold for the reason of a refusal."""
+    """Returns the hook's own limit in bytes, where 0 means none. A refusal has no such limit."""
     if not (rule := setup.rules.keys.size_limit) or spoken.refuses:
         return None
     stated = hook.handler.get(rule.key)

@@ -88,7 +88,7 @@ def _unknown_events(setup: Setup, source: Source) -> Iterator[Finding]:
 
 
 def _event_path(hook: ConfiguredHook) -> JsonPath:
-    """Of the event's list, or of the hook where it names its event itself."""
+    """Returns the path of the event's list, or of the hook if that names its event itself."""
     name, path = hook.written_event, hook.path
     return path[: path.index(name) + 1] if name in path else path
 

@@ -23,20 +23,20 @@ from canary.registry.knowledge import Knowledge
 
 
 def examine(setup: Setup, knowledge: Knowledge, *, assume_trusted: bool = False) -> list[Finding]:
-    """For each hook, the fault that strikes first comes first, and advice comes last."""
-    findings = _by_every_rule(setup, knowledge, assume_trusted=assume_trusted)
+    """Returns the setup's findings. A hook's earliest fault comes first, and advice comes last."""
+    findings = _apply_every_rule(setup, knowledge, assume_trusted=assume_trusted)
     others = other_setups(setup) if any(map(changes_a_file, findings)) else []
     return [
-        safe_for_others(setup, each, others, _as_if_trusted) if changes_a_file(each) else each
+        safe_for_others(setup, each, others, _findings_if_trusted) if changes_a_file(each) else each
         for each in findings
     ]
 
 
-def _as_if_trusted(setup: Setup) -> list[Finding]:
-    return _by_every_rule(setup, setup.knowledge, assume_trusted=True)
+def _findings_if_trusted(setup: Setup) -> list[Finding]:
+    return _apply_every_rule(setup, setup.knowledge, assume_trusted=True)
 
 
-def _by_every_rule(setup: Setup, knowledge: Knowledge, *, assume_trusted: bool) -> list[Finding]:
+def _apply_every_rule(setup: Setup, knowledge: Knowledge, *, assume_trusted: bool) -> list[Finding]:
     findings = [
         *files.check(setup),
         *entries.check(setup),

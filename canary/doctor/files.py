@@ -83,7 +83,7 @@ def _other_checkout(setup: Setup, source: Source) -> tuple[str, str]:
 
 
 def right_place(setup: Setup, source: Source) -> Path | None:
-    """Of a file that the harness does not read where it is. None if no move would help."""
+    """Returns where an unread file belongs, or None if no move would help."""
     if source.ignored == Reason.WRONG_FILE:
         return _right_file(setup, source)
     if source.ignored == Reason.WRONG_CHECKOUT and setup.checkout:

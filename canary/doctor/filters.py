@@ -60,7 +60,7 @@ def _rule(setup: Setup, hook: ConfiguredHook, key: str, rule: str) -> Iterator[F
         fix = write(hook.source, path, right + rule.removeprefix(tool)) if right else fix
         may_be_new = not right and re.fullmatch(r"[A-Z]\w+", tool)
         yield _dead(setup, hook, key, detail, fix, advice=bool(may_be_new))
-    elif not any(matches(hook, name) is not False for name in _alike(hook, tool)):
+    elif not any(matches(hook, name) is not False for name in _tools_covered(hook, tool)):
         detail = f"{spelled(key)} is about {tool}, which the matcher does not let through."
         yield _dead(setup, hook, key, detail, "Make the two name the same tool.")
 
@@ -70,8 +70,8 @@ def _is_a_tools(rule: str, known: list[str]) -> bool:
     return bool(whole and (whole[1] in known or "__" in whole[1]))
 
 
-def _alike(hook: ConfiguredHook, tool: str) -> list[str]:
-    """A rule about files may cover more tools than the one that it names."""
+def _tools_covered(hook: ConfiguredHook, tool: str) -> list[str]:
+    """Returns the tools that a rule for `tool` may cover, which for files is more than one."""
     tools = hook.matching.tools
     if tool in tools.get("shell", ()):
         return tools["shell"]

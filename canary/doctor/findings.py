@@ -18,7 +18,7 @@ def in_file(
     fix: str | None,
     hooks: Sequence[ConfiguredHook] = (),
 ) -> Finding:
-    """`hooks` are all that it affects, wherever they are configured."""
+    """Makes a finding on a line of a file. `hooks` are all that it affects, in any file."""
     events = {hook.event for hook in hooks}
     affected = [
         {"file": str(h.source.path), "line": h.line, "event": h.event, "command": h.command}
@@ -47,7 +47,7 @@ def about(
     at: JsonPath | None = None,
     advice: bool = False,
 ) -> Finding:
-    """On the hook's own line, or on that of the value `at` this path."""
+    """Makes a finding on the hook's own line, or on that of the value `at` this path."""
     line = hook.source.document.line(at) if at else hook.line
     finding = in_file(setup, hook.source, line, reason, detail, fix, [hook])
     return as_advice(finding) if advice else finding
@@ -56,12 +56,12 @@ def about(
 def about_all(
     setup: Setup, hooks: Sequence[ConfiguredHook], reason: Reason, detail: str, fix: str
 ) -> Finding:
-    """On the line of the first."""
+    """Makes one finding for several hooks, on the line of the first."""
     return in_file(setup, hooks[0].source, hooks[0].line, reason, detail, fix, hooks)
 
 
 def as_advice(finding: Finding) -> Finding:
-    """For a case in which the hook may well work."""
+    """Turns the finding into advice, for a case in which the hook may well work."""
     return replace(finding, verdict=Verdict.CANNOT_TELL, advice=True)
 
 

@@ -14,7 +14,7 @@ def spelled(value: Any) -> str:
 
 
 def write(source: Source, path: JsonPath, value: Any, lead: str = "Write") -> Fix:
-    """An item of a list is shown by itself, and any other value with its key."""
+    """Makes a fix that sets a value. It shows the value's key too, unless it is in a list."""
     key = path[-1]
     shown = spelled(value)
     if isinstance(key, str):

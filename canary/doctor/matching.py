@@ -23,7 +23,7 @@ def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
     matching, matcher = hook.matching, hook.matcher
     if matcher == "*" and not matching.star and hook.event in hook.harness.events:
         detail = f"{hook.harness.name} reads * as a regular expression, which matches nothing."
-        yield _dead(setup, hook, detail, ".*")
+        yield _dead_matcher(setup, hook, detail, ".*")
     elif hook.event in (*matching.open_events, *matching.command_events) or matcher == "*":
         return
     elif regexes.is_invalid(matcher, matching.engine):
@@ -42,18 +42,18 @@ def _on_subjects(setup: Setup, hook: ConfiguredHook, subjects: list[str]) -> Ite
     detail = f"On {hook.event}, {name} tests the matcher against one of: {listed}."
     if subjects == [""]:
         detail = f"On {hook.event}, {name} tests the matcher against empty text."
-        yield _dead(setup, hook, detail, "")
+        yield _dead_matcher(setup, hook, detail, "")
     elif "startup" in _alternatives(hook.matcher):  # most harnesses' word, so no new value
-        yield _dead(setup, hook, detail, subjects[0])
+        yield _dead_matcher(setup, hook, detail, subjects[0])
     elif hook.matching.exact_subjects and (len(rights) > 1 or "*" in hook.matcher):
         detail += " It takes one exact value, and no pattern."
-        yield _dead(setup, hook, detail, "")
+        yield _dead_matcher(setup, hook, detail, "")
     elif all(rights):
-        yield _dead(setup, hook, detail, "|".join(filter(None, rights)))
+        yield _dead_matcher(setup, hook, detail, "|".join(filter(None, rights)))
     else:
         is_word = re.fullmatch(r"[a-z_]+", hook.matcher)
         may_be_new = is_word and not foreign_tool(setup, hook.matcher)
-        yield _dead(setup, hook, detail, "", advice=bool(may_be_new))
+        yield _dead_matcher(setup, hook, detail, "", advice=bool(may_be_new))
 
 
 def _on_tools(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
@@ -70,7 +70,7 @@ def _on_tools(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
         if slips:
             detail = f"No tool is named {', '.join(slips)}. The rest of the matcher works."
             mended = "|".join(slips.get(part, part) for part in parts)
-            yield _dead(setup, hook, detail, mended, advice=True)
+            yield _dead_matcher(setup, hook, detail, mended, advice=True)
         return
     if (
         hook.matching.engine == "javascript"
@@ -78,24 +78,24 @@ def _on_tools(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
         and (meant := meant_tools(hook))
     ):
         detail = f"As JavaScript, the matcher {spelled(hook.matcher)} matches no tool."
-        yield _dead(setup, hook, detail, f"^({'|'.join(meant)})$")
+        yield _dead_matcher(setup, hook, detail, f"^({'|'.join(meant)})$")
         return
-    mistakes = [_mistake(setup, hook, part, known) for part in parts]
+    mistakes = [_explain_alternative(setup, hook, part, known) for part in parts]
     found = [mistake for mistake in mistakes if mistake]
     if found and len(found) == len(mistakes):
         reasons = " ".join(dict.fromkeys(why for why, _ in found))
         rights = "|".join(dict.fromkeys(right for _, right in found if right))
         detail = f"The matcher {spelled(hook.matcher)} matches no tool. {reasons}"
-        yield _dead(setup, hook, detail, rights or None)
+        yield _dead_matcher(setup, hook, detail, rights or None)
     elif not re.search(r"mcp|__", hook.matcher, re.IGNORECASE):
         detail = f"The matcher {spelled(hook.matcher)} fits no tool that canary knows."
-        yield _dead(setup, hook, f"{detail} The tool may be new.", None, advice=True)
+        yield _dead_matcher(setup, hook, f"{detail} The tool may be new.", None, advice=True)
 
 
-def _mistake(
+def _explain_alternative(
     setup: Setup, hook: ConfiguredHook, part: str, known: list[str]
 ) -> tuple[str, str | None] | None:
-    """Why one alternative can match nothing, and what to write in its place."""
+    """Says why one alternative can match nothing, and what to write in its place."""
     harness, matching = hook.harness, hook.matching
     right: str | None
     if part in known:
@@ -145,10 +145,10 @@ def _alternatives(matcher: str) -> list[str]:
     return [part.strip().removeprefix("^").removesuffix("$") for part in parts if part.strip()]
 
 
-def _dead(
+def _dead_matcher(
     setup: Setup, hook: ConfiguredHook, detail: str, right: str | None, *, advice: bool = False
 ) -> Finding:
-    """`right` is the matcher to write: empty for none, and None where it cannot be told."""
+    """Reports a dead matcher. `right` replaces it: empty for none, and None if it is unknown."""
     source, path = hook.source, (*hook.entry_path, "matcher")
     if right is None:
         tools = hook.matching.tools.values()

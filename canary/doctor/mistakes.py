@@ -50,7 +50,7 @@ def _top(setup: Setup, source: Source) -> Iterator[Mistake]:
             else:
                 what = "is at the top level"
                 fix = f'Wrap the events:\n  {{"hooks": {{{spelled(event)}: [...]}}}}'
-            moved = Fix(fix, *_to_the_root(setup, source, (*stray, event)))
+            moved = Fix(fix, *_move_events_to_root(setup, source, (*stray, event)))
             yield Mistake("wrong-root", (*stray, event), f"{event} {what}", moved)
         return
     if source.path.suffix == ".toml" or source.file.imported_from:
@@ -71,8 +71,8 @@ def _top(setup: Setup, source: Source) -> Iterator[Mistake]:
         yield Mistake("root-key", (key,), f"{spelled(key)} is not a key of this file", fix)
 
 
-def _to_the_root(setup: Setup, source: Source, path: JsonPath) -> Iterator[Edit]:
-    """All the events move at once, so that the file is wrapped or unwrapped whole."""
+def _move_events_to_root(setup: Setup, source: Source, path: JsonPath) -> Iterator[Edit]:
+    """Yields edits that move all events at once, so that the file is wrapped or unwrapped whole."""
     root, document, known = (
         hook_roots(setup.harness, source)[0],
         source.document,
@@ -170,14 +170,14 @@ def _layout(hook: ConfiguredHook) -> Mistake | None:
     if grouped:
         handler = config.handler | {k: v for k, v in hook.handler.items() if k != "matcher"}
         group = matcher | {"hooks": [handler]}
-        fix = _in_place(hook, "Write it as", group)
+        fix = _replace_entry(hook, "Write it as", group)
         return Mistake("wrong-layout", hook.path, 'The hook is not inside a "hooks" list', fix)
-    fix = _in_place(hook, "Put it straight in the event's list", matcher | hook.handler)
+    fix = _replace_entry(hook, "Put it straight in the event's list", matcher | hook.handler)
     return Mistake("wrong-layout", hook.path, 'The hook is nested in a "hooks" list', fix)
 
 
-def _in_place(hook: ConfiguredHook, lead: str, entry: dict[str, Any]) -> Fix:
-    """An edit only for an item of a list. The hooks of one group are taken out together."""
+def _replace_entry(hook: ConfiguredHook, lead: str, entry: dict[str, Any]) -> Fix:
+    """Makes a fix that puts `entry` in the hook's place. Only an item of a list gets an edit."""
     alone = hook.group is None or hook.group["hooks"] == [hook.handler]
     if alone and isinstance(hook.entry_path[-1], int):
         return write(hook.source, hook.entry_path, entry, lead)

@@ -20,8 +20,8 @@ def near_miss(name: str, known: Iterable[str]) -> str | None:
 
 
 def foreign_event(setup: Setup, name: str) -> tuple[Harness, str | None] | None:
-    """Whose event it is, and this harness's event for the same moment."""
-    for other in _others(setup):
+    """Returns the harness that has this event, and this harness's event for the same moment."""
+    for other in _other_harnesses(setup):
         if event := other.events.get(name):
             same = setup.harness.events_in((event.role,)) if event.role else []
             return other, next(iter(same), None)
@@ -29,9 +29,9 @@ def foreign_event(setup: Setup, name: str) -> tuple[Harness, str | None] | None:
 
 
 def foreign_tool(setup: Setup, name: str) -> tuple[Harness, str | None] | None:
-    """Whose tool it is, and this harness's tool of the same kind."""
+    """Returns the harness that has this tool, and this harness's tool of the same kind."""
     own = setup.harness.config.matching.tools
-    for other in _others(setup):
+    for other in _other_harnesses(setup):
         for kind, names in other.config.matching.tools.items():
             if name in names:
                 same = own.get(kind) or own.get({"edit": "write", "write": "edit"}.get(kind, ""))
@@ -40,11 +40,11 @@ def foreign_tool(setup: Setup, name: str) -> tuple[Harness, str | None] | None:
 
 
 def is_foreign_type(setup: Setup, kind: object) -> bool:
-    """Whether another harness has this type of hook."""
-    return any(kind in load_rulebook(other.id).entries.types for other in _others(setup))
+    """Tells whether another harness has this type of hook."""
+    return any(kind in load_rulebook(other.id).entries.types for other in _other_harnesses(setup))
 
 
-def _others(setup: Setup) -> list[Harness]:
-    """Those that can be launched come first, as the likelier source of a name."""
+def _other_harnesses(setup: Setup) -> list[Harness]:
+    """Returns the other harnesses. Those that can be launched are likelier, and come first."""
     others = (other for other in setup.registry.harnesses if other.id != setup.harness.id)
     return sorted(others, key=lambda other: other.launch is None)

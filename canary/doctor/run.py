@@ -43,14 +43,14 @@ def run_doctor(
     examined = [(s, examine(s, s.knowledge, assume_trusted=assume_trusted)) for s in setups]
     sound = {id for setup, findings in examined for id in _sound_in_plugins(setup, findings)}
     for setup, findings in examined:
-        for finding in _weighed(setup, findings, sound, named=bool(harness)):
+        for finding in _relevant_findings(setup, findings, sound, named=bool(harness)):
             (report.advice if finding.advice else report.findings).append(finding)
     below = list(
         setups_below([s.harness for s in setups] if harness else registry.harnesses, start)
     )
     for setup in below:
         setup.registry = registry
-        for finding in _further_down(setup, start.resolve()):
+        for finding in _subfolder_findings(setup, start.resolve()):
             (report.advice if finding.advice else report.findings).append(finding)
     report.extra = {
         "fault_found": bool(report.findings),
@@ -68,8 +68,8 @@ def _sound_in_plugins(setup: Setup, findings: list[Finding]) -> set[str]:
     return {hook.id for hook in setup.read_hooks if hook.source.plugin} - faulty
 
 
-def _is_anothers(setup: Setup, finding: Finding, sound: set[str]) -> bool:
-    """Whether it shows that a plugin's hooks are there for another of the plugin's harnesses."""
+def _is_for_another_harness(setup: Setup, finding: Finding, sound: set[str]) -> bool:
+    """Tells whether a plugin's hooks are there for another of the plugin's harnesses."""
     if finding.reason in (Reason.UNSET_VARIABLE, Reason.UNKNOWN_EVENT):
         return not finding.advice and sound.issuperset(finding.hooks)
     if finding.reason != Reason.OVERRIDDEN or not (plugin := setup.source_of(finding).plugin):
@@ -78,15 +78,17 @@ def _is_anothers(setup: Setup, finding: Finding, sound: set[str]) -> bool:
     return any((plugin / name).is_file() for rules in others for name in rules.plugins.manifests)
 
 
-def _weighed(
+def _relevant_findings(
     setup: Setup, findings: list[Finding], sound: set[str], *, named: bool
 ) -> Iterator[Finding]:
-    """What a hook would print is moot while it cannot fire.
+    """Yields the findings that matter. What a hook prints does not, while it cannot fire.
 
     A file that was written for another harness gives advice at most, unless this one was named.
     """
     stopped = {id for each in findings if each.verdict == Verdict.NEVER_RAN for id in each.hooks}
-    foreign = {id for each in findings if _is_anothers(setup, each, sound) for id in each.hooks}
+    foreign = {
+        id for each in findings if _is_for_another_harness(setup, each, sound) for id in each.hooks
+    }
     for each in findings:
         moot = each.verdict == Verdict.DID_NOT_REACH and stopped.issuperset(each.hooks)
         sources = [hook.source for hook in setup.affected_by(each)] or [setup.source_of(each)]
@@ -100,8 +102,8 @@ def _weighed(
             yield as_advice(each) if moot or borrowed else each
 
 
-def _further_down(setup: Setup, start: Path) -> Iterator[Finding]:
-    """A file there may be a template, so only what is wrong with it anywhere is a fault."""
+def _subfolder_findings(setup: Setup, start: Path) -> Iterator[Finding]:
+    """Yields a subfolder's findings. Its file may be a template, so most are only advice."""
     folder = setup.start.relative_to(start)
     for each in examine(setup, setup.knowledge, assume_trusted=True):
         source = setup.source_of(each)

@@ -39,7 +39,7 @@ def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:
         yield from _fail_open(setup, hook, started)
         yield from _text(setup, knowledge, hook)
         yield from _ignored_keys(setup, hook)
-        if not hook.source.plugin and _is_a_tools(hook, started):
+        if not hook.source.plugin and _is_installed_by_a_tool(hook, started):
             unmarked.append(hook)
     for listed in by_source(unmarked).values():
         first = listed[0]
@@ -80,7 +80,7 @@ def _paths(setup: Setup, hook: ConfiguredHook, started: list[ProgramStart]) -> I
 def _fail_open(
     setup: Setup, hook: ConfiguredHook, started: list[ProgramStart]
 ) -> Iterator[Finding]:
-    """Python and shells exit 2 on a missing script or a syntax error, which reads as a refusal."""
+    """Advises a hook to fail open, since an interpreter's exit status 2 reads as a refusal."""
     command, event = str(hook.command), hook.harness.events[hook.event]
     if not (hook.role in _INFORMING and event.can_deny) or not started:
         return
@@ -102,8 +102,8 @@ def _ignored_keys(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
         yield about(setup, hook, Reason.DIALECT, detail, fix, at=(*hook.path, key))
 
 
-def _is_a_tools(hook: ConfiguredHook, started: list[ProgramStart]) -> bool:
-    """Such as `tool hook stop`: the form in which installers write their hooks."""
+def _is_installed_by_a_tool(hook: ConfiguredHook, started: list[ProgramStart]) -> bool:
+    """Tells whether the command has the form that installers write, such as `tool hook stop`."""
     words = [word.literal or "" for word in started[0].words] if started else []
     called = len(words) > 1 and "/" not in words[0] and words[1] in ("hook", "hooks", "prime")
     return called and not _MARKED.search(str(hook.command))

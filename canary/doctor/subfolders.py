@@ -11,7 +11,7 @@ from canary.registry.harness import Harness
 
 
 def setups_below(harnesses: list[Harness], start: Path) -> Iterator[Setup]:
-    """One for each harness and folder with such a file. What git ignores is left out."""
+    """Yields a setup for each harness and subfolder with a hook file that git does not ignore."""
     start = start.resolve()
     files = [
         (harness, file.path)

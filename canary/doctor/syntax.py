@@ -54,7 +54,7 @@ def _unreadable(setup: Setup, hook: ConfiguredHook, code: Code) -> Finding | Non
 
 
 def _is_reached(code: Code, error: ParseError) -> bool:
-    """A shell reads a line only once it has run those before it."""
+    """Tells whether the shell gets to the error, since it reads a line only after those before."""
     before = "\n".join(code.text.split("\n")[: error.line - 1])
     commands = parse(before).commands
     joints = [";", *(command.then for command in commands)]
@@ -91,7 +91,10 @@ def _needs_bash(setup: Setup, hook: ConfiguredHook, code: Code, shell: str) -> F
 
 
 def _decides(script: ShellScript, bashism: Bashism) -> bool:
-    """Whether it is part of the last statement, or of one that answers. Others may just fail."""
+    """Tells whether it is part of the last statement, or of one that answers.
+
+    Others may just fail.
+    """
     statement = []
     for command in script.commands:
         statement.append(command)

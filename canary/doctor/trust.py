@@ -28,14 +28,14 @@ def check(setup: Setup) -> Iterator[Finding]:
 
 
 def approval_key(hook: ConfiguredHook) -> str:
-    """The file, the event, and the indexes of the group and of the handler."""
+    """Returns an approval's key: the file, the event, and the group's and handler's indexes."""
     source = hook.source
     origin = f"{source.plugin_id}:{source.file.path}" if source.plugin_id else source.path
     return f"{origin}:{_snake_case(hook.event)}:{hook.path[-3]}:{hook.path[-1]}"
 
 
 def approval_hash(approval: Approval, hook: ConfiguredHook) -> str:
-    """SHA-256 of the hook's definition with its defaults filled in, as sorted, compact JSON."""
+    """Returns the SHA-256 of the hook's definition, with defaults, as sorted and compact JSON."""
     seconds = 1 if hook.handler.get("timeout") == 0 else int(min(hook.timeout, 2**63))
     seconds = min(seconds, approval.longest_timeouts.get(hook.event, seconds))
     handler = {key: hook.handler.get(key, value) for key, value in approval.defaults.items()}
@@ -111,7 +111,7 @@ def _gate_is_on(setup: Setup, gate: FolderTrust) -> bool:
 
 
 def _is_trusted(setup: Setup, gate: FolderTrust) -> bool:
-    """The record that is nearest to the start folder decides."""
+    """Tells whether the folder is trusted. The record that is nearest to it decides."""
     levels = dict(_records(setup, gate))
     folders = [setup.start, *setup.start.parents]
     if gate.covers == "repository":

@@ -18,7 +18,7 @@ _FROM_STDIN = "Read the value from the JSON on stdin."
 
 
 def is_supposed(setup: Setup, name: str) -> bool:
-    """Whether people expect a harness to set it, and this one is known not to."""
+    """Tells whether people expect a harness to set it, and this one is known not to."""
     running, rules = setup.harness.config.running, setup.rules
     known = running.variables or running.plugin_variables
     patterns = (*rules.supposed_variables, *rules.payload_variables)
@@ -26,9 +26,9 @@ def is_supposed(setup: Setup, name: str) -> bool:
 
 
 def unset_variables(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
-    """Wherever they are read. A variable in the path of a script has a rule of its own."""
+    """Reports the unset variables that a hook reads. One in a script's path has its own rule."""
     command, (script, state) = hook.command or "", script_of(setup, hook)
-    if setup.rules.skips_unset_variables and (skipped := list(_skipping(setup, hook))):
+    if setup.rules.skips_unset_variables and (skipped := list(_skipped_for_variables(setup, hook))):
         yield from skipped
         return
     words = (word for each in (*script.commands, *script.all_commands()) for word in each.words)
@@ -65,8 +65,8 @@ def _is_assigned(text: str, name: str) -> bool:
     return bool(re.search(setting, text, re.MULTILINE))
 
 
-def _skipping(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
-    """A harness that checks for itself goes by the text, and pays no heed to quotes."""
+def _skipped_for_variables(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
+    """Reports each variable for which the harness skips the hook. It pays no heed to quotes."""
     command, (_, state) = hook.command or "", script_of(setup, hook)
     own = [each.partition("_")[0] for each in hook.harness.config.running.variables]
     for name in dict.fromkeys("".join(found) for found in _MENTION.findall(command)):

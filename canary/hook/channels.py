@@ -34,7 +34,7 @@ def load(harness: Facts) -> Facts:
 
 
 def choose(compiled: Facts, firing: Firing) -> Facts:
-    """The channels to `inform` and to `refuse`, or None for each, and the `size` that arrives."""
+    """Returns the channels to `inform` and to `refuse`, if any, and the `size` that arrives."""
     if firing.event not in compiled["events"]:
         return _UNKNOWN
     releases: dict[str, Facts] = dict(compiled["events"][firing.event]["releases"])

@@ -87,7 +87,7 @@ class _Keeper:
         return end_family(self.mark, child.pid)
 
     def dismiss(self) -> None:
-        """What a command leaves running when it ends by itself is its own business."""
+        """Ends the watch, and leaves alone whatever the finished command left running."""
         shell, self._shell = self._shell, None
         if shell:
             with shell:
@@ -137,7 +137,7 @@ class CommandRun:
 
 
 def spelled(command: list[str]) -> str:
-    """As a person would type it."""
+    """Returns the command as a person would type it."""
     if _needs_shell(command) or (len(command) == 3 and command[:2] == ["sh", "-c"]):
         return command[-1]
     plain = (word and not (_SHELL_SYNTAX - {"="}) & set(word) for word in command)
@@ -146,7 +146,7 @@ def spelled(command: list[str]) -> str:
 
 
 def time_limit(flagged: float | None, hook_timeout: float | None) -> float | None:
-    """A little under the harness's own limit, which would end canary without a word."""
+    """Returns a limit a little under the harness's own, which would end canary without a word."""
     return flagged or (hook_timeout and hook_timeout - min(5, hook_timeout / 5))
 
 
@@ -168,7 +168,7 @@ def _needs_shell(command: list[str]) -> bool:
 
 
 def _start(command: list[str], keeper: _Keeper) -> subprocess.Popen[bytes]:
-    """The command never outlives a canary that is told to end, however early that comes."""
+    """Starts the command so that it never outlives a canary that is told to end."""
     child = None
     early: list[int] = []
 
@@ -207,7 +207,7 @@ def _on_ending_signals(handler: Callable[[int, object], None]) -> None:
 
 
 def _wait(child: subprocess.Popen[bytes], seconds: float | None, keeper: _Keeper) -> bool:
-    """False at the time limit."""
+    """Waits for the child. At the time limit, it ends the child and returns False."""
     try:
         child.wait(seconds)
     except subprocess.TimeoutExpired:

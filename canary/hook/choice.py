@@ -28,7 +28,7 @@ Ranking = dict[Intent, list[Choice]]  # best first
 
 
 def rankings(harness: Json, replies: Json, event: str, cells: list[Json]) -> dict[str, Ranking]:
-    """By measured release, oldest first. An unmeasured event has the documented one, under ""."""
+    """Ranks the shapes for each measured release, oldest first, or else as documented under ""."""
     ranked = _measured(harness, event, cells) or {"": _documented(harness, event)}
     if stated := replies.get("refusals", {}).get(event):
         for ranking in ranked.values():
@@ -37,7 +37,7 @@ def rankings(harness: Json, replies: Json, event: str, cells: list[Json]) -> dic
 
 
 def safest(ranked: dict[str, Ranking], intent: Intent) -> list[Choice]:
-    """For an unknown release. Most people run the newest, so it decides if none works on all."""
+    """Returns the choices that work on every release, or else those of the newest."""
     *older, newest = (ranking[intent] for ranking in ranked.values())
     # A release on which nothing works is no reason to prefer one shape to another.
     working = [{choice.shape for choice in found} for found in older if found]
@@ -46,7 +46,7 @@ def safest(ranked: dict[str, Ranking], intent: Intent) -> list[Choice]:
 
 def _measured(harness: Json, event: str, cells: list[Json]) -> dict[str, Ranking]:
     own = [cell for cell in cells if cell["event"] == event and cell["verdict"] in _ANSWERS]
-    own += _warnings(harness, event, own, cells)
+    own += _earlier_turn_end_cells(harness, event, own, cells)
     readings: dict[str, dict[str, Json]] = {}
     for cell in sorted(own, key=_weight):
         if not (cell.get("size") or cell.get("pair")) and cell["shape"] in harness["shapes"]:
@@ -61,8 +61,10 @@ def _measured(harness: Json, event: str, cells: list[Json]) -> dict[str, Ranking
     }
 
 
-def _warnings(harness: Json, event: str, own: list[Json], cells: list[Json]) -> list[Json]:
-    """A shape that an old release lost at the turn's end is not trusted at a subagent's end."""
+def _earlier_turn_end_cells(
+    harness: Json, event: str, own: list[Json], cells: list[Json]
+) -> list[Json]:
+    """Returns the turn-end cells of older releases, which stand in for a subagent's end there."""
     if not own or _role(harness, event) != "subagent-end":
         return []
     first = min(map(version_key, {cell["version"] for cell in own}))
@@ -78,7 +80,7 @@ def _warnings(harness: Json, event: str, own: list[Json], cells: list[Json]) -> 
 
 
 def _weight(cell: Json) -> tuple[bool, bool, bool]:
-    """The basic scenario speaks for a shape, unless it arrives in a terminal session alone."""
+    """Returns a sort key by which the basic scenario wins, unless only a terminal delivers."""
     arrives = _arrives(cell)
     basic = cell["scenario"] == "basic"
     return arrives and (basic or cell["scenario"] == "interactive"), basic, arrives
@@ -96,13 +98,16 @@ def _rank(harness: Json, event: str, cells: list[Json]) -> Ranking:
     ranking: Ranking = {"inform": [], "refuse": [], "object": []}
     for cell in sorted(cells, key=place):
         choice = Choice(cell["shape"], shapes[cell["shape"]], cell, cell["terminal_only"])
-        for intent in _serves(_role(harness, event), choice.template, cell):
+        for intent in _intents_served(_role(harness, event), choice.template, cell):
             ranking[intent].append(choice)
     return ranking
 
 
-def _serves(role: str | None, shape: Json, cell: Json) -> list[Intent]:
-    """A note must never stop a tool or a prompt. At a turn's end, it must continue the turn."""
+def _intents_served(role: str | None, shape: Json, cell: Json) -> list[Intent]:
+    """Returns what a shape is good for.
+
+    A note stops nothing, and at a turn's end it continues it.
+    """
     effect, refuses = cell.get("effect"), shape.get("refuses")
     if shape.get("halts"):
         return []

@@ -18,7 +18,7 @@ def compile_facts(files: list[str]) -> dict[str, Json]:
 
 
 def compile_channels(known: Json, files: list[str]) -> Json:
-    """`files` are the harness's own and the generic ones: canary's first, then the person's."""
+    """Compiles a harness's channels from its own and the generic files, with canary's first."""
     described = [path for path in files if os.path.basename(path) == "harness.toml"]
     harness: Json = {"documented": []} | merged_documents(described).get(known["id"], known)
     replies = read_replies(path for path in files if os.path.basename(path) == "replies.toml")
@@ -35,7 +35,7 @@ def compile_channels(known: Json, files: list[str]) -> Json:
 
 
 def _cells(files: list[str]) -> list[Json]:
-    """The latest reading of each cell in which the wire gave an answer."""
+    """Returns the latest reading of each cell in which the wire gave an answer."""
     latest: dict[tuple[str, ...], Json] = {}
     for path in files:
         try:
@@ -52,7 +52,7 @@ def _cells(files: list[str]) -> list[Json]:
 
 
 def _releases(harness: Json, replies: Json, event: str, cells: list[Json]) -> dict[str, Json]:
-    """A choice for each release, oldest first, and under "" the one for an unknown release."""
+    """Returns a choice for each release, oldest first, and under "" for an unknown one."""
     ranked = rankings(harness, replies, event, cells)
     unknown: Json = {intent: _best(safest(ranked, intent)) for intent in _INTENTS}
     if "" in ranked:

@@ -22,7 +22,7 @@ _REPLY_KEYS = {
 
 
 def merged_documents(files: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """One document per harness id, with the generic shapes and payload keys filled in."""
+    """Returns one document per harness id, with the generic shapes and payload keys filled in."""
     documents: dict[str, dict[str, Any]] = {}
     for path in files:
         name = os.path.basename(os.path.dirname(path))

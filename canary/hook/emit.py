@@ -72,7 +72,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _caller(known: dict[str, Facts], firing: Firing) -> Firing | None:
-    """The call as the payload tells it, if the flags say otherwise and a mistake could deny.
+    """Returns the payload's call, if the flags say otherwise and a mistake could deny.
 
     Some harnesses run the hooks in another's config file, flags and all.
     """
@@ -88,7 +88,7 @@ def _caller(known: dict[str, Facts], firing: Firing) -> Firing | None:
 def _choose(
     firing: Firing, caller: Firing | None, asked: str | None, state: ProjectState, until_tried: bool
 ) -> tuple[str | None, str | None]:
-    """The shape to print, or else why nothing is printed."""
+    """Returns the shape to print, or else why nothing is printed."""
     if firing.value("continuing") and (firing.ends_turn or not firing.event_facts):
         return None, "turn-already-continued"
     if asked:
@@ -128,7 +128,7 @@ def _can_disturb(firing: Firing, shape: str) -> bool:
 
 
 def _harmless(firing: Firing) -> list[str]:
-    """The shapes that stop nothing here, the likeliest to arrive first."""
+    """Returns the shapes that stop nothing here, the likeliest to arrive first."""
     if firing.harness["id"] != GENERIC:
         return list(firing.event_facts.get("harmless", ()))
     if firing.can_deny:

@@ -19,7 +19,7 @@ def _shorten(line: str) -> str:
 
 
 def failing_lines(output: str) -> str:
-    """All of a short output. Of a long one, the end and the first lines that look like failures."""
+    """Returns all of a short output, or a long one's end and its first lines of failure."""
     # A terminal shows only what follows the last carriage return.
     shown = (line.rstrip().rpartition("\r")[2] for line in _ESCAPES.sub("", output).split("\n"))
     lines = [_shorten(line) for line in shown if line]

@@ -26,7 +26,7 @@ def write(descriptor: int, text: str) -> None:
 
 
 def write_bytes(descriptor: int, data: bytes) -> None:
-    """Unbuffered, so that a closed pipe cannot fail the interpreter's flush at exit."""
+    """Writes without a buffer, so that a closed pipe cannot fail the flush at exit."""
     try:
         while data:
             data = data[os.write(descriptor, data) :]

@@ -15,7 +15,7 @@ Process = tuple[int, int, bytes]  # its id, its parent's, and its environment
 
 
 def end_family(mark: str, leader: int | None = None) -> None:
-    """`leader` heads a session. `mark` names a variable that only its descendants have."""
+    """Kills the session that `leader` heads, and every process that has the variable `mark`."""
     known = {leader} if leader else set()
     try:
         # Each is stopped first, since a parent that ends no longer leads to its children.

@@ -42,7 +42,7 @@ class Firing:
 
     @property
     def reply_name(self) -> str:
-        """What an answer calls this event."""
+        """Returns what an answer calls this event."""
         return self.event_facts.get("reply_name") or self.event
 
     @property
@@ -54,7 +54,7 @@ class Firing:
         return any(event.get("can_deny") for event in self._candidates())
 
     def value(self, field: str) -> Any:
-        """The first value that the harness's `payload` table finds for `field`."""
+        """Returns the first value that the harness's `payload` table finds for `field`."""
         for source in self.harness["payload"].get(field, ()):
             value = os.environ.get(source[1:]) if source[0] == "$" else self.payload.get(source)
             if value:
@@ -66,7 +66,7 @@ class Firing:
         return value.replace("\0", "")[:4096] if isinstance(value, str) else ""
 
     def _candidates(self) -> list[Facts]:
-        """What this event is here or, when the harness is unknown, on any harness."""
+        """Returns what this event is here or, when the harness is unknown, on any harness."""
         if self.harness["id"] != GENERIC:
             return [self.event_facts]
         events = [harness["events"] for harness in self._known.values()]
@@ -96,7 +96,7 @@ class Firing:
 
 
 def recognise(known: dict[str, Facts], payload: dict[str, Any]) -> Facts:
-    """The harness with the strongest sign. A tie is no answer."""
+    """Returns the harness with the strongest sign. A tie is no answer."""
     shown = [
         (sign.get("strength", 1), name)
         for name, harness in known.items()
@@ -141,5 +141,5 @@ def _current_folder() -> str:
 
 
 def is_false_turn_end(payload: dict[str, Any], signs: dict[str, Any] | None) -> bool:
-    """The turn-end event also fires where there is no turn to continue."""
+    """Tells whether the turn-end event fired where there is no turn to continue."""
     return any(payload.get(key) in values for key, values in (signs or {}).items())

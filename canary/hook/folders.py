@@ -31,7 +31,7 @@ def user_folder(kind: str) -> str:
 
 
 def shipped(name: str) -> str:
-    """A data folder: inside the package when installed, beside it in a checkout."""
+    """Returns a data folder: inside the package when installed, beside it in a checkout."""
     inside = os.path.join(_PACKAGE, name)
     return inside if os.path.isdir(inside) else os.path.join(os.path.dirname(_PACKAGE), name)
 
@@ -59,7 +59,7 @@ def observation_files(harness_folder: str) -> list[str]:
 
 
 def project_root(folder: str) -> str:
-    """The checkout that holds `folder`, or `folder` itself outside git."""
+    """Returns the checkout that holds `folder`, or `folder` itself outside git."""
     start = current = os.path.realpath(folder)
     while not _is_checkout(current):
         if current == (current := os.path.dirname(current)):

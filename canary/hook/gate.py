@@ -148,7 +148,7 @@ def _repaired(reply: HookReply, attempt: Attempt) -> int:
 
 
 def _text(attempt: Attempt) -> str:
-    """The path comes first, where no limit on size can cut it off."""
+    """Words the answer with the path first, where no limit on size can cut it off."""
     heading, _, rest = as_text(attempt.answer, counted=attempt.counted).partition("\n")
     log = f" Full output: {attempt.log}" if attempt.log else ""
     return f"{heading}{log}\n{rest}".rstrip()

@@ -21,7 +21,7 @@ class _Settings:
 
 
 def loads(text: str) -> Any:
-    """The first JSON value in `text`. Raises ValueError if there is none."""
+    """Returns the first JSON value in `text`. Raises ValueError if there is none."""
     try:
         return _scanner()(text.lstrip(), 0)[0]
     except (StopIteration, SystemError, RecursionError) as error:

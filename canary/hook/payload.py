@@ -16,7 +16,7 @@ PATIENCE_SECONDS = 1.0
 
 
 def read_payload() -> dict[str, Any]:
-    """The payload, or {} when stdin is a terminal, empty, broken or silent."""
+    """Returns the payload, or {} when stdin is a terminal, empty, broken or silent."""
     payload = parse_payload(data := read_input())
     if payload is None and data.strip():
         warn("The payload on stdin is not one whole JSON object, so it was left unread.")

@@ -11,19 +11,19 @@ _AGEING = ("runs", "notes", "once", "gates")
 
 
 def prune(folder: str) -> None:
-    """Never raises. `folder` is the state of the project at hand."""
+    """Removes old state from this project's `folder` and from the others. It never raises."""
     oldest, end = time.time() - KEEP_SECONDS, time.monotonic() + _PATIENCE_SECONDS
     for kind in _AGEING:
         _remove_old(os.path.join(folder, kind), oldest)
     for other in _entries(os.path.dirname(folder)):
         if time.monotonic() > end:
             return
-        if other.path != folder and _is_ours(other):
+        if other.path != folder and _is_state_folder(other):
             _prune_other(other.path, oldest)
 
 
-def _is_ours(entry: os.DirEntry[str]) -> bool:
-    """--state may name a folder whose `projects` holds the person's own."""
+def _is_state_folder(entry: os.DirEntry[str]) -> bool:
+    """Tells whether canary made this folder, since --state may name one with the person's own."""
     _, dash, digest = entry.name.rpartition("-")
     return bool(dash) and len(digest) == 16 and not digest.strip("0123456789abcdef")
 
@@ -43,7 +43,7 @@ def _prune_other(folder: str, oldest: float) -> None:
 
 
 def _remove_old(folder: str, oldest: float) -> int:
-    """How many files are left. A gate's log stays as long as its memory, whose stem it shares."""
+    """Removes old files and counts those left. Files that share a stem stay or go together."""
     stems = {entry: entry.name.partition(".")[0] for entry in _entries(folder)}
     fresh = {stem for entry, stem in stems.items() if not _is_old(entry, oldest)}
     for entry in (entry for entry, stem in stems.items() if stem not in fresh):

@@ -138,7 +138,7 @@ class HookReply:
 
 
 def _caller(payload: dict[str, Any], flags: dict[str, str]) -> Firing:
-    """The flags fill in what the payload leaves open, since an answer must fit the real call."""
+    """Returns the real call, which an answer must fit. The flags only fill gaps in the payload."""
     known = load_harnesses()
     named, seen = Firing(known, payload, flags), Firing(known, payload, {})
     flags = dict(flags)

@@ -90,7 +90,7 @@ def _deny(reply: HookReply, text: str) -> str:
 
 
 def _would_loop(reply: HookReply, command: list[str] | None, text: str) -> bool:
-    """Text at a turn end continues the turn, so it is never said twice running."""
+    """Tells whether speaking would continue the turn for a second time running."""
     from canary.hook.memory import Memory
 
     flagged = bool(reply.firing.value("continuing"))

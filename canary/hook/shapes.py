@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def render(shape: Facts, text: str, event: str, added: Facts | None = None) -> tuple[str, str, int]:
-    """Stdout, stderr and exit status. `added` joins the shape's JSON as it is."""
+    """Returns the shape's stdout, stderr and exit status. `added` joins its JSON unchanged."""
     values = {"text": text, "event": event}
     lines = [fill(shape["stdout"], values)] if shape.get("stdout") else []
     if shape.get("json") or added:

@@ -28,15 +28,15 @@ class ProjectState:
 
     @property
     def opted_in(self) -> bool:
-        """Whether lines in the person's own config should speak in this project."""
+        """Tells whether lines in the person's own config should speak in this project."""
         return os.path.exists(os.path.join(self.folder, "opted-in"))
 
     def record(self, fields: dict[str, object]) -> None:
-        """One run of `emit`."""
+        """Records one run of `emit`."""
         self._append("runs", fields)
 
     def note(self, fields: dict[str, object]) -> None:
-        """One call of `say` or `gate`."""
+        """Records one call of `say` or `gate`."""
         self._append("notes", fields)
 
     def _append(self, kind: str, fields: dict[str, object]) -> None:
@@ -57,7 +57,7 @@ class ProjectState:
             prune(self.folder)
 
     def claim(self, kind: str, *key: str) -> bool:
-        """True for the first caller with this key alone. Raises OSError if nothing can be kept."""
+        """Returns True only to the first caller with this key. Raises OSError if it cannot."""
         path = os.path.join(self.folder, kind, short_hash("\n".join(key)))
         if os.path.exists(path):
             return False

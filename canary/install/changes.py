@@ -46,7 +46,7 @@ class FileChange(Struct):
 
     @property
     def diff(self) -> str:
-        """With secrets hidden, since the lines around canary's are the person's."""
+        """Returns the change as a diff, with the secrets in the person's own lines hidden."""
         contents = [content or b"" for content in (self.before, self.editor.content)]
         secrets = Secrets(parse_document(content, self.path) for content in contents)
         old, new = (secrets.hide(decode(content).text).splitlines() for content in contents)
@@ -55,7 +55,7 @@ class FileChange(Struct):
 
     @property
     def hindrance(self) -> str | None:
-        """Why it must not be written now."""
+        """Says why the file must not be written now, if there is a reason."""
         if is_read_only(self.path):
             return f"{self.path} is read-only."
         if read_config(self.path) != self.before:
@@ -112,7 +112,7 @@ def install(
         for setup in setups:
             for purpose in _purposes(setup.harness, events, shapes, gate):
                 place = targets.place_for(setup, scope, purpose.event)
-                _put(plan, setup, place, purpose, purpose.event in events)
+                _write_line(plan, setup, place, purpose, purpose.event in events)
         plan.apply(dry_run=dry_run)
     for setup in () if dry_run else setups:
         _prepare_project(setup, scope)
@@ -200,10 +200,10 @@ def _purposes(
     return plain + [Purpose(event, shape) for event in events or core for shape in shapes]
 
 
-def _put(
+def _write_line(
     plan: ChangeSet, setup: Setup, place: targets.TargetFile, purpose: Purpose, asked: bool
 ) -> None:
-    """An existing line is rewritten where it stands, so that no other hook moves."""
+    """Adds canary's line, or rewrites it where it stands so that no other hook moves."""
     change = plan.editing(setup, place)
     file, harness = change.editor, setup.harness
     options = targets.line_options(setup, change.place, purpose, asked=asked)
@@ -237,7 +237,7 @@ def _prepare_project(setup: Setup, scope: str | None) -> None:
 
 
 def _obstacles(before: Setup) -> list[str]:
-    """What will keep the new lines from firing, such as an approval."""
+    """Returns what will keep the new lines from firing, such as an approval."""
     setup = discover(before.harness, before.start)
     found = examine(setup, before.knowledge)
     ours = [d for d in found if any(read_marker(hook.command) for hook in setup.affected_by(d))]

@@ -37,7 +37,7 @@ class Editor(ABC):
 
     @property
     def missing_levels(self) -> int:
-        """The file itself, and the folders above it."""
+        """Counts what does not exist yet, of the file itself and the folders above it."""
         if self.content is not None or self.path.is_symlink():
             return 0
         return 1 + sum(not folder.exists() for folder in self.path.parents)
@@ -82,7 +82,7 @@ class _HookFile(Editor):
         return [(event, mark) for event, _, mark in self._found()]
 
     def _found(self, *, edited_too: bool = True) -> list[tuple[str, JsonPath, Marked]]:
-        """The path is that of the command."""
+        """Lists canary's lines, each with its event and the path of its command."""
         source = Source(self.path, self.file, self.document, self.path.parent)
         return [
             (hook.event, (*hook.path, str(hook.command_key)), mark)
@@ -153,7 +153,7 @@ class _Json(_HookFile):
             self._remove_document(outer)
 
     def _is_bare(self, path: JsonPath) -> bool:
-        """Empty, without even a comment."""
+        """Tells whether the value is empty, without even a comment."""
         span = self.document.spans.get(path)
         return span is not None and not self.document.text[span.start + 1 : span.end - 1].strip()
 
@@ -201,7 +201,7 @@ class _Toml(_HookFile):
             self.content, self.spare_folders = None, levels - 1
 
     def _without_block(self, key: str, index: int) -> str | None:
-        """The exact reverse of `add`, if the table still stands as it was written."""
+        """Undoes `add` exactly, if the table still stands as it was written."""
         text, kept = self.document.text, self.document.data
         kept = kept | {key: kept[key][:index] + kept[key][index + 1 :]}
         pattern = rf"(?=((?:(?<!\r)\n|\r\n|^)\[\[{key}\]\]\r?\n(?:\w+ = .*(?:\n|$))*))"
@@ -258,7 +258,7 @@ class _Plugin(Editor):
 
     @property
     def _code_was_edited(self) -> bool:
-        """The first releases wrote no checksum."""
+        """Tells whether the plugin's code was edited. An older file has no checksum."""
         stated = _PLUGIN_CHECKSUM.search(self.content or b"")
         return stated is not None and stated[1] != _code_checksum(self.content or b"")
 
@@ -273,6 +273,6 @@ class _Plugin(Editor):
 
 
 def _code_checksum(plugin: bytes) -> bytes:
-    """White space does not count, since git may change the line ends."""
+    """Returns a checksum that ignores white space, since git may change the line ends."""
     code = _PLUGIN_CHECKSUM.sub(b"", _PLUGIN_HOOKS.sub(b"", plugin))
     return b"%08x" % crc32(b"".join(code.split()))

@@ -57,7 +57,7 @@ def handler(harness: Harness, purpose: Purpose, command: str) -> dict[str, Any]:
 
 
 def purpose_of(event: str, body: str) -> Purpose:
-    """Read back from a line, perhaps an edited one."""
+    """Reads the purpose back from a line, which may have been edited."""
     if gate := re.search(r" gate .*?-- sh -c (.*); (?:case \$\? in|exit 0)", body, re.DOTALL):
         try:
             return Purpose(event, gate=" ".join(shlex.split(gate[1])))

@@ -121,7 +121,7 @@ def _finding(
 
 
 def _problems(notes: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The latest of each kind that `say` and `gate` have recorded."""
+    """Returns the latest of each kind that `say` and `gate` have recorded."""
     fields = ("command", "harness", "event", "outcome")
     latest = {tuple(map(note.get, fields)): note for note in notes if note.get("problem")}
     return [

@@ -37,7 +37,7 @@ class TargetFile(Struct, dict=True):
 
 
 def core_events(harness: Harness) -> list[str]:
-    """Without those on which even a hook with nothing to say must answer."""
+    """Returns the core events, except those on which even a silent hook must answer."""
     return [name for name in harness.events_in(CORE_ROLES) if not harness.events[name].quiet]
 
 
@@ -61,7 +61,7 @@ def default_place(setup: Setup, scope: str | None) -> TargetFile:
 
 
 def place_for(setup: Setup, scope: str | None, event: str) -> TargetFile:
-    """Beside the person's hooks for the event, since one file's may replace another's."""
+    """Returns the file with the person's hooks for the event, since another may replace it."""
     usual = default_place(setup, scope)
     holding = [
         hook.source
@@ -75,7 +75,7 @@ def place_for(setup: Setup, scope: str | None, event: str) -> TargetFile:
 
 
 def places(setup: Setup, scope: str) -> list[TargetFile]:
-    """Every existing file of the scope that may hold canary's lines."""
+    """Returns every existing file of the scope that may hold canary's lines."""
     files = _files(setup.harness, scope)
     found = {each.path: each.file for each in setup.sources if each.file in files}
     if files and (usual := default_place(setup, scope)).path.exists():
@@ -84,7 +84,7 @@ def places(setup: Setup, scope: str) -> list[TargetFile]:
 
 
 def is_marked(place: TargetFile) -> bool:
-    """A file that holds no line of canary's need not even parse."""
+    """Tells whether the file holds a line of canary's, without parsing it."""
     readable = place.path.is_file() and os.access(place.path, os.R_OK)
     return readable and MARK in decode(place.path.read_bytes()).text
 
@@ -92,7 +92,7 @@ def is_marked(place: TargetFile) -> bool:
 def line_options(
     setup: Setup, place: TargetFile, purpose: Purpose, *, asked: bool = False
 ) -> LineOptions:
-    """An event that was `asked` for is tried even where the table knows no channel."""
+    """Chooses a line's options. An event that was `asked` for is tried even with no channel."""
     harness = setup.harness
     imported = any(
         f.imported_from == harness.id for h in setup.registry.harnesses for f in h.config.files
@@ -114,7 +114,7 @@ def _has_no_channel(knowledge: Knowledge, event: str) -> bool:
 
 
 def _would_crowd_out(setup: Setup, event: str) -> bool:
-    """Where only one hook's text is kept, it must be the person's."""
+    """Tells whether canary's text could displace the person's, where only one is kept."""
     cells = setup.knowledge.cells(setup.knowledge.rests_on(None, event), None)
     if not any(cell.event == event and cell.pair not in (None, "both") for cell in cells):
         return False

@@ -45,7 +45,7 @@ class BisectReport(Report):
 
     @property
     def verdict(self) -> Verdict:
-        """What became of the cell."""
+        """Returns what became of the cell."""
         return self.steps[self.first_new].finding.verdict if self.first_new else Verdict.CANNOT_TELL
 
     @property
@@ -91,7 +91,7 @@ def bisect(
 
 
 def _span(harness: Harness, start: str, end: str, notes: list[str]) -> list[str]:
-    """The published releases between the ends, oldest first."""
+    """Returns the published releases between the ends, oldest first."""
     first, last = releases.exact(harness, start), releases.exact(harness, end)
     if first == last:
         raise UsageError(f"--from and --to are both {first}. Give two releases.")
@@ -137,7 +137,7 @@ class _Bisection:
         new = newest
         while middle := self._first_answer(_middle_first(_between(span, old, new))):
             old, new = (middle, new) if middle.answer == old.answer else (old, middle)
-        if not (self._repeats(old) and self._repeats(new)):
+        if not (self._is_repeatable(old) and self._is_repeatable(new)):
             report.outcome = "unstable"
             return
         report.outcome, report.last_old, report.first_new = "found", old.version, new.version
@@ -162,8 +162,8 @@ class _Bisection:
                 return steps[version]
         return None
 
-    def _repeats(self, step: ProbedRelease) -> bool:
-        """One stray reading, such as a hook that timed out, misleads the whole search."""
+    def _is_repeatable(self, step: ProbedRelease) -> bool:
+        """Measures the step again, since one stray reading would mislead the whole search."""
         again = self._measure(step.version)
         if again.answer != step.answer:
             self.report.notes.append(

@@ -57,7 +57,7 @@ class _SizeSearch:
 def measure_size(
     program: Program, scenario: Scenario, shapes: dict[str, str], progress: Progress
 ) -> dict[str, Finding]:
-    """`shapes` gives the shape for each event. The searches of all events share launches."""
+    """Measures how much text arrives on each event in its shape. The events share launches."""
     searches = {event: _SizeSearch() for event in shapes}
     for done in range(_MOST_LAUNCHES):
         lengths = {event: n for event, search in searches.items() if (n := search.next_length())}

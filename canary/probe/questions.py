@@ -22,7 +22,7 @@ class Question:
 def answer(
     program: Program, question: Question, knowledge: Knowledge, progress: Progress
 ) -> list[Finding]:
-    """Empty where the scenario cannot be driven, or triggers none of the events."""
+    """Measures the question. It gives nothing if the scenario triggers none of the events."""
     harness, scenario = program.harness, question.scenario.on(program.harness)
     events = [name for name in scenario.events(harness) if question.event in (None, name)]
     if not events or not scenario.can_drive(program):
@@ -68,7 +68,7 @@ def _shapes(program: Program, scenario: Scenario, question: Question) -> list[st
 
 
 def _working_shape(program: Program, event: str, knowledge: Knowledge) -> str | None:
-    """The table only chooses what to try. The result is still measured on this release."""
+    """Picks a shape to try from the table. The result is still measured on this release."""
     channels = knowledge.channels(knowledge.rests_on(program.version, event), event)
     lasting = (c for c in channels if c.effect not in ("prompt-stopped", "turn-ended"))
     return next((cell.shape for cell in lasting), None)

@@ -25,7 +25,7 @@ class Scenario:
     trigger: EventTrigger | None = None
 
     def on(self, harness: Harness) -> "Scenario":
-        """As the harness's file plays it, if that has a trigger of this name."""
+        """Returns the scenario with the harness's own trigger of this name, if it has one."""
         trigger = harness.launch and harness.launch.triggers.get(self.name)
         if not trigger or self.trigger:
             return self

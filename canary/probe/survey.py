@@ -97,7 +97,10 @@ def _questions(
 
 
 def _scenario_for(harness: Harness, event: str | None) -> Scenario:
-    """The first scenario that triggers the event. One that names it goes before its role's."""
+    """Returns the first scenario that triggers the event.
+
+    One that names it goes before its role's.
+    """
     fitting = [each for each in SCENARIOS.values() if event in each.events(harness)]
     return min(fitting, key=lambda each: bool(each.roles), default=SCENARIOS[BASIC])
 

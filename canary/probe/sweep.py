@@ -22,19 +22,19 @@ _BLANK = {"raw": False, "later": False, "effect": None, "context": None, "pair":
 
 
 def plans(program: Program, scenario: Scenario, events: list[str], shapes: list[str]) -> list[Plan]:
-    """Each has one shape, on events that are not expected to disturb each other."""
+    """Makes plans that each have one shape, on events that should not disturb each other."""
     groups: dict[tuple[str, str | None], list[str]] = {}
     for shape in shapes:
         for event in events:
-            groups.setdefault((shape, _company(program.harness, event, shape)), []).append(event)
+            groups.setdefault((shape, _launch_key(program.harness, event, shape)), []).append(event)
     return [
         scenario.plan(program, [scenario.sentinel_hook(program, event, shape) for event in group])
         for (shape, _), group in groups.items()
     ]
 
 
-def _company(harness: Harness, event: str, shape: str) -> str | None:
-    """Events with the same answer share a launch."""
+def _launch_key(harness: Harness, event: str, shape: str) -> str | None:
+    """Returns a key that is equal for the events that can share a launch."""
     role, form = harness.role(event), harness.shapes[shape]
     if role == "notification":
         return event  # its text can start a turn, which would look like the work of another hook
@@ -70,7 +70,7 @@ def sweep(
 
 
 def in_scenario(finding: Finding, scenario: Scenario) -> Finding:
-    """With the fields that every finding of a probe has, and no others."""
+    """Returns the finding with the fields that every finding of a probe has, and no others."""
     extra = {name: finding.extra.get(name, blank) for name, blank in _BLANK.items()}
     fired = {"fired": finding.extra.get("fired", False)}
     return replace(

@@ -171,7 +171,7 @@ def _finding(program: Program, layout: WorktreeLayout, placements: dict[str, Pla
 def _files_here(
     program: Program, here: Checkout, placements: dict[str, Placement]
 ) -> list[dict[str, object]]:
-    """This checkout's config files. `read` is None for one whose kind was not measured."""
+    """Lists this checkout's config files. `read` is None for a kind that was not measured."""
     config = program.harness.config
     measured = Path(config.probe_file.path if config.probe_file else "")
     with_folder = (here.root / measured.parent).is_dir()

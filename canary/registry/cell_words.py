@@ -38,7 +38,7 @@ _EFFECTS = {
 
 
 def cell_words(harness: Harness, cell: Cell | None) -> list[str]:
-    """What became of the text, and then of the action."""
+    """Returns what became of the text, and then of the action."""
     if cell is None:
         return [UNMEASURED]
     if cell.size:
@@ -68,13 +68,13 @@ def _size_words(size: Size) -> list[str]:
 
 
 def change_words(harness: Harness, change: Change) -> tuple[str, str]:
-    """The answer before and after, each with its release."""
+    """Returns the answer before and after, each with its release."""
     old, new = (", ".join(cell_words(harness, cell)) for cell in (change.old, change.new))
     return f"{change.old_version}: {old}", f"{change.new_version}: {new}"
 
 
 def in_order(names: Iterable[str], known: Iterable[str]) -> list[str]:
-    """`names` in the order of the harness's file, with strangers last."""
+    """Returns `names` in the order of the harness's file, with unknown ones last."""
     present = set(names)
     listed = [name for name in known if name in present]
     return listed + sorted(present - set(listed))

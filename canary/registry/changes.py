@@ -16,7 +16,7 @@ class Change(Struct, frozen=True):
 def differences(
     old_version: str, old: list[Cell], new_version: str, new: list[Cell]
 ) -> list[Change]:
-    """Only cells that were settled on both sides can differ."""
+    """Returns the cells that were settled on both releases, and whose answers differ."""
     before = {cell.key: cell for cell in old if cell.conclusive}
     return [
         Change(old_version, new_version, before[cell.key], cell)
@@ -26,7 +26,7 @@ def differences(
 
 
 def history(knowledge: Knowledge) -> list[Change]:
-    """Each cell against the last earlier release on which it was settled."""
+    """Compares each cell with the last earlier release on which it was settled."""
     changes = []
     last: dict[tuple[str, ...], tuple[str, Cell]] = {}
     for version in knowledge.measured:

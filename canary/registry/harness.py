@@ -99,7 +99,7 @@ class Harness(Struct, forbid_unknown_fields=True):
         return self.events[event].role if event in self.events else None
 
     def reply_name(self, event: str) -> str:
-        """What an answer calls this event."""
+        """Returns what an answer calls this event."""
         return (event in self.events and self.events[event].reply_name) or event
 
     def events_in(self, roles: tuple[Role, ...]) -> list[str]:

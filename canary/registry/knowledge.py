@@ -30,7 +30,7 @@ class Knowledge:
         self._rankings.clear()
 
     def _index(self) -> dict[str, dict[str, list[Cell]]]:
-        """What the wire showed, by release and event."""
+        """Returns what the wire showed, by release and event."""
         index: dict[str, dict[str, list[Cell]]] = {}
         for version in self.releases:
             for cell in self.cells(version, None):
@@ -38,7 +38,7 @@ class Knowledge:
         return index
 
     def cells(self, version: str | None, scenario: str | None = BASIC) -> list[Cell]:
-        """What the wire showed on exactly this release. No scenario means all."""
+        """Returns what the wire showed on exactly this release. No scenario means all."""
         release = self.releases.get(version or "")
         return [
             cell
@@ -51,14 +51,14 @@ class Knowledge:
         return list(self._by_event)
 
     def rests_on(self, version: str | None, event: str | None = None) -> str | None:
-        """The nearest release that was measured, on `event` if one is given."""
+        """Returns the nearest release that was measured, on `event` if one is given."""
         having = (
             each for each, events in self._by_event.items() if event is None or event in events
         )
         return nearest(version, having)
 
     def event_cells(self, version: str | None, event: str) -> list[Cell]:
-        """The event's cells in the basic scenario or, if it fires only elsewhere, the fullest."""
+        """Returns the event's cells in the basic scenario, or else in the fullest one."""
         by_scenario: dict[str, list[Cell]] = {}
         for cell in self._by_event.get(version or "", {}).get(event, ()):
             if not (cell.size or cell.pair):
@@ -71,7 +71,7 @@ class Knowledge:
         return fired.get(BASIC) or max(fired.values(), key=len, default=[])
 
     def channels(self, version: str | None, event: str) -> list[Cell]:
-        """The cells whose text arrived on exactly this release, whatever else they did.
+        """Returns the cells whose text arrived on exactly this release, whatever else they did.
 
         This explains a loss. `choose` says what to print.
         """
@@ -86,7 +86,7 @@ class Knowledge:
         return sorted(arrived, key=lambda cell: (cell.later, order.index(cell.shape)))
 
     def working_shapes(self, version: str | None, event: str) -> list[str]:
-        """All that arrive, on the nearest measured release or else by the documentation."""
+        """Returns the shapes that arrive on the nearest measured release, or else as documented."""
         if basis := self.rests_on(version, event):
             return [cell.shape for cell in self.channels(basis, event)]
         claims = self.harness.documented
@@ -95,7 +95,7 @@ class Knowledge:
         ]
 
     def size(self, version: str | None, event: str) -> Size | None:
-        """From the nearest release on which this event's limit was measured."""
+        """Returns the event's limit on the nearest release on which that was measured."""
         sizes = {
             each: cell.size
             for each, events in self._by_event.items()
@@ -105,7 +105,7 @@ class Knowledge:
         return sizes.get(nearest(version, sizes) or "")
 
     def swept(self, version: str | None, event: str) -> bool:
-        """Whether enough shapes were tried to say that none arrives."""
+        """Tells whether enough shapes were tried to say that none arrives."""
         tried = [cell for cell in self.event_cells(version, event) if cell.conclusive]
         return len(tried) >= max(1, len(self.harness.shapes) // 2)
 
@@ -113,7 +113,7 @@ class Knowledge:
         return self.swept(version, event) and not self.channels(version, event)
 
     def choices(self, version: str | None, event: str, intent: Intent) -> list[Choice]:
-        """What to print for this intent, best first. `say` and `gate` print the first."""
+        """Returns what to print for this intent, best first. `say` and `gate` print the first."""
         if event not in self._rankings:
             # What was lost at a turn's end counts against a subagent's end too.
             ends_subagent = self.harness.role(event) == "subagent-end"
@@ -132,7 +132,7 @@ class Knowledge:
         return next(iter(self.choices(version, event, intent)), None)
 
     def reply(self, kind: str, event: str = "") -> Json | None:
-        """A template from replies.toml. `refusals` and `approvals` go by event."""
+        """Returns a template from replies.toml. `refusals` and `approvals` go by event."""
         stated: Json = self._replies.get(kind, {})
         return (stated.get(event) if event else stated) or None
 
@@ -140,7 +140,7 @@ class Knowledge:
         return shell_example(choice.template, self.harness.reply_name(event))
 
     def advice(self, version: str | None, event: str | None) -> str | None:
-        """What to print on this event so that a note arrives, and stops nothing."""
+        """Returns what to print on this event so that a note arrives, and stops nothing."""
         if event is None:
             return None
         basis = self.rests_on(version, event)
@@ -172,7 +172,7 @@ class Knowledge:
 
 
 def shell_example(template: Json, event: str, text: str = "...") -> str:
-    """What a hook prints in this shape: bare when it is one line of JSON, else as shell."""
+    """Returns what a hook prints in this shape: bare when it is one line of JSON, else as shell."""
     stdout, stderr, status = render(template, text, event)
     lines = stdout.splitlines()
     if len(lines) == 1 and lines[0].startswith("{") and not stderr and not status:

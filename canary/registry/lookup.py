@@ -84,7 +84,7 @@ def own_harness_file(harness: Harness) -> Path:
 
 
 def layered(paths: Iterable[Path], form: type[Data]) -> Data:
-    """Each file that exists, laid over those before it. A mistake is blamed on its own file."""
+    """Reads each file that exists over those before it. A mistake is blamed on its own file."""
     files = tuple(str(path) for path in paths if path.is_file())
     read: Callable[..., Data] = _shipped_layers if all(map(is_shipped, files)) else _layers
     return read(files, form)

@@ -94,7 +94,7 @@ class Observations(Struct, kw_only=True):
         return msgspec.structs.replace(self, cells=cells)
 
     def merged_with(self, newer: "Observations") -> "Observations":
-        """The later reading of each cell wins, but "cannot tell" never replaces an answer."""
+        """Merges two sets. The later reading wins, but "cannot tell" never replaces an answer."""
         cells = {cell.key: cell for cell in self.cells}
         for cell in newer.cells:
             old = cells.setdefault(cell.key, cell)
@@ -121,7 +121,7 @@ def this_platform() -> str:
 
 
 def read_observations(folders: Iterable[Path], harness: str) -> dict[str, Observations]:
-    """By version, oldest first."""
+    """Reads a harness's observations by version, oldest first."""
     found: dict[str, Observations] = {}
     for folder in folders:
         for path in observation_files(str(folder / harness)):
@@ -150,14 +150,14 @@ def _read(path: str) -> Observations:
 
 @lru_cache(64)
 def _parsed(path: str, content: bytes) -> Observations:
-    """Kept by content, since a probe saves into files that this process has read."""
+    """Parses a file, cached by its content, since a probe saves into files that were read."""
     read = msgspec.convert(documents.parse_observations(path, content), Observations)
     # A file that was edited by hand may be out of order, or hold a cell twice.
     return Observations(harness=read.harness, version=read.version).merged_with(read)
 
 
 def _one_row_a_line(observations: Observations) -> str:
-    """JSON laid out so that a changed cell is a one-line diff."""
+    """Writes JSON with one row a line, so that a changed cell is a one-line diff."""
 
     def spell(value: object) -> str:
         if isinstance(value, list) and value:

@@ -39,12 +39,12 @@ class Received(Struct, frozen=True, kw_only=True):
 
 
 def received(harness: Harness, folders: Iterable[Path]) -> Received | None:
-    """None for a harness that was never run."""
+    """Returns the recorded payloads, or None for a harness that was never run."""
     return stored([each / harness.id / PAYLOADS_FILE for each in folders], Received)
 
 
 def stored(paths: list[Path], form: type[Stored]) -> Stored | None:
-    """The last file that exists, so that the person's takes the place of canary's."""
+    """Reads the last file that exists, so that the person's takes the place of canary's."""
     for path in filter(Path.is_file, reversed(paths)):
         try:
             return msgspec.json.decode(path.read_bytes(), type=form)

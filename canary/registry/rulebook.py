@@ -212,7 +212,7 @@ class Rulebook(Struct, forbid_unknown_fields=True):
 
 
 def load_rulebook(harness_id: str) -> Rulebook:
-    """The generic file, then the harness's, each with the person's laid over it."""
+    """Reads the generic file and then the harness's, each with the person's laid over it."""
     names = dict.fromkeys((GENERIC, harness_id))
     return layered(
         (Path(each, name, "rules.toml") for name in names for each in registries()), Rulebook

@@ -10,7 +10,7 @@ _VALUE_OPENS = re.compile(rf"{_QUOTE}:(?=({_QUOTE}))")
 
 @lru_cache(64)
 def spellings(text: str) -> set[str]:
-    """`text` as it is, inside a JSON string, and inside markup."""
+    """Returns `text` as it is, as it is in a JSON string, and as it is in markup."""
     import html  # slow to import, and most sentinels are judged without it
 
     return {
@@ -24,5 +24,5 @@ def spellings(text: str) -> set[str]:
 
 
 def arrived_raw(text: str, sentinel: str) -> bool:
-    """Whether the sentinel is still inside the hook's JSON, which was therefore not parsed."""
+    """Tells whether the sentinel is still inside the hook's JSON, which was not parsed."""
     return any(text.startswith(sentinel, found.end(1)) for found in _VALUE_OPENS.finditer(text))

@@ -24,7 +24,10 @@ def stored_transcripts(harness: Harness, home: Path | None = None) -> Iterator[P
 
 
 def _in_stores(harness: Harness, home: Path | None, unread: list[Path]) -> list[StoredSession]:
-    """The sessions that a person started. Stores that cannot be read are added to `unread`."""
+    """Returns the sessions that a person started.
+
+    Stores that cannot be read are added to `unread`.
+    """
     patterns = [pattern for form in harness.transcript.stores for pattern in form.files]
     found = []
     for store in map(Path, dict.fromkeys(_matching(patterns, home))):
@@ -47,7 +50,7 @@ def _matching(patterns: list[str], home: Path | None) -> Iterator[str]:
 
 
 def named_transcript(run: Run, registry: Registry) -> Path | None:
-    """The file that the run's payload pointed to."""
+    """Returns the file that the run's payload pointed to."""
     if not run.transcript:
         return None
     path = Path(run.cwd, run.transcript)
@@ -65,7 +68,10 @@ class FoundSession(NamedTuple):
 def newest_first(
     project: Path, runs: list[Run], registry: Registry, only: Harness | None
 ) -> Iterator[FoundSession]:
-    """Every session, whether or not a hook fired in it. Each is opened only when it is reached."""
+    """Returns every session, whether or not a hook fired in it.
+
+    Each is opened only when it is reached.
+    """
     named = {path for run in runs if (path := named_transcript(run, registry))}
     harnesses = [only] if only else registry.harnesses
     files = {Path(path) for h in harnesses for path in _matching(h.transcript.files, None)}
@@ -106,7 +112,7 @@ def newest_first(
 
 
 def session_in(path: Path, project: Path, runs: list[Run], registry: Registry) -> Path:
-    """For a whole store: the project's newest session, else the newest in which a hook ran."""
+    """Picks a store's session: the project's newest, or else the newest in which a hook ran."""
     if stores.split(path) != (path, None):
         return path
     try:
@@ -123,7 +129,7 @@ def session_in(path: Path, project: Path, runs: list[Run], registry: Registry) -
 
 
 def session_named(session: str, runs: list[Run], registry: Registry) -> Path | None:
-    """The transcript of the session with this id, if it is on this machine."""
+    """Returns the transcript of the session with this id, if it is on this machine."""
     named = (named_transcript(run, registry) for run in runs if run.session == session)
     stored = (
         path
@@ -135,7 +141,7 @@ def session_named(session: str, runs: list[Run], registry: Registry) -> Path | N
 
 
 def modified(path: Path, registry: Registry | None = None) -> float:
-    """With `registry`, a session in a store has its own time, and not the store's."""
+    """Returns when the file was written. With `registry`, a stored session has its own time."""
     store, session = ("#" in path.name and stores.split(path)) or (path, None)
     with suppress(Unreadable):
         for each in stores.sessions(store, registry.harnesses) if session and registry else []:

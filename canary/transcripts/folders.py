@@ -18,7 +18,7 @@ _STORES = (".db", ".sqlite", ".sqlite3")
 
 
 def files_in(folder: str, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
-    """Every file below `folder` whose name is like a transcript's or a store's."""
+    """Yields every file below `folder` whose name is like a transcript's or a store's."""
     for parent, folders, names in os.walk(folder, onerror=on_error):
         folders[:] = sorted(set(folders) - {".git", "node_modules"})
         for name in sorted(names):
@@ -29,7 +29,7 @@ def files_in(folder: str, on_error: Callable[[OSError], None] | None = None) -> 
 
 
 def sessions_in(folder: Path, registry: Registry) -> list[Path]:
-    """Without subagents' files. Where a harness's files are known, others beside them are noise."""
+    """Lists a folder's sessions without subagents. Unknown files count only if none is known."""
     known, unknown, subagents = [], [], set()
     for path in sorted(map(Path, files_in(str(folder)))):
         try:

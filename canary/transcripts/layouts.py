@@ -51,7 +51,7 @@ class ConvertedFile(io.BufferedRandom):
 
 
 def as_lines(file: BinaryIO, harnesses: list[Harness]) -> ConvertedFile | None:
-    """None for a file that has one record a line already."""
+    """Converts the file, or returns None if it has one record a line already."""
     file.seek(0)
     start = file.read(4096).lstrip()
     other_layout = _NOT_LINES.match(start)
@@ -72,7 +72,7 @@ def as_lines(file: BinaryIO, harnesses: list[Harness]) -> ConvertedFile | None:
 
 
 def _wrapper(file: BinaryIO, harnesses: list[Harness]) -> str | None:
-    """The key under which an export or a log collector has put a known harness's records."""
+    """Returns the key under which an export or a log collector has put a harness's records."""
     shared: list[str] | None = None
     for _, _, value in islice(_Splitter(file), _SAMPLE):
         if not isinstance(value, dict) or harness_of([value], harnesses):
@@ -89,7 +89,7 @@ def _wrapper(file: BinaryIO, harnesses: list[Harness]) -> str | None:
 
 
 def _records(value: Any) -> Iterator[tuple[JsonPath, Any]]:
-    """The items of a list, the lines of a string, or else the value itself."""
+    """Yields the items of a list, the lines of a string, or else the value itself."""
     items = enumerate(value) if isinstance(value, list) else [(None, value)]
     for index, item in items:
         path = () if index is None else (index,)
@@ -141,15 +141,15 @@ class _Splitter:
                     self._text
                 )
                 if not (unfinished and self._more()):
-                    return self._damaged()
+                    return self._skip_damage()
             except RecursionError:
-                return self._damaged()
+                return self._skip_damage()
             else:
                 self._advance(end)
                 return value
 
-    def _damaged(self) -> bytes:
-        """Everything up to the next record that starts a line at the same depth as this one."""
+    def _skip_damage(self) -> bytes:
+        """Skips and returns all up to the next record that starts a line at the same depth."""
         before = self._text[max(0, self._at - 64) : self._at]
         margin = before[len(before.rstrip(" \t")) :]
         following = re.compile(rf'[\r\n]{margin}(?=\{{|"\{{)')

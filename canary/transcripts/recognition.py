@@ -23,7 +23,7 @@ class OutputStream(Unreadable):
 
 
 def harness_of(records: Iterable[Any], harnesses: list[Harness]) -> Harness | None:
-    """The harness that wrote the first record which any of them recognises."""
+    """Returns the harness that wrote the first record which any of them recognises."""
     for record in records:
         for harness in harnesses:
             if evaluate(harness.transcript.recognise, record):

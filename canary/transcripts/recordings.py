@@ -39,7 +39,7 @@ def read_recording(folder: Path) -> Recording:
 
 
 def replay(folder: Path) -> Report:
-    """What `canary check` makes of the recording."""
+    """Returns what `canary check` makes of the recording."""
     transcript = read_recording(folder).transcript or "no-transcript"
     return check([folder / transcript], state=folder / "state", project=folder)
 

@@ -25,7 +25,7 @@ def is_sqlite(path: Path) -> bool:
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """One consistent view of the database. Raises Unreadable.
+    """Yields one consistent view of the database. Raises Unreadable.
 
     Even with mode=ro, SQLite creates the -wal and -shm files of a write-ahead database and
     writes to the second. So how to open one depends on which of them exist.

@@ -30,7 +30,7 @@ class StoredSession(Struct, frozen=True):
 
 
 def split(path: Path) -> tuple[Path, str | None] | None:
-    """The store and the session that `path` names, or None if it names no store."""
+    """Returns the store and the session that `path` names, or None if it names no store."""
     if is_sqlite(path):
         return path, None
     name, _, session = path.name.rpartition("#")
@@ -40,13 +40,13 @@ def split(path: Path) -> tuple[Path, str | None] | None:
 
 
 def sessions(store: Path, harnesses: list[Harness]) -> list[StoredSession]:
-    """Newest first. Raises Unreadable."""
+    """Lists the store's sessions, newest first. Raises Unreadable."""
     with _recognised(store, harnesses) as (_, _, listed):
         return listed
 
 
 def export(store: Path, session: str | None, harnesses: list[Harness]) -> BinaryIO:
-    """A session's rows as a temporary JSON Lines file. With no session, the newest."""
+    """Writes a session's rows, or the newest session's, to a temporary JSON Lines file."""
     with _recognised(store, harnesses) as (database, form, listed):
         fitting = (s for s in listed if (s.id == session if session else not s.parent))
         if (chosen := next(fitting, None)) is None:
@@ -59,7 +59,7 @@ def export(store: Path, session: str | None, harnesses: list[Harness]) -> Binary
 def _recognised(
     store: Path, harnesses: list[Harness]
 ) -> Iterator[tuple[sqlite3.Connection, Store, list[StoredSession]]]:
-    """A store is in the first form whose two queries fit its tables."""
+    """Opens the store in the first form whose two queries fit its tables."""
     with reading(store) as database:
         for form in (form for harness in harnesses for form in harness.transcript.stores):
             try:

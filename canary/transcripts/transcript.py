@@ -35,7 +35,7 @@ class Moment(Struct, frozen=True):
     time: float | None
 
     def follows(self, offset: int | None, time: float | None) -> bool:
-        """Whether this is later by every measure that both sides have, and by one at least."""
+        """Tells whether this is later by every measure that both have, and by one at least."""
         if time is None or self.time is None:
             return offset is not None and self.offset > offset
         return self.time >= time and (offset is None or self.offset > offset)
@@ -136,7 +136,7 @@ class Transcript:
         return turn is not None and turn.follows(offset, time)
 
     def had_chance(self, event: str | None, offset: int | None, time: float | None = None) -> bool:
-        """Whether the output of a hook that ran at this offset and time is due by now."""
+        """Tells whether the output of a hook that ran at this offset and time is due by now."""
         if self.answered_after(offset, time) or (role := self.harness.role(event)) == "session-end":
             return True
         timed_turn, timed_end = self._timeline
@@ -151,7 +151,7 @@ class Transcript:
 
     @cached_property
     def _timeline(self) -> tuple[Moment | None, Moment | None]:
-        """The last model turn and end of a turn, where only a file beside this one has times."""
+        """Returns the last model turn and end of a turn from the file beside this one."""
         for path in self.timeline_files():
             with suppress(Unreadable), Transcript(path, self._registry, self.harness) as timed:
                 return timed.last_model_turn, timed.last(timed.form.turn_over)
@@ -176,11 +176,11 @@ class Transcript:
         return self._line_counter.number_at(offset)
 
     def outer_path(self, offset: int) -> JsonPath:
-        """The way to a record through the array or the wrapper that holds it."""
+        """Returns the way to a record through the array or the wrapper that holds it."""
         return self.file.origin(offset)[1] if isinstance(self.file, ConvertedFile) else ()
 
     def damage(self, start: int, end: int) -> int | None:
-        """The offset of the first line that starts in this range and is not a JSON record."""
+        """Returns the offset of the first line in this range that is not a JSON record."""
         start, end = max(start, 0), min(end, self.size)
         for index in range(start // lines.BLOCK, -(-end // lines.BLOCK)):
             if index not in self._damaged:
@@ -198,7 +198,7 @@ class Transcript:
         return self.moment(line) if line else None
 
     def offset_at(self, time: float | None) -> int | None:
-        """Roughly where the records of that time are. None where records have no times."""
+        """Returns roughly where the records of that time are, or None if they have no times."""
         low, high = 0, self.size
         while time is not None and high - low > lines.BLOCK:
             middle = (low + high) // 2
@@ -214,7 +214,7 @@ class Transcript:
         return None if self.file.name == str(self.path) else stores.split(self.path)
 
     def row(self, offset: int) -> str | None:
-        """For a store, the table and key of the row that a record was made from."""
+        """Returns the table and key of the store's row that a record was made from."""
         if not self._stored:
             return None
         row = evaluate("row", self.line_at(offset).record)

@@ -51,7 +51,7 @@ def as_utf8(file: BinaryIO) -> Iterator[bytes] | None:
 
 
 def spooled(blocks: Iterable[bytes]) -> BinaryIO:
-    """A temporary file with no name. An endless input is stopped before it fills the disk."""
+    """Writes the blocks to a temporary file. An endless input stops before it fills the disk."""
     with ExitStack() as stack:
         file = stack.enter_context(tempfile.TemporaryFile())
         for block in _at_most(LARGEST, blocks, f"it holds more than {LARGEST >> 30} GB"):
@@ -93,7 +93,7 @@ def _gunzipped(file: BinaryIO) -> Iterator[bytes]:
 
 
 def _unzstded(file: BinaryIO) -> Iterator[bytes]:
-    """The library's reader takes a frame that is cut off for a whole one, so this feeds frames."""
+    """Unpacks frame by frame, since the library's reader takes a cut-off frame for a whole one."""
     import zstandard
 
     decompressor = zstandard.ZstdDecompressor()

@@ -54,7 +54,7 @@ class Author:
 
 
 def escalated(answer: Json, budget: int) -> Json:
-    """A `block` that has used up the budget, with the question for the person added."""
+    """Returns a `block` that has used up the budget, with the question for the person added."""
     finding = {
         "id": f"{answer['gate']['id']}/canary-budget-spent/attempts",
         "class": SPENT,
@@ -75,7 +75,7 @@ def escalated(answer: Json, budget: int) -> Json:
 
 
 def rewrites(answer: Json) -> list[Json]:
-    """The different inputs that the answer asks for."""
+    """Returns the different inputs that the answer asks for."""
     found: list[Json] = []
     for remedy in (finding["remedy"] for finding in blocking(answer)):
         if remedy["kind"] == "rewrite" and remedy["input"] not in found:
@@ -84,7 +84,7 @@ def rewrites(answer: Json) -> list[Json]:
 
 
 def spelled_out(answer: Json) -> Json:
-    """A `repaired` whose rewrite cannot be applied, as a `block` that says what to do."""
+    """Returns a `repaired` whose rewrite cannot be applied, as a `block` that says what to do."""
 
     def downgraded(finding: Json) -> Json:
         if finding["remedy"]["kind"] != "rewrite":

@@ -7,7 +7,10 @@ from canary.hook.agc import SELF_APPLIED, Json, blocking, form
 
 
 def find(stdout: str) -> Json | None:
-    """The whole output, its last `agc` fence or its last line. ValueError if one is broken."""
+    """Reads the whole output, its last `agc` fence or its last line.
+
+    Raises ValueError if broken.
+    """
     text = stdout.lstrip("\ufeff").strip()
     _, fence, fenced = f"\n{text}".replace("\r\n", "\n").rpartition("\n```agc\n")
     candidates = [text, fenced.partition("\n```")[0] if fence else "", text.rpartition("\n")[2]]
@@ -28,7 +31,7 @@ def find(stdout: str) -> Json | None:
 
 
 def violations(answer: Json, chain: Json | None = None) -> list[str]:
-    """`chain` holds the ids that earlier rounds `raised` and `carried`, if all were seen."""
+    """Lists the rules that the answer breaks. `chain` has the ids of earlier rounds, if known."""
     if found := form.faults(answer):
         return found
     found = _verdict_rules(answer) + _finding_rules(answer)

@@ -21,7 +21,7 @@ def as_text(answer: Json, *, counted: bool = True) -> str:
 
 
 def for_person(answer: Json) -> str:
-    """One line, since that is what harnesses show."""
+    """Sums the answer up in one line, since that is what harnesses show."""
     parts = []
     for finding in answer["findings"]:
         if finding["class"] == SPENT:

@@ -43,13 +43,13 @@ class EventAnswer(Struct, frozen=True):
 
     @property
     def dropped(self) -> list[str]:
-        """The shapes that neither arrive nor change anything."""
+        """Returns the shapes that neither arrive nor change anything."""
         lost = (cell for cell in self.cells if cell.verdict == Verdict.DID_NOT_REACH)
         return [cell.shape for cell in lost if not cell.effect]
 
     @property
     def others(self) -> list[Cell]:
-        """The cells that arrive or have an effect, in a shape that is not suggested."""
+        """Returns the cells that arrive or have an effect, in a shape that is not suggested."""
         chosen = {each.snippet.shape for each in (self.context, self.blocking) if each}
         telling = (cell for cell in self.cells if cell.verdict == Verdict.REACHED or cell.effect)
         return [cell for cell in telling if cell.shape not in chosen]
@@ -80,7 +80,7 @@ def _ran(cell: Cell) -> bool:
 
 
 def false_guards(harness: Harness, found: EventAnswer) -> list[str]:
-    """The shapes that look like a refusal, where one that works is known, and stop nothing."""
+    """Returns the shapes that look like a refusal and stop nothing, where another one works."""
     if not found.blocking or harness.role(found.event) in TURN_END_ROLES:
         return []
     shapes = harness.shapes
@@ -90,7 +90,7 @@ def false_guards(harness: Harness, found: EventAnswer) -> list[str]:
 
 
 def other_shapes(harness: Harness, found: EventAnswer) -> dict[str, list[str]]:
-    """By their words."""
+    """Groups the event's other shapes by the words for their result."""
     groups: dict[str, list[str]] = {}
     for cell in found.others:
         groups.setdefault(", ".join(cell_words(harness, cell)), []).append(cell.shape)
@@ -98,7 +98,7 @@ def other_shapes(harness: Harness, found: EventAnswer) -> dict[str, list[str]]:
 
 
 def can_block(harness: Harness, event: str) -> bool:
-    """Whether a probe looks for what a refusal stops there."""
+    """Tells whether a probe looks for what a refusal stops there."""
     return harness.role(event) in (*_GUARDED_ROLES, *TURN_END_ROLES)
 
 
@@ -108,7 +108,7 @@ def why_not_run(harness: Harness, found: EventAnswer) -> str:
 
 
 def promise(suggestion: Suggestion, version: str | None) -> str:
-    """What the snippet does. It names its release, unless that is `version`."""
+    """Returns what the snippet does. It names its release, unless that is `version`."""
     cell = suggestion.cell
     if cell is None:
         return "From the harness's files, and not from a cell of the table."
@@ -135,7 +135,7 @@ def limit(size: Size) -> str:
 
 
 def ability(knowledge: Knowledge, found: Iterable[EventAnswer]) -> str:
-    """In a word, what a hook can do on the best of these events."""
+    """Says in a word what a hook can do on the best of these events."""
     known = list(found)
     if not known:
         return "-"

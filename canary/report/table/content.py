@@ -77,13 +77,13 @@ class HarnessTable(Struct, frozen=True):
 
 
 def entries(registry: Registry) -> list[HarnessTable]:
-    """Measured harnesses first."""
+    """Returns each harness's table, with the measured harnesses first."""
     found = [entry_for(registry, harness) for harness in registry.harnesses]
     return sorted(found, key=lambda entry: (entry.version is None, entry.harness.id))
 
 
 def entry_for(registry: Registry, harness: Harness, version: str | None = None) -> HarnessTable:
-    """With a version, it has the rows of the nearest measured release alone."""
+    """Returns a harness's table. With a version, it has only the nearest measured release."""
     knowledge = Knowledge(harness, registry.folders)
     basis = knowledge.rests_on(version)
     releases = list(reversed(knowledge.releases.values()))
@@ -100,7 +100,7 @@ def entry_for(registry: Registry, harness: Harness, version: str | None = None) 
 
 
 def on_event(entry: HarnessTable, event: str) -> HarnessTable:
-    """Without anything of other events."""
+    """Returns the table with nothing but this event in it."""
     replace, recording, tried = msgspec.structs.replace, entry.received, entry.rewrites
     forms = [each for each in tried.tried if each.event == event] if tried else []
     return replace(
@@ -115,7 +115,7 @@ def on_event(entry: HarnessTable, event: str) -> HarnessTable:
 
 
 def _pick(knowledge: Knowledge, version: str | None, event: str) -> Pick | None:
-    """A note's shape or, where no note arrives, whatever does. Its words say what that stops."""
+    """Picks a note's shape or, where no note arrives, whatever does."""
     best = knowledge.choose(version, event, "inform") or knowledge.choose(version, event, "refuse")
     if version is None:
         claimed = any(claim.event == event for claim in knowledge.harness.documented)
@@ -151,7 +151,7 @@ def _rows(harness: Harness, release: Observations) -> list[Row]:
 
 
 def falsifier(harness: Harness, version: str, cell: Cell, *, narrowed: bool = False) -> str:
-    """The command that measures the cell's row again or, if `narrowed`, the cell alone."""
+    """Returns the command that measures the cell's row again or, if `narrowed`, the cell alone."""
     flags = f"--event {cell.event}" + (f" --shape {cell.shape}" if narrowed else "")
     if cell.evidence != "wire":
         return f"canary check --harness {harness.id} {flags}"

@@ -47,7 +47,9 @@ def _name(entry: HarnessTable, found: EventAnswer, suggestion: Suggestion | None
 
 def _limit(found: EventAnswer) -> str:
     size = found.size
-    return f"{size.whole:,}{' at least' * (size.cut is None)}" if size else ""
+    if not size:
+        return ""
+    return f"{size.whole:,} at least" if size.cut is None else f"{size.whole:,}"
 
 
 def _snippets(entry: HarnessTable, shown: list[EventAnswer]) -> list[str]:

@@ -29,12 +29,12 @@ def fenced(words: str, language: str = "") -> str:
 
 
 def folded(summary: str, blocks: list[str]) -> list[str]:
-    """A forge shows only the summary until it is opened. Nothing if there are no blocks."""
+    """Hides the blocks behind a summary that can be opened. No blocks give nothing."""
     opening = f"<details><summary>{html.escape(printable(summary))}</summary>".replace("\n", " ")
     return [opening, *blocks, "</details>"] if blocks else []
 
 
 def link(heading: str) -> str:
-    """To the heading with these words, by the anchor that forges give it."""
+    """Links to the heading with these words, by the anchor that forges give it."""
     anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
     return f"[{text(heading)}](#{anchor})"

@@ -45,7 +45,7 @@ class Shift(Struct, frozen=True):
 
 
 def overview_row(entry: HarnessTable) -> list[str]:
-    """All but the harness's name."""
+    """Returns the harness's row of the overview, without its name."""
     harness, knowledge = entry.harness, entry.knowledge
     # An entry may have been narrowed to one event, and this row is still of them all.
     answers = {
@@ -61,12 +61,16 @@ def overview_row(entry: HarnessTable) -> list[str]:
         entry.version or ("docs" if harness.documented else "?"),
         f"{fired}/{len(harness.events)}",
         *("?" if word == UNMEASURED else word for word in words),
-        f"{'by ' * (not last.exact)}{last.new_version}" if last else "",
+        _release_of(last) if last else "",
     ]
 
 
+def _release_of(shift: Shift) -> str:
+    return shift.new_version if shift.exact else f"by {shift.new_version}"
+
+
 def shifts(entry: HarnessTable) -> list[Shift]:
-    """Newest first."""
+    """Groups the changes between releases, newest first."""
     harness = entry.harness
     groups: dict[tuple[str, str, str, str, str, str], list[str]] = {}
     for change in entry.changes:
@@ -80,14 +84,20 @@ def shifts(entry: HarnessTable) -> list[Shift]:
             groups.setdefault((*place, before, after), []).append(change.new.shape)
     found = [
         Shift(
-            old, new, _follows(old, new), event, scenario, in_order(shapes, harness.shapes), *said
+            old,
+            new,
+            _is_next_release(old, new),
+            event,
+            scenario,
+            in_order(shapes, harness.shapes),
+            *said,
         )
         for (old, new, event, scenario, *said), shapes in groups.items()
     ]
     return sorted(found, key=lambda each: (version_key(each.new_version), each.exact), reverse=True)
 
 
-def _follows(old: str, new: str) -> bool:
-    """By their numbers alone, since a registry's mirror may list only some releases."""
+def _is_next_release(old: str, new: str) -> bool:
+    """Tells by the numbers whether `new` is next, since a mirror may list only some releases."""
     before, after = version_key(old)[0], version_key(new)[0]
     return bool(before) and after == (*before[:-1], before[-1] + 1)

@@ -34,13 +34,13 @@ def guard_shapes(harness: Harness) -> list[str]:
 
 
 def _looks_like_a_guard(harness: Harness, name: str) -> bool:
-    """People write `exit 1` to refuse, whatever a harness makes of it."""
+    """Tells whether people write this shape to refuse, as they do `exit 1`."""
     shape = harness.shapes.get(name)
     return bool(shape and (shape.refuses or shape.halts or shape.exit))
 
 
 def _went_ahead(harness: Harness, cell: Cell) -> bool:
-    """Whether a run showed that the hook, at a moment when it could, stopped nothing."""
+    """Tells whether a run showed that the hook, at a moment when it could, stopped nothing."""
     if harness.role(cell.event) not in _GUARDING_ROLES or cell.size or cell.pair:
         return False
     ran = cell.evidence == "wire" and cell.verdict in (Verdict.REACHED, Verdict.DID_NOT_REACH)

@@ -69,7 +69,7 @@ def _harness(entry: HarnessTable) -> Json:
 
 
 def _event_names(entry: HarnessTable) -> list[str]:
-    """A person's observations may hold events that the harness's file does not."""
+    """Returns the harness's events, and any others that the person's observations hold."""
     return list(dict.fromkeys([*entry.answers, *(row.event for row in entry.rows)]))
 
 
@@ -95,7 +95,7 @@ def _event(entry: HarnessTable, name: str) -> Json:
 
 
 def _answer(entry: HarnessTable, version: str | None, event: str) -> Json:
-    """For one release on which the event was measured or, with None, by what is stated."""
+    """Returns an event's answer on one measured release or, with None, as it is documented."""
     knowledge = entry.knowledge
     cells = knowledge.event_cells(version, event)
     return {

@@ -32,7 +32,7 @@ class Selection:
     event: str | None = None
 
     def version(self, registry: Registry) -> str | None:
-        """None for the newest that was measured."""
+        """Returns the release that was asked for, or None for the newest that was measured."""
         name, at, version = (self.release or "").partition("@")
         if not at or version == "latest":
             return None
@@ -59,7 +59,7 @@ EVERYTHING = Selection()
 
 
 def render(form: str, target: Path | None = None, selection: Selection = EVERYTHING) -> str:
-    """The table of canary's own checkout leaves the person's observations out."""
+    """Renders the table. In canary's own checkout, it leaves the person's observations out."""
     checkout = Path(registries()[0]).resolve().parent
     published = target is not None and target.resolve().parent == checkout
     return FORMATS[form](selection.entries(Registry(shipped_only=published)))

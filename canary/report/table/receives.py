@@ -37,7 +37,7 @@ class MinimalConfig(Struct, frozen=True):
 
 
 def payload_for(harness: Harness, recording: Received | None, event: str, tool: str) -> Payload:
-    """`tool` is a name or a kind. With none, the event's first."""
+    """Returns the event's payload for a tool's name or kind, or else its first."""
     payloads = recording.of(event) if recording else []
     if not payloads:
         raise UsageError(f"No payload of {event} was recorded on {harness.name}.")
@@ -50,7 +50,7 @@ def payload_for(harness: Harness, recording: Received | None, event: str, tool: 
 
 
 def places(harness: Harness) -> list[Place]:
-    """Where a person puts hooks. Other harnesses' files, which it imports, are left out."""
+    """Lists where a person puts hooks, without the files imported from other harnesses."""
     modules = load_kinds(harness.id).modules
     files = modules.files if modules else harness.config.files
     found = [
@@ -63,7 +63,7 @@ def places(harness: Harness) -> list[Place]:
 
 
 def minimal_config(harness: Harness, event: str | None = None) -> MinimalConfig | None:
-    """One hook on `event`, or else before a tool."""
+    """Returns a config with one hook, on `event` or else before a tool."""
     config = harness.config
     event = event or next(iter([*harness.events_in(("before-tool",)), *harness.events]), None)
     file = config.probe_file or next((f for f in config.files if f.scope == "project"), None)
@@ -82,7 +82,7 @@ def minimal_config(harness: Harness, event: str | None = None) -> MinimalConfig 
 
 
 def tools(harness: Harness, recording: Received | None) -> list[NamedTool]:
-    """As the hook before the tool saw them."""
+    """Lists the tools as the hook before a tool saw them."""
     found = {
         each.kind: NamedTool(each.kind, each.tool, input_keys(each.payload), True)
         for each in reversed(recording.payloads if recording else [])

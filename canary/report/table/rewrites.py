@@ -40,7 +40,7 @@ class Rewrites(Struct, frozen=True, kw_only=True):
     tried: list[Rewrite]
 
     def best(self) -> list[Rewrite]:
-        """For each part. Of forms that do as well the shortest, which approves the least."""
+        """Returns the best form for each part. Of equals it takes the shortest."""
         ranked = sorted(
             self.tried, key=lambda each: ([*RESULTS].index(each.result), len(each.text))
         )

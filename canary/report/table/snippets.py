@@ -60,14 +60,17 @@ class _PluginSource(Struct, forbid_unknown_fields=True):
 def for_context(
     knowledge: Knowledge, version: str | None, event: str, text: str = PLACEHOLDER
 ) -> Suggestion | None:
-    """What tells the model something and stops nothing. At a turn's end, the turn goes on."""
+    """Returns what tells the model something and stops nothing.
+
+    At a turn's end, the turn goes on.
+    """
     return _suggestion(knowledge, version, event, "inform", text)
 
 
 def for_blocking(
     knowledge: Knowledge, version: str | None, event: str, text: str = PLACEHOLDER
 ) -> Suggestion | None:
-    """What stops the prompt or the call or, at a turn's end, keeps the agent from stopping."""
+    """Returns what stops the prompt or the call, or keeps the agent going at a turn's end."""
     if knowledge.harness.role(event) not in TURN_END_ROLES:
         return _suggestion(knowledge, version, event, "refuse", text)
     objection = _suggestion(knowledge, version, event, "object", text)
@@ -75,7 +78,7 @@ def for_blocking(
 
 
 def for_shape(harness: Harness, event: str, shape: str, text: str = PLACEHOLDER) -> Snippet | None:
-    """Whether or not it works. None where a plugin has no way to write it on this event."""
+    """Returns a shape's snippet, working or not, or None if a plugin cannot write it here."""
     harness.require_shape(shape)
     return _snippet(harness, event, Choice(shape, msgspec.to_builtins(harness.shapes[shape])), text)
 
@@ -120,7 +123,7 @@ def _command(template: Json, event: str, text: str) -> str:
 
 
 def plugin_for(harness: Harness, event: str, shape: str, text: str = PLACEHOLDER) -> Snippet | None:
-    """`shape` may also name one of the `others` in snippets.toml."""
+    """Returns a plugin's snippet. `shape` may also name one of `others` in snippets.toml."""
     plugin = layered(
         (Path(each, harness.id, "snippets.toml") for each in registries()), _PluginSource
     )

@@ -101,5 +101,5 @@ class AuditRules(Struct, forbid_unknown_fields=True):
 
 
 def audit_rules(harness_id: str, folders: list[Path]) -> AuditRules:
-    """The person's file is laid over canary's. With neither, there is no rule."""
+    """Reads canary's file with the person's laid over it. With neither, there is no rule."""
     return layered((folder / harness_id / "audit.toml" for folder in folders), AuditRules)

@@ -15,7 +15,7 @@ _NAMED = 3
 
 
 def choose(sessions: Iterator[FoundSession], report: Report) -> Path | None:
-    """The project's newest. The report is told of the newer ones, and of the project's others."""
+    """Picks the project's newest session, and notes the newer ones and its others in the report."""
     newer, chosen = [], None
     for session in sessions:
         if session.whose == _OURS:

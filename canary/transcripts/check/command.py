@@ -122,7 +122,7 @@ class _Check:
         )
 
     def _examine(self, path: Path) -> tuple[list[Finding], bool]:
-        """The file's findings, and whether they are about any run or text."""
+        """Returns the file's findings, and whether they are about any run or text."""
         try:
             with ExitStack() as stack:
                 session = CheckedSession(path, self.registry, self.harness, stack)
@@ -182,7 +182,7 @@ class _Check:
         return findings
 
     def _local_runs(self) -> list[Run]:
-        """This project's runs. A state folder named for the purpose may hold another's."""
+        """Returns this project's runs, or else all those of a state folder that was named."""
         here = [run for run in self.runs if Path(run.project) == self.project]
         return here or (self.runs if self.state or os.environ.get("CANARY_STATE") else [])
 

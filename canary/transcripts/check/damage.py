@@ -8,7 +8,7 @@ BEFORE, AFTER = 1 << 20, 2 << 20
 
 
 def damage_near(transcript: Transcript, offset: int | None, time: float | None) -> Line | None:
-    """For a run that was logged at `offset`, or else happened at `time`. With neither, anywhere."""
+    """Finds a damaged line near `offset`, or else near `time`, or else anywhere."""
     anchor = offset if offset is not None else transcript.offset_at(time)
     start, end = (0, transcript.size) if anchor is None else (anchor - BEFORE, anchor + AFTER)
 

@@ -31,7 +31,7 @@ _NOT_TRIGGERED = "Nothing in this session is known to have triggered it."
 
 
 def with_causes(opening: str, state: str | None, project: Path) -> str:
-    """The detail of a NEVER RAN."""
+    """Returns the detail of a NEVER RAN."""
     return (
         f"{opening} One of these is the cause:\n"
         "  - the harness did not read the file that configures the hook;\n"
@@ -70,7 +70,7 @@ def stopped_firing(
     state: str | None,
     project: Path,
 ) -> list[Finding]:
-    """A finding for each event that fired in the sitting before this one and has not since."""
+    """Reports each event that fired in the sitting before this one and has not since."""
     latest = earlier[-1] if earlier else None
     before = {run.event: run for run in earlier if latest and run.session == latest.session}
     findings = []
@@ -89,7 +89,7 @@ def stopped_firing(
 def installed_but_not_run(
     session: CheckedSession, fired: set[str | None], state: str | None
 ) -> list[Finding]:
-    """A finding for each installed line of canary emit whose event is not among `fired`."""
+    """Returns a finding for each installed line of canary emit whose event is not among `fired`."""
     main = session.main
     if not main.cwd or not os.path.isdir(main.cwd):
         return []
@@ -122,7 +122,7 @@ def installed_but_not_run(
 
 
 def _was_due(session: CheckedSession, event: str | None, since: float) -> bool:
-    """Whether the transcript shows the thing that fires this event, after `since`."""
+    """Tells whether the transcript shows the thing that fires this event, after `since`."""
     main, role = session.main, session.harness.role(event)
     turn = main.last_model_turn
     trigger = None

@@ -30,7 +30,7 @@ class Occurrence(Struct, frozen=True):
     change: Change = None  # it is a part of the tool's new one
 
     def locate(self) -> tuple[str, dict[str, Any]]:
-        """The place in words, and as fields of JSON."""
+        """Returns the place in words, and as fields of JSON."""
         transcript, offset = self.transcript, self.moment.offset
         steps = transcript.outer_path(offset) + self.path
         file, path = str(transcript.path), spell_path(steps)

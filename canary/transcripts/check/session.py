@@ -38,7 +38,7 @@ class CheckedSession:
         return Knowledge(self.harness, self._registry.folders)
 
     def finding(self, reason: Reason, detail: str, **fields: Any) -> Finding:
-        """One about the session, which no place in it shows."""
+        """Makes a finding about the whole session, with no place in it."""
         about = {"harness": self.harness.id, "version": self.main.version}
         return found(reason, detail, evidence(self.knowledge), **about | fields)
 
@@ -51,14 +51,14 @@ class CheckedSession:
             ) from error
 
     def owns(self, run: Run) -> bool:
-        """Whether the run is known to come from this session."""
+        """Tells whether the run is known to come from this session."""
         if run.session and self.main.session:
             return run.session == self.main.session
         named = named_transcript(run, self._registry)
         return named is not None and named.resolve() == self.main.path.resolve()
 
     def may_own(self, run: Run) -> bool:
-        """A file of no known harness has no session, so it is judged against runs of none."""
+        """Tells whether the file is of no known harness, and the run of no known session."""
         by_hand = run.harness == GENERIC or not (run.session or run.transcript)
         named = named_transcript(run, self._registry)
         return self.harness.id == GENERIC and by_hand and not (named and named.exists())
@@ -69,7 +69,7 @@ class CheckedSession:
         return self._find(Sentinels(printed), printed) if printed else {}
 
     def trace_run(self, run: Run, occurrences: list[Occurrence]) -> Finding:
-        """For a run that printed a sentinel."""
+        """Judges a run that printed a sentinel."""
         own, version = self._conversation(run), run.version or self.main.version
         parent = self.main if own not in (None, self.main) else None
         about = (version, run.event, run.shape, run.time, parent)
@@ -92,7 +92,7 @@ class CheckedSession:
         return finding
 
     def trace_text(self, text: str, event: str | None) -> list[Finding]:
-        """One finding for each event on which a hook printed `text`."""
+        """Returns one finding for each event on which a hook printed `text`."""
         occurrences = self._find(Phrase(text), {}).get(text, [])
         by_event: dict[str | None, list[Occurrence]] = defaultdict(list)
         for each in occurrences:
@@ -106,13 +106,13 @@ class CheckedSession:
         if not by_event and not doubtful:
             return [_no_hook_record(self._traced([], event), occurrences)]
         return [
-            _changed(self._traced(own, name or event), occurrences)
+            _judge_changed_call(self._traced(own, name or event), occurrences)
             or decide(self._traced(own + unplaced + doubtful, name or event))
             for name, own in (by_event or {None: []}).items()
         ]
 
     def _open_subagents_named_by(self, runs: list[Run]) -> None:
-        """Some harnesses keep a subagent's transcript among the sessions, not beside its parent."""
+        """Opens the subagents' files that lie among the sessions, not beside their parent."""
         named = {named_transcript(r, self._registry) for r in runs if r.agent and self.owns(r)}
         for path in named - {each.path for each in (self.main, *self._subagents)}:
             if path and path.is_file() and path.resolve() != self.main.path.resolve():
@@ -142,8 +142,8 @@ class CheckedSession:
         return next((each for each in self._subagents if run.agent in str(each.path)), None)
 
 
-def _changed(text: TracedText, everywhere: list[Occurrence]) -> Finding | None:
-    """A text in a tool's new input or output is not meant to come as a hook's message."""
+def _judge_changed_call(text: TracedText, everywhere: list[Occurrence]) -> Finding | None:
+    """Judges a text in a tool's new input or output, which is not meant to come as a message."""
     if not text.occurrences or not all(each.change for each in text.occurrences):
         return None
     at = text.occurrences[0]

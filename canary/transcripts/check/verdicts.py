@@ -40,7 +40,7 @@ class TracedText(Struct, frozen=True):
     def finding(
         self, reason: Reason, detail: str, at: Occurrence | None = None, **fields: Any
     ) -> Finding:
-        """`at` is the occurrence that shows it."""
+        """Makes a finding about this text. `at` is the occurrence that shows it."""
         where = str(self.transcript.path)
         extra: dict[str, Any] = {"rests_on": self.knowledge.rests_on(self.version)}
         if at:
@@ -88,7 +88,7 @@ def _had_chance(text: TracedText) -> bool:
 
 
 def _unexplained(text: TracedText) -> Finding | None:
-    """The text is somewhere that might be the model's input."""
+    """Returns a finding if the text is somewhere that might be the model's input."""
     if at := text.first("unknown"):
         import tomlkit  # slow to import, and seldom needed
 
@@ -113,7 +113,7 @@ def _unexplained(text: TracedText) -> Finding | None:
 
 
 def _would_not_show(text: TracedText) -> Finding | None:
-    """The transcript would not have shown a delivery, or not yet."""
+    """Returns a finding if the transcript would not have shown a delivery, or not yet."""
     transcript, logged = text.transcript, text.first("logging")
     if not transcript.structured:
         detail = "The file holds no JSON records, so nothing follows from what it lacks."
@@ -160,7 +160,7 @@ def _not_sent(text: TracedText) -> Finding:
 
 
 def _loss(text: TracedText, reason: Reason, detail: str, at: Occurrence | None = None) -> Finding:
-    """DID NOT REACH, unless a damaged line may have shown a delivery."""
+    """Returns DID NOT REACH, unless a damaged line may have shown a delivery."""
     transcript = text.transcript
     if (line := damage_near(transcript, text.logged_at, text.time)) is None:
         return text.finding(reason, detail, at, fix=text.knowledge.advice(text.version, text.event))
