@@ -62,10 +62,10 @@ def plainly(content):
 def test_the_search_finds_each_line_once_with_its_number(content, block):
     wanted = [each for each in plainly(content) if b"KEY" in each[2]]
     with holding(content) as file, patch.object(lines, "BLOCK", block):
-        found = list(lines.containing(file, [b"KEY"], len(content)))
-        for order in (found, found[::-1]):
-            counter = lines.LineCounter(file)
-            numbers = {each.offset: counter.number_at(each.offset) for each in order}
+        search = lines.LineSearch(file, len(content))
+        found = list(search.containing([b"KEY"]))
+        for counter in (search, lines.LineSearch(file, len(content))):
+            numbers = {each.offset: counter.number_at(each.offset) for each in found}
             assert [(each.offset, numbers[each.offset], each.content) for each in found] == wanted
 
 

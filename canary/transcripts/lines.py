@@ -55,9 +55,9 @@ def forwards(file: BinaryIO, start: int = 0) -> Iterator[Line]:
         offset += len(content)
 
 
-def in_blocks(file: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
+def _in_blocks(file: BinaryIO, start: int, end: int) -> Iterator[tuple[int, bytes]]:
     """Yields blocks of whole lines, each with its offset. The caller may seek in between."""
-    offset = 0
+    offset = start
     while file.seek(offset) < end and (block := file.read(BLOCK)):
         block = (block + _rest_of_line(file))[: end - offset]
         yield offset, block
@@ -67,7 +67,7 @@ def in_blocks(file: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
 def numbered(file: BinaryIO, end: int) -> Iterator[tuple[int, int, bytes]]:
     """Yields the number, the offset and the bytes of every line before `end`."""
     number = 0
-    for offset, block in in_blocks(file, end):
+    for offset, block in _in_blocks(file, 0, end):
         for content in BytesIO(block):
             number += 1
             yield number, offset, content
@@ -102,34 +102,33 @@ def after(file: BinaryIO, position: int) -> Iterator[Line]:
     return forwards(file, max(position, 0))
 
 
-def containing(file: BinaryIO, substrings: Sequence[bytes], end: int) -> Iterator[Line]:
-    """Yields the lines before `end` that hold any of the substrings."""
-    for offset, block in in_blocks(file, end):
-        if any(each in block for each in substrings):
-            for content in BytesIO(block):
-                if any(each in content for each in substrings):
-                    yield Line(offset, content)
-                offset += len(content)
+class LineSearch:
+    """Finds lines by their bytes, and counts lines on the way so that it can number them."""
 
+    def __init__(self, file: BinaryIO, end: int) -> None:
+        self._file, self._end = file, end
+        self._first_numbers = {0: 1}  # of the blocks that were searched, by their offsets
 
-class LineCounter:
-    """Finds the numbers of lines, and counts each block of the file only once."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._first_numbers = [1]  # of the blocks that were counted
+    def containing(self, substrings: Sequence[bytes]) -> Iterator[Line]:
+        """Yields the lines that hold any of the substrings."""
+        numbers = self._first_numbers
+        for offset, block in _in_blocks(self._file, 0, self._end):
+            numbers[offset + len(block)] = numbers[offset] + _count_newlines(block)
+            if any(each in block for each in substrings):
+                for content in BytesIO(block):
+                    if any(each in content for each in substrings):
+                        yield Line(offset, content)
+                    offset += len(content)
 
     def number_at(self, offset: int) -> int:
-        index, numbers = offset // BLOCK, self._first_numbers
-        while len(numbers) <= index:
-            numbers.append(numbers[-1] + self._newlines((len(numbers) - 1) * BLOCK, BLOCK))
-        return numbers[index] + self._newlines(index * BLOCK, offset % BLOCK)
+        start = max(each for each in self._first_numbers if each <= offset)
+        between = _in_blocks(self._file, start, offset)
+        return self._first_numbers[start] + sum(_count_newlines(block) for _, block in between)
 
-    def _newlines(self, start: int, size: int) -> int:
-        self._file.seek(start)
-        block = self._file.read(size)
-        # replace() finds them several times faster than count() does.
-        return len(block) - len(block.replace(b"\n", b""))
+
+def _count_newlines(block: bytes) -> int:
+    # replace() finds them several times faster than count() does.
+    return len(block) - len(block.replace(b"\n", b""))
 
 
 def _rest_of_line(file: BinaryIO) -> bytes:

@@ -68,7 +68,7 @@ class Transcript:
         self.harness = harness or recognised or fallback or registry.generic
         self.form = self.harness.transcript
         self._last: dict[str | None, Moment | None] = {}
-        self._line_counter = lines.LineCounter(self.file)
+        self._search = lines.LineSearch(self.file, self.size)
         self._damaged: dict[int, list[int]] = {}
 
     def __enter__(self) -> Self:
@@ -167,13 +167,13 @@ class Transcript:
         return Moment(line.offset, seconds(evaluate(self.form.time, line.record)))
 
     def containing(self, substrings: Sequence[bytes]) -> Iterator[Line]:
-        return lines.containing(self.file, substrings, self.size)
+        return self._search.containing(substrings)
 
     def line_number(self, offset: int) -> int:
         """Returns the line's number in the person's own file, once that is unpacked."""
         if isinstance(self.file, ConvertedFile):
             return self.file.origin(offset)[0]
-        return self._line_counter.number_at(offset)
+        return self._search.number_at(offset)
 
     def outer_path(self, offset: int) -> JsonPath:
         """Returns the way to a record through the array or the wrapper that holds it."""
