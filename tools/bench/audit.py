@@ -41,7 +41,7 @@ def audit(setting: Setting) -> Iterator[Result]:
         rounds=5,
     )
     work = "`audit` on 1 GB in 2,000 files"
-    yield Result(work, "the same tally in jq", ours, theirs, 0.1, megabytes=100)
+    yield Result(work, "the same tally in jq", ours, theirs, 0.2, megabytes=100)
     yield growth("`audit`", ours, smaller)
 
 

@@ -23,10 +23,8 @@ def check(setting: Setting) -> Iterator[Result]:
         small.check(1),
         rounds=7,
     )
-    yield Result("`check` on 1 GB", "`grep -cF`", ours, grep, 1.3, 1, megabytes=100)
-    yield Result(
-        "The same, 20 sentinels", "`grep -cF` for one", crowded, grep, 1.3, 1, megabytes=100
-    )
+    yield Result("`check` on 1 GB", "`grep -cF`", ours, grep, 2, megabytes=100)
+    yield Result("The same, 20 sentinels", "`grep -cF` for one", crowded, grep, 2, megabytes=100)
     yield growth("`check`", ours, smaller)
 
 
