@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 from canary.config.layouts import Hook, hook_document
 from canary.core.jsondata import strings
+from canary.judge.evidence import Evidence
 from canary.probe.scenarios import SCENARIOS
 from canary.registry.lookup import Registry
 from canary.schedule import scheduler
@@ -79,7 +80,7 @@ def record_hooks(name: str, folder: str) -> None:
     subprocess.run(["git", "init", "--quiet", folder], check=True)
     (settings := base / harness.config.probe_file.path).parent.mkdir(parents=True)
     settings.write_text(json.dumps(document))
-    with patch.object(scheduler, "Evidence", wraps=scheduler.Evidence) as evidence:
+    with patch.object(scheduler, "Evidence", wraps=Evidence) as evidence:
         verify(
             [f"{harness.id}@pinned"],
             project=folder,

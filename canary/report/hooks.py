@@ -158,7 +158,7 @@ def _qualifier(report: VerifyReport) -> str:
     """A bare REACHED would read as an all-clear, and a bare CANNOT TELL as a failure."""
     if report.verdict == Verdict.REACHED and report.falls_short:
         return ", for what was proved"
-    return ", and no fault was found" if not report.exit_status and report.nothing_was_sent else ""
+    return ", since nothing was sent" if not report.exit_status and report.nothing_was_sent else ""
 
 
 def _show_summary(report: VerifyReport) -> None:

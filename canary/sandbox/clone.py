@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -28,7 +29,7 @@ class Clone:
         copy(real, place, self.left_out)
         self._own: dict[str, bytes] = {}
         self._parts = {name: self._snapshot(name) for name in os.listdir(place)}
-        self._large, rest = set[str](), len(self)
+        self._large, rest = set[str](), self.size
         for name in sorted(self._parts.keys() - {".git"}, key=lambda n: -self._size(n)):
             if rest > _QUICK_TO_CHECK and self._size(name) > 1:
                 self._large.add(name)
@@ -37,7 +38,8 @@ class Clone:
         self._links = [name for name, entry in entries.items() if isinstance(entry, str)]
         self._pointers = [name for name in entries if _is_pointer(real, name)]
 
-    def __len__(self) -> int:
+    @property
+    def size(self) -> int:
         return sum(map(self._size, self._parts))
 
     def move(self, place: Path) -> None:
@@ -117,33 +119,43 @@ class Clones:
     def __init__(self) -> None:
         self._idle: list[Clone] = []
         self._folder: tempfile.TemporaryDirectory[str] | None = None
-        self._lock = threading.Lock()
+        self._changed = threading.Condition()
+        self._patience: dict[Path, float] = {}  # seconds left to wait for an idle one, by folder
 
     def take(self, real: Path, place: Path, *, whole: bool) -> Clone:
-        with self._lock:
-            clone = next((c for c in self._idle if (c.real, c.whole) == (real, whole)), None)
-            if clone is not None:
+        """Launches wait for each other's clones until that has cost as much as one more would."""
+        with self._changed:
+            start = time.monotonic()
+            self._changed.wait_for(lambda: self._idle_one(real, whole), self._patience.get(real, 0))
+            self._patience[real] = self._patience.get(real, 0) - (time.monotonic() - start)
+            if clone := self._idle_one(real, whole):
                 self._idle.remove(clone)
-        if clone is None:
-            return Clone(real, place, whole=whole)
-        clone.move(place)
-        clone.undo()
+        if clone:
+            clone.move(place)
+            clone.undo()
+            return clone
+        start, clone = time.monotonic(), Clone(real, place, whole=whole)
+        self._patience[real] = 2 * (time.monotonic() - start)  # it must be removed too
         return clone
 
     def give_back(self, clone: Clone) -> None:
         """Unless a hook has removed it, or put a link on the way to it."""
         if clone.place.is_dir() and clone.place.resolve() == clone.place:
-            with self._lock, suppress(PermissionError):
+            with self._changed, suppress(PermissionError):
                 self._folder = self._folder or tempfile.TemporaryDirectory("0", "canary-")
                 clone.move(Path(self._folder.name, os.urandom(4).hex()))
                 self._idle.append(clone)
+                self._changed.notify_all()
+
+    def _idle_one(self, real: Path, whole: bool) -> Clone | None:
+        return next((each for each in self._idle if (each.real, each.whole) == (real, whole)), None)
 
     def clear(self) -> None:
         """When the command ends, and when the real files have changed."""
-        with self._lock:
+        with self._changed:
             if self._folder:
                 self._folder.cleanup()
-            self._idle, self._folder = [], None
+            self._idle, self._folder, self._patience = [], None, {}
 
 
 def _is_pointer(real: Path, name: str) -> bool:

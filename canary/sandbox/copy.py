@@ -72,7 +72,7 @@ class CopyView(View):
         return {str(self.top): ""}
 
     def files(self) -> Files:
-        return None if sum(map(len, self._clones)) > 2 * MOST_FILES else super().files()
+        return None if sum(each.size for each in self._clones) > 2 * MOST_FILES else super().files()
 
     @contextmanager
     def for_a_while(self) -> Iterator[None]:

@@ -10,7 +10,8 @@ import msgspec
 from canary.base.errors import UsageError
 from canary.base.files import write_whole
 from canary.core.findings import Finding
-from canary.hook.folders import short_hash, user_folder
+from canary.core.folders import user_folder
+from canary.hook.folders import short_hash
 
 
 class _Kept(msgspec.Struct):
