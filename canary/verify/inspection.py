@@ -153,7 +153,8 @@ class Inspection:
 
     def _search(self, progress: Progress, earlier: Mapping[str, Searched]) -> dict[str, Searched]:
         commands = [hook for hook in self._inside if hook.command is not None]
-        wanted = [hook for hook in commands if hook.role not in _MUTE_ROLES]
+        alive = (hook for hook in commands if not self._context(hook.id).fault("config"))
+        wanted = [hook for hook in alive if hook.role not in _MUTE_ROLES]
         if not (wanted and self.options.search) or self.as_if:
             return {}
         if self.sandbox.kind == "none":
