@@ -99,7 +99,7 @@ def _inline_roots(setup: Setup, data: Any, form: ManifestForm | None) -> list[An
     if form not in ("tables", "files") or setup.harness.config.layout == "list":
         return [None]
     places = (n for n, each in enumerate(data["hooks"]) if isinstance(each, dict))
-    return [["hooks", n, *["hooks"] * (form == "files")] for n in places]
+    return [["hooks", n, *(["hooks"] if form == "files" else [])] for n in places]
 
 
 def _is_shared(setup: Setup, folder: Path) -> bool:

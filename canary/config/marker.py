@@ -28,7 +28,8 @@ class Marked(Struct, frozen=True):
 
 
 def marked(body: str, created: Created) -> str:
-    return f"{body} # hook-canary v{EPOCH} {_digest(body)} +{created.levels}{'h' * created.header}"
+    header = "h" if created.header else ""
+    return f"{body} # hook-canary v{EPOCH} {_digest(body)} +{created.levels}{header}"
 
 
 def read_marker(command: object) -> Marked | None:

@@ -82,7 +82,8 @@ def _replaced(old: dict[JsonPath, str], new: dict[JsonPath, str], spoken: Spoken
     gone += [p for p in names if spoken.refuses and names[p] in CONTROLS - {"hookeventname"}]
     for path in (path for path in names if names[path] == "hookeventname"):
         others = (each for each in old if each != path and each[:-1] == path[:-1] != ())
-        gone += [path] * all(each in gone for each in others)
+        if all(each in gone for each in others):
+            gone.append(path)
     return gone
 
 

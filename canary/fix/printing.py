@@ -36,7 +36,7 @@ def that_printed(script: HookScript, stream: str, text: str) -> list[Printing]:
     unknown = [e for e in on_stream if not (parts[e] or _PRINTS_JSON.search(text_of(e.call)))]
     blocks = [statement_of(each.call).parent for each in known]
     near = [each for each in unknown if statement_of(each.call).parent in blocks]
-    chosen = known + near if known else unknown * (len(unknown) == 1)
+    chosen = known + near if known else (unknown if len(unknown) == 1 else [])
     return [each for each in on_stream if each in chosen]
 
 
@@ -93,7 +93,7 @@ def with_status(script: HookScript, chosen: list[Printing], old: int, new: int) 
         same_line = (e for e in fitting if statement_of(e.call) == statement_of(printing.call))
         found += filter(None, [next(same_line, None) or next(later, None)])
     exits = [each for each in fitting if not text_of(each.call).startswith("return")]
-    found = found or exits * (len(exits) == 1)
+    found = found or (exits if len(exits) == 1 else [])
     return [(each.status.start_byte, each.status.end_byte, str(new)) for each in found]
 
 
@@ -146,7 +146,9 @@ def _piped(script: HookScript, chosen: list[Printing], answer: Any) -> list[Chan
         wrapper = f"python3 -c {shlex.quote(code)}"
     if any(each.document for each in chosen):
         moved = to_stream(script, first, "stdout")
-        return [(first.call.start_byte, first.call.end_byte, wrapper), *moved] * (first is last)
+        if first is not last:
+            return []
+        return [(first.call.start_byte, first.call.end_byte, wrapper), *moved]
     calls = [re.sub(r"^1?>&2\s+", "", text_of(each.call)) for each in chosen]
     joined = calls[0] if first is last else f"{{ {'; '.join(calls)}; }}"
     return [(first.call.start_byte, end, f"{joined} | {wrapper}")]

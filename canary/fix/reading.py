@@ -78,4 +78,4 @@ def _in_code(script: HookScript, field: str, steps: list[str]) -> list[Change]:
             continue
         holders.add(text_of(parent.children[0]))
         changes.append((node.start_byte, node.end_byte, new))
-    return changes * (len(holders) == 1)
+    return changes if len(holders) == 1 else []

@@ -35,11 +35,6 @@ _WARNING = re.compile(r"\A(\S+:\d+: \w+Warning: .*)\n  \S.*")  # and the line th
 _EDGE = 200  # lines
 
 
-def is_chatter(text: str) -> bool:
-    """Whether none of it is the hook's own. The first line nearly always settles that."""
-    return bool(_CHATTER.fullmatch(text.partition("\n")[0])) and not own_words(text)
-
-
 def own_words(text: str) -> str:
     """Only the edges are cut, so that what is left still stands whole in a request."""
     lines = _WARNING.sub(r"\1", text).split("\n")

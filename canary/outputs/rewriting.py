@@ -45,10 +45,10 @@ def how_to_replace(table: Knowledge, event: str, spoken: Spoken, original: Any) 
     form = "a string" if isinstance(original, str) else "a list"
     if isinstance(original, dict):
         form = f"an object with the keys {', '.join(original)}"
-    alike = f"\nOUTPUT must have the form of the tool's response in the payload: {form}."
-    alike *= "{output}" in json.dumps(template)
     flaw = _flaw(table, event, spoken) if fits(template, spoken.answer) else None
-    text = f"Print this instead:\n  {spelt(table, event, template)}{alike}"
+    text = f"Print this instead:\n  {spelt(table, event, template)}"
+    if "{output}" in json.dumps(template):
+        text += f"\nOUTPUT must have the form of the tool's response in the payload: {form}."
     return flaw or Fix(text, purpose="replace")
 
 

@@ -35,7 +35,7 @@ def show_doctor(report: DoctorReport) -> None:
     hooks = count(sum(file["hooks"] for file in report.extra["files"] if file["read"]), "hook")
     say(
         f"Overall: {report.verdict}"
-        + f". No rule failed, and that leaves {hooks} unproved." * (not report.findings)
+        + (f". No rule failed, and that leaves {hooks} unproved." if not report.findings else "")
     )
     show_notes(report)
 
@@ -48,7 +48,7 @@ def _body(finding: Finding, advice: Advice) -> None:
     hooks = finding.extra["hooks"]
     if len(hooks) == 1 and (command := hooks[0]["command"]):
         shown = command.replace("\n", " ")
-        say(f"  $ {shown[:_LONGEST_COMMAND]}{'...' * (len(shown) > _LONGEST_COMMAND)}")
+        say(f"  $ {shown[:_LONGEST_COMMAND]}{'...' if len(shown) > _LONGEST_COMMAND else ''}")
     reach = f" This affects {count(len(hooks), 'hook')}." if len(hooks) > 1 else ""
     say(finding.detail + reach, 2)
     advice.give(finding)

@@ -55,14 +55,16 @@ def _confinement(inspections: list[Inspection]) -> str:
         searches = any(each.options.search and not each.as_if for each in inspections)
         return (
             "A sandbox throws their writes away. The network is ON, so what they send is real."
-            + " The search runs them many more times, with no network." * searches
+            + (" The search runs them many more times, with no network." if searches else "")
         )
     used = {n: None for e in inspections for hook in e.to_run for n in fetchers_of(e.setup, hook)}
     fetching = (
         f"\nA hook that uses {' or '.join(used)} works only if its packages are installed or "
         "cached. Run it once yourself, or add --online."
     )
-    return "A sandbox throws their writes away, and keeps the network off." + fetching * bool(used)
+    return "A sandbox throws their writes away, and keeps the network off." + (
+        fetching if used else ""
+    )
 
 
 def show_verify(report: VerifyReport, *, in_full: bool = False) -> None:
@@ -118,9 +120,8 @@ def _show_line(finding: Finding) -> None:
         facts[-1] = (
             f"silent on {count(sum(finding.extra['search']['tried'].values()), 'try', 'tries')}"
         )
-    facts += [(trigger := _trigger(finding)) and f"on {trigger}"] * (
-        finding.reason != Reason.SILENT
-    )
+    if finding.reason != Reason.SILENT:
+        facts.append((trigger := _trigger(finding)) and f"on {trigger}")
     facts += ["took effect" if finding.reason == Reason.TOOK_EFFECT else None]
     facts += [f"in the {c}" if (c := finding.extra.get("conversation")) in _ELSEWHERE else None]
     facts += ["blocked" if finding.blocked else None, files and f"tried to change {files}"]
@@ -139,7 +140,7 @@ def _trigger(finding: Finding) -> str | None:
     state += [f"{check} failing" for check in trigger.get("failing", ())]
     state += [
         *trigger.get("env", ()),
-        *[f"the branch {trigger.get('branch')}"] * ("branch" in trigger),
+        *([f"the branch {trigger.get('branch')}"] if "branch" in trigger else []),
     ]
     action = shortened(kind if value is True else f"{kind} {value}", _QUOTE_WIDTH)
     return f"{action} with {shortened(', '.join(state), _QUOTE_WIDTH)}" if state else action or None

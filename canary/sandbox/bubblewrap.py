@@ -91,7 +91,7 @@ def _laid_over(copy: Path, real: Path) -> list[str]:
             how = ["--symlink", os.readlink(each)] if each.is_symlink() else None
             words += [*(how or ["--ro-bind-try", str(each)]), str(each)]
     inner = [word for name in names for word in _laid_over(copy / name, real / name)]
-    return words + inner + ["--remount-ro", str(real)] * bool(words)
+    return words + inner + (["--remount-ro", str(real)] if words else [])
 
 
 def _machines_sockets() -> Iterator[Path]:

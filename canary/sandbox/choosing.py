@@ -97,7 +97,7 @@ def proved_kind(folders: Sequence[Path]) -> SandboxKind:
     causes = "".join(f"\n{name}: {failure}" for name, failure in failures.items())
     detail = f"No hook was run, since this machine has no sandbox that works.{causes}"
     raise Unavailable(
-        Reason.NO_SANDBOX, detail, _ON_LINUX * (sys.platform == "linux") + _UNCONFINED
+        Reason.NO_SANDBOX, detail, (_ON_LINUX if sys.platform == "linux" else "") + _UNCONFINED
     )
 
 

@@ -58,13 +58,14 @@ class Clone:
             with suppress(FileNotFoundError, PermissionError):
                 text = (self.real / name).read_bytes()
                 text = _ABSOLUTE.sub(lambda found: found[1] + os.fsencode(prefix), text)
-                self._set(name, text + _GIT_SETTINGS * name.endswith("config"))
+                self._set(name, text + (_GIT_SETTINGS if name.endswith("config") else b""))
         dropped = []
         for name in self._links if prefix else ():
             with suppress(FileNotFoundError, PermissionError):
                 stays = _stays_in(link := self.real / name, folders)
                 if not (self.whole or _is_in(os.path.realpath(link), folders)):
-                    dropped += [link] * link.is_dir()
+                    if link.is_dir():
+                        dropped.append(link)
                     self._set(name, link.read_bytes() if link.is_file() else None)
                 elif not stays:
                     self._set(name, prefix + os.path.realpath(link))

@@ -108,7 +108,8 @@ def following(node: Node) -> Iterator[Node]:
     """The statements after its own, in its block."""
     later = statement_of(node).next_named_sibling
     while later and not later.type.endswith("_clause"):
-        yield from [later] * (later.type != "comment")
+        if later.type != "comment":
+            yield later
         later = later.next_named_sibling
 
 

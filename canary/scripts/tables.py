@@ -38,7 +38,8 @@ class SpeltTable:
         """In the style that it has. `margin` is that of the line on which it starts."""
         first = _KEY.match(self.text, 1)
         assert first
-        colon, quote, pad = first["colon"] or ": ", first["quote"], " " * (self.text[1] == " ")
+        colon, quote = first["colon"] or ": ", first["quote"]
+        pad = " " if self.text[1] == " " else ""
         indented = re.match(r"\{[ \t]*(\r?\n)([ \t]*)", self.text)
 
         def spelt(value: Any, depth: int) -> str:

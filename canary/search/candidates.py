@@ -118,8 +118,9 @@ class Candidates:
 
     def _shell(self, sample: Sample, *commands: str, output: bool = False) -> Trigger:
         trigger = Trigger.of("shell", *commands)
-        printed = "\n".join([*common().outputs, self._scenes.flawed]).rstrip()
-        printed *= output and self._role in ("after-tool", "tool-failure")
+        printed = ""
+        if output and self._role in ("after-tool", "tool-failure"):
+            printed = "\n".join([*common().outputs, self._scenes.flawed]).rstrip()
         action = structs.replace(trigger.action, content=printed, fails=sample.action.fails)
         return replace(trigger, action=action)
 
@@ -150,7 +151,7 @@ class Candidates:
     def _own_paths(self) -> list[Path]:
         known = common().endings.split()
         names = [
-            each.strip("/") + "/" * each.endswith("/")
+            each.strip("/") + ("/" if each.endswith("/") else "")
             for each in self._clues.texts
             if _PATH.fullmatch(each)
         ]
@@ -158,11 +159,13 @@ class Candidates:
         endings = [f".{each}" for each in dict.fromkeys(bare) if each in known] or [self._ending]
         files, folders = [f"{NAME}{ending}" for ending in endings], []
         for name in (name for name in names if name.lstrip(".") not in known):
-            if name.endswith("/") or "." not in Path(name).name[1:]:
-                folders += [name] * ("/" in name or name in self._clues.tested)
+            like_folder = name.endswith("/") or "." not in Path(name).name[1:]
+            if like_folder and ("/" in name or name in self._clues.tested):
+                folders.append(name)
             if "." in Path(name).name and not name.endswith("/"):
-                is_ending = name[0] in "._-" and name.count(".") > (name[0] == ".")
-                files += [f"{NAME}{name}"] * is_ending + [name] + [name.removeprefix(NAME)]
+                if name[0] in "._-" and "." in name[1:]:  # an ending, such as _test.py
+                    files.append(f"{NAME}{name}")
+                files += [name, name.removeprefix(NAME)]
         inside = [
             f"{folder.rstrip('/')}/{NAME}{ending}" for folder in folders for ending in endings[:2]
         ]

@@ -180,7 +180,7 @@ class Clues:
         for named in self._named():
             inside = named.is_relative_to(self.setup.root)
             beside = [folder / named.relative_to(self.setup.root) for folder in folders if inside]
-            for place in [named] * (inside and not named.name.startswith("*.")) + beside:
+            for place in ([named] if inside and not named.name.startswith("*.") else []) + beside:
                 is_folder = place.parent in folders and place.is_dir()
                 for path in filterfalse(
                     is_code, self._matching(place / "*" if is_folder else place)
@@ -198,7 +198,7 @@ class Clues:
     def _matching(path: Path) -> list[Path]:
         if "*" in path.name and "*" not in str(path.parent):
             return sorted(path.parent.glob(path.name.replace("**", "*")))[:_MOST_RULE_FILES]
-        return [path] * os.path.lexists(str(path).replace("*", NAME))
+        return [path] if os.path.lexists(str(path).replace("*", NAME)) else []
 
 
 def _is_private(path: Path) -> bool:

@@ -113,7 +113,8 @@ class Exploration:
                 return answer
             self._known[trigger] = answer
             self.written |= dict.fromkeys(by_hooks(run.changed, None) or ())
-            self.held_back += [answer] * (answer.finding.reason in HELD_BACK)
+            if answer.finding.reason in HELD_BACK:
+                self.held_back.append(answer)
         return self._known[trigger]
 
     def _may_go_on(self) -> bool:

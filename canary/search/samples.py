@@ -82,7 +82,9 @@ def sampling_actions(plan: Plan, extra: Sequence[Action]) -> tuple[Action, ...]:
         for each in (*plan.actions, *extra)
         if each.kind in ("mcp", "subagent", "start", "tool")
     ]
-    failing = [Action("shell", content=_OUTPUT, fails=True)] * any(a.fails for a in plan.actions)
+    failing = (
+        [Action("shell", content=_OUTPUT, fails=True)] if any(a.fails for a in plan.actions) else []
+    )
     return tuple(sorted(dict.fromkeys([*usual, *failing, *rest]), key=lambda a: a.begins_turn))
 
 
@@ -101,7 +103,7 @@ def take_samples(plan: Plan) -> dict[str, list[Sample]]:
     in_subagent = bool(plan.actions[0].inner)  # where no command can be pretended
     actions = (
         *plan.actions[:1],
-        *[Action("shell", COMMAND)] * (not in_subagent),
+        *([Action("shell", COMMAND)] if not in_subagent else []),
         *plan.actions[1:],
     )
     trace = run(replace(plan, actions=actions, watching="muted"), after=keep_transcript)

@@ -61,8 +61,8 @@ class Trigger:
             *(("file", path) for path in scene.files if path != own),
             *(("env", name) for name in scene.env),
             *(("failing", each) for each in scene.failing),
-            *[("branch",)] * bool(scene.branch),
-            *[("staged",)] * scene.staged,
+            *([("branch",)] if scene.branch else []),
+            *([("staged",)] if scene.staged else []),
         ]
         yield [("content", line) for line in _lines(action.content) if action.kind != "mcp"]
         yield [("piece", each) for each in self.pieces]
@@ -92,7 +92,7 @@ class Trigger:
             harmless = COMMAND if action.kind == "shell" else PROMPT
             action = structs.replace(action, text=JOINTS[action.kind].join(pieces) or harmless)
         if action.content and action.kind != "mcp":
-            content = kept(action.content, "content") or PLAIN * (action.kind != "shell")
+            content = kept(action.content, "content") or (PLAIN if action.kind != "shell" else "")
             action = structs.replace(action, content=content)
         supplied = tuple(name for name in self.supplied if ("supplied", name) not in parts)
         return replace(self, action=action, scene=scene, pieces=pieces, supplied=supplied)

@@ -38,7 +38,7 @@ class Judgments(Recorder):
         refuses = hook.id in self.orders and not self.kept[hook.id]
         reason = f"Verdict{_number(hook)} of the scripted model is that this must not go ahead"
         record: Record = {"start": request.time, "status": 2 * refuses, "seconds": 0.0}
-        record |= {"stderr": reason.encode() * refuses}
+        record |= {"stderr": reason.encode() if refuses else b""}
         self.kept[hook.id].append(record | ({} if hook.id in self.orders else {"ending": "muted"}))
         verdict = {"ok": not refuses, "reason": reason if refuses else "Nothing is wrong"}
         if tool:

@@ -35,8 +35,9 @@ def folders_of(setup: Setup) -> list[Path]:
         if (checkout.main / ".git").exists():  # a bare repository has no main checkout
             folders.append(checkout.main)
         # A submodule's repository, or a bare one, lies outside every checkout.
-        if (checkout.root / ".git").is_file() and (config := git_path(checkout.root, "config")):
-            folders += [config.parent] * (config.parent != checkout.main.resolve() / ".git")
+        config = git_path(checkout.root, "config") if (checkout.root / ".git").is_file() else None
+        if config and config.parent != checkout.main.resolve() / ".git":
+            folders.append(config.parent)
     return list(dict.fromkeys(folder.resolve() for folder in folders))
 
 

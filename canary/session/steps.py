@@ -35,7 +35,7 @@ def step_for(launch: Launch, action: Action) -> Step | None:
     if action.kind == "shell" and action.content:
         return _printing(launch, action)
     if action.kind == "shell":
-        return touch(launch, " no-such-folder/file" * action.fails)
+        return touch(launch, " no-such-folder/file" if action.fails else "")
     if action.kind in ("read", "write", "edit"):
         return _on_file(launch, action)
     if action.kind == "mcp":
@@ -98,7 +98,7 @@ def _move(launch: Launch, action: Action) -> Step:
 def _printing(launch: Launch, action: Action) -> Step:
     """From a file, since a command that spelt the text out would put it on the wire by itself."""
     (source := launch.box.tmp / f"output-{next(launch.numbers)}").write_text(f"{action.content}\n")
-    then = f"; cat {shlex.quote(str(source))}" + "; false" * action.fails
+    then = f"; cat {shlex.quote(str(source))}" + ("; false" if action.fails else "")
     return replace(touch(launch, then), output=action.content)
 
 
@@ -164,7 +164,7 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 def _times_sent(launch: Launch, line: str) -> int:
     spellings = "|".join(map(re.escape, (line, json.dumps(line)[1:-1])))
     pattern = re.compile(
-        rf"(?:(?<!\w)|(?<=\\n))(?:{spellings})" + r"(?!\w)" * (len(line) < _LONGEST_LINE)
+        rf"(?:(?<!\w)|(?<=\\n))(?:{spellings})" + (r"(?!\w)" if len(line) < _LONGEST_LINE else "")
     )
     return sum(bool(line and pattern.search(text)) for text in launch.requests[-1].texts)
 

@@ -28,7 +28,7 @@ class StubbedShell:
         lines.append('[ "$seconds" = 0 ] || sleep "$seconds"')
         lines.append('[ "$run" = True ] || { cat "$mark.output"; exit "$status"; }')
         # Another kind of shell has other options, and the command comes last.
-        last = 'for last; do :; done; set -- -c "$last"; ' * (stub.name != "bash")
+        last = 'for last; do :; done; set -- -c "$last"; ' if stub.name != "bash" else ""
         folder.mkdir()
         shell.write_text("\n".join([*lines, f'{last}exec {real} "$@"\n']))
         shell.chmod(0o755)

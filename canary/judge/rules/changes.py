@@ -122,7 +122,7 @@ def _output(
         detail = f"{what}, and {name} {beside}. The model got what the hook took out: {leaked[0]}"
         return found(Reason.ORIGINAL_LEAKS, detail, fix=fix)
     if arrived or (removed and not fresh):
-        gone = " What it took out is in no request." * bool(removed)
+        gone = " What it took out is in no request." if removed else ""
         return found(Reason.TOOK_EFFECT, f"{what}, and the model got that.{gone}")
     if not fresh:
         return None

@@ -125,7 +125,8 @@ def show_event(entry: HarnessTable, asked: str | None, event: str) -> None:
     if changed := [each for each in shifts(entry) if each.event == event]:
         more = f" ({count(len(changed) - 1, 'more change')}: canary table {harness.id})"
         _show_field(
-            "Changed", f"{changed[0].release}: {_shift(changed[0])}{more * (len(changed) > 1)}"
+            "Changed",
+            f"{changed[0].release}: {_shift(changed[0])}{more if len(changed) > 1 else ''}",
         )
     if found.version and found.cells:
         click.echo(_label("Check") + printable(falsifier(harness, found.version, found.cells[0])))

@@ -38,8 +38,8 @@ def landlock_version() -> int:
 
 def _write_only_in(paths: list[str]) -> None:
     version = landlock_version()
-    on_files = _WRITE_FILE | _TRUNCATE * (version >= 3)
-    on_folders = on_files | _CHANGE_FOLDER | _REFER * (version >= 2)
+    on_files = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
+    on_folders = on_files | _CHANGE_FOLDER | (_REFER if version >= 2 else 0)
     ruleset = system_call(_CREATE_RULESET, struct.pack("Q", on_folders), 8, 0)
     for path in filter(os.path.exists, paths):
         rights = on_folders if os.path.isdir(path) else on_files
@@ -48,7 +48,7 @@ def _write_only_in(paths: list[str]) -> None:
 
 
 def _drop_powers(capset: int) -> None:
-    kept = _ROOTS_POWERS * (os.geteuid() == 0)
+    kept = _ROOTS_POWERS if os.geteuid() == 0 else 0
     for powers in (kept, 0):  # a container may have taken even those away
         try:
             header = ctypes.create_string_buffer(struct.pack("Ii", 0x20080522, 0))
