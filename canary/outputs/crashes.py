@@ -86,8 +86,8 @@ def crash_in(
         is_started = command is None or not status or re.search(rf"\b{program}\b", command)
         runner = runner if is_started and not runner.start() else None
     # A hook that refuses may quote a test that lacked the network.
-    if status and (runner or not chosen) and (found := _NO_NETWORK.search(text)):
-        return Crash(Reason.NO_NETWORK, found[0].strip())
+    if status and (runner or not chosen) and (offline := network_failure(text)):
+        return offline
     if status in _SIGNALS:
         return Crash(Reason.CRASHED, f"it was ended by {_SIGNALS[status]}")
     if (found := _NO_SCRIPT.search(text)) and not (chosen and text[: found.start()].strip()):
@@ -95,6 +95,11 @@ def crash_in(
     if runner:
         return Crash(Reason.CRASHED, runner[0].strip())
     return _uncaught(text, is_own) or _in_shell(text, is_own, relays=chosen and status != 0)
+
+
+def network_failure(stderr: str) -> Crash | None:
+    found = _NO_NETWORK.search(stderr[-_READ:])
+    return Crash(Reason.NO_NETWORK, found[0].strip()) if found else None
 
 
 def _uncaught(text: str, is_own: Callable[[str], bool]) -> Crash | None:

@@ -18,10 +18,10 @@ from canary.judge.cases import CaseResult
 from canary.judge.result import HookResult, Result, all_contacts
 from canary.registry.knowledge import Knowledge
 from canary.scenarios.scenario import Tried
-from canary.scripts.files import SCRIPT_NAME
+from canary.scripts.names import NAME_WIDTH, command_name
 from canary.session.trace import HookRun
 
-_SHOWN, _NAME_WIDTH = 2000, 36
+_SHOWN = 2000
 _PLACES = {
     "subagent": " That was the subagent's conversation.",
     "summary": " That was the request for the summary.",
@@ -136,10 +136,9 @@ class Describer:
 def name_of(hook: ConfiguredHook) -> str:
     """What its author would call it: its own name, a short command, or a long one's script."""
     if isinstance(name := hook.handler.get("name"), str) and name.strip():
-        return shortened(name, _NAME_WIDTH)
+        return shortened(name, NAME_WIDTH)
     line = " ".join([described(hook), *map(str, hook.arguments or ())])
-    script = SCRIPT_NAME.search(line) if hook.command and len(line) > _NAME_WIDTH else None
-    return script[0] if script else shortened(line, _NAME_WIDTH)
+    return command_name(line) if hook.command else shortened(line, NAME_WIDTH)
 
 
 def _detail(hook: ConfiguredHook, result: Result) -> str:

@@ -1,12 +1,13 @@
 """The wire shows that a text did not arrive, or that a refusal stopped nothing."""
 
-from canary.base.wording import count, shortened
+from canary.base.wording import count
 from canary.core.findings import Finding, found
 from canary.core.jsondata import spell_path
 from canary.core.reasons import Reason
 from canary.judge.observation import CLOSING_ROLES, Observation
 from canary.outputs.causes import advice, cause
 from canary.outputs.reading import Spoken
+from canary.scripts.names import command_name
 from canary.tap.recording import MOST_OUTPUT
 
 _CALL_RAN = "It refused, and the call ran."
@@ -56,8 +57,8 @@ def overruled_by_another_hook(seen: Observation) -> Finding | None:
     together = seen.together
     if not (together and together.let_the_call_through and seen.stopped):
         return None
-    rivals = [each.hook.command for each in together.answers_at_the_same_moment]
-    named = " and ".join(shortened(each, 60) for each in rivals) or "another hook"
+    rivals = [command_name(each.hook.command) for each in together.answers_at_the_same_moment]
+    named = " and ".join(rivals) or "another hook"
     detail = (
         f"{_CALL_RAN} By itself it stops the call, but {seen.name} takes the answer of {named}."
     )

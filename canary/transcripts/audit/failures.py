@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from canary.core.reasons import Reason
-from canary.outputs.crashes import NOT_LAUNCHED, Crash, crash_in
+from canary.outputs.crashes import NOT_LAUNCHED, Crash, crash_in, network_failure
 
 _REFUSING_STATUS = 2
 _WORD = re.compile(r"""[^\s"']+""")
@@ -21,6 +21,8 @@ def failure_reason(command: str | None, complaint: str, status: int) -> Reason |
     if not complaint:
         # A last command such as `grep -q` leaves status 1 behind, which alone is no crash.
         return None if status in (0, 1, _REFUSING_STATUS) else Reason.CRASHED
+    if status not in (0, _REFUSING_STATUS) and network_failure(complaint):
+        return Reason.NO_NETWORK
     # No record has the hook's input, so only an error in the hook's own script is a crash.
     names = [os.path.basename(word) for word in _WORD.findall(command or "")]
     crash = crash_in(complaint, status, names, "", chosen=True)
