@@ -1,11 +1,13 @@
 """Runs the old and the new hook by themselves on every input that is known, and compares them."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import permutations
 
 from msgspec import structs
 
+from canary.base.cores import usable_cores
 from canary.base.drafts import trying
 from canary.base.wording import shortened
 from canary.fix.agreement import disagreement
@@ -19,6 +21,7 @@ from canary.search.runner import running
 from canary.search.samples import Sample
 from canary.search.stored_samples import stored_samples
 from canary.search.triggers import JOINTS, Trigger
+from canary.session.parallel import in_parallel, unreported
 from canary.session.plan import PlannedHook
 from canary.session.project import Project
 from canary.session.scene import Scene
@@ -84,11 +87,19 @@ class Replay:
         if not triggers:
             return {}
         each = standing.inspection
+
+        def run_all(share: list[Trigger]) -> dict[Trigger, Answer]:
+            with running(project, hook, self._samples, each.options.limit) as runner:
+                runs = {trigger: runner.run(trigger) for trigger in share}
+            return {t: answer_of(each.table, each.version, hook, t, run) for t, run in runs.items()}
+
+        # With no sandbox, runs side by side would share the real files.
+        ways = 1 if each.sandbox.kind == "none" else min(usable_cores(), len(triggers))
         with trying(standing.drafts):
             project, hook = self._planned(standing)
-            with running(project, hook, self._samples, each.options.limit) as runner:
-                runs = {trigger: runner.run(trigger) for trigger in triggers}
-        return {t: answer_of(each.table, each.version, hook, t, run) for t, run in runs.items()}
+            shares = in_parallel(run_all, [triggers[n::ways] for n in range(ways)], "", unreported)
+        answers = ChainMap(*shares)
+        return {trigger: answers[trigger] for trigger in triggers}
 
     def _explored(self) -> Exploration:
         each = self.before.inspection
