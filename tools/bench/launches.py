@@ -130,7 +130,7 @@ def cases(setting: Setting) -> Iterator[Result]:
     every = Command(words, prints="Cases: 200 passed.", lacks="Predicted", cwd=project)
     one = Command([*words, "-k", "force origin b99"], prints="Cases: 1 passed.", cwd=project)
     samples = side_by_side(every, one, rounds=3, warm=False)
-    yield Result("`test` with 200 guard cases", "one of them", samples[0], samples[1], 0, grace=20)
+    yield Result("`test` with 200 guard cases", "one of them", samples[0], samples[1], 0, grace=15)
 
 
 def _hook(event: str, number: int) -> Hook:
