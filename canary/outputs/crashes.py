@@ -79,12 +79,8 @@ def crash_in(
         return not chosen and name not in subject
 
     runner = _FAILED_RUNNER.search(text)
-    if runner and chosen:
-        program = (
-            r"jq" if runner[0].startswith("jq") else r"np[mx]" if runner[0][0] == "n" else "uvx?"
-        )
-        is_started = command is None or not status or re.search(rf"\b{program}\b", command)
-        runner = runner if is_started and not runner.start() else None
+    if runner and chosen and not _is_the_hooks_own(runner, status, command):
+        runner = None
     # A hook that refuses may quote a test that lacked the network.
     if status and (runner or not chosen) and (offline := network_failure(text)):
         return offline
@@ -100,6 +96,18 @@ def crash_in(
 def network_failure(stderr: str) -> Crash | None:
     found = _NO_NETWORK.search(stderr[-_READ:])
     return Crash(Reason.NO_NETWORK, found[0].strip()) if found else None
+
+
+def _is_the_hooks_own(runner_error: re.Match[str], status: int, command: str | None) -> bool:
+    """Tells a runner's error from one that the hook only quotes."""
+    if runner_error.start():
+        return False
+    if command is None or not status:
+        return True
+    # npm and jq open an error with their names, and uv does not.
+    opening = re.split(r"[ :]", runner_error[0])[0]
+    program = {"jq": "jq", "npm": "np[mx]"}.get(opening, "uvx?")
+    return bool(re.search(rf"\b{program}\b", command))
 
 
 def _uncaught(text: str, is_own: Callable[[str], bool]) -> Crash | None:
