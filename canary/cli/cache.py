@@ -12,6 +12,7 @@ _LABELS = {
     "leftover": "left by a fetch that was killed",
     "in-use": "a fetch under way",
     "hook-facts": "harness files, compiled for hooks",
+    "triggers": "triggers that the search has found",
 }
 
 

@@ -13,18 +13,18 @@ from canary.base.wording import shortened
 from canary.fix.agreement import disagreement
 from canary.fix.repairs import Repair
 from canary.fix.standing import Standing
+from canary.scenarios.case import last_step
 from canary.scenarios.defaults import plan_for
 from canary.search.answers import Answer, answer_of
 from canary.search.clues import Clues
 from canary.search.exploring import Exploration
-from canary.search.runner import running
+from canary.search.runner import Sampled, running
 from canary.search.samples import Sample
 from canary.search.stored_samples import stored_samples
 from canary.search.triggers import JOINTS, Trigger
 from canary.session.parallel import in_parallel, unreported
 from canary.session.plan import PlannedHook
 from canary.session.project import Project
-from canary.session.scene import Scene
 
 _MOST_PAIRED = 7  # different answers
 
@@ -41,9 +41,6 @@ class Replay:
     def __post_init__(self) -> None:
         searched = self.played.searched(self.name)
         self._found = searched.found if searched else None
-        self._is_from_its_last_run = self.played.has_run and bool(
-            searched and searched in self.played.inspected.searches.values()
-        )
         self._samples = self._found.samples if self._found else self._stored_samples()
         self._may_make_up = self.before.inspection.sandbox.kind != "none"
 
@@ -75,10 +72,7 @@ class Replay:
 
     def _meant(self, triggers: list[Trigger], repair: Repair) -> dict[Trigger, Answer]:
         """The old answers. A hook that reads the wrong field means what it says with that field."""
-        is_current = self.before is self.played and self._is_from_its_last_run
-        known = self._found.every_answer if self._found and is_current else []
-        answers = {each.trigger: each for each in known if each.trigger in triggers}
-        answers |= self._answers(self.before, [t for t in triggers if t not in answers])
+        answers = self._answers(self.before, triggers)
         silent = [t for t in triggers if repair.supplied and answers[t].kind is None]
         given = self._answers(self.before, [replace(t, supplied=repair.supplied) for t in silent])
         return answers | dict(zip(silent, given.values(), strict=True))
@@ -87,9 +81,13 @@ class Replay:
         if not triggers:
             return {}
         each = standing.inspection
+        known = {hook.id for hook in each.setup.hooks}
+        helpers = [h for h in self._found.helpers if h.hook.id in known] if self._found else []
 
         def run_all(share: list[Trigger]) -> dict[Trigger, Answer]:
-            with running(project, hook, self._samples, each.options.limit) as runner:
+            with running(
+                project, Sampled(hook, self._samples), each.options.limit, helpers
+            ) as runner:
                 runs = {trigger: runner.run(trigger) for trigger in share}
             return {t: answer_of(each.table, each.version, hook, t, run) for t, run in runs.items()}
 
@@ -105,10 +103,10 @@ class Replay:
         each = self.before.inspection
         with trying(self.before.drafts):
             project, hook = self._planned(self.before)
-            clues = Clues(each.setup, self.before.hooks[self.name])
-            with running(project, hook, self._samples, each.options.limit) as runner:
+            clues = Clues(each.setup, self.before.hooks[self.name], project.usual_ending)
+            with running(project, Sampled(hook, self._samples), each.options.limit) as runner:
                 found = Exploration(hook, clues, self._samples, runner, each.table, each.version)
-                found.explore(project.usual_ending)
+                found.explore()
         return found
 
     def _stored_samples(self) -> list[Sample]:
@@ -124,7 +122,7 @@ class Replay:
 
     def _told(self, trigger: Trigger, what: str) -> str:
         setup, hook = self.before.inspection.setup, self.before.hooks[self.name]
-        kind, value = next(iter(trigger.written(setup.root).items()))
+        kind, value = next(iter(last_step(trigger.written(setup.root)).items()))
         action = kind if value is True else f"{kind} `{shortened(str(value))}`"
         return f"On {setup.harness.name}'s {hook.event}, for {action}, the hook would {what}."
 
@@ -166,17 +164,10 @@ def _two_at_once(answers: Iterable[Answer]) -> Iterator[Trigger]:
 
 
 def _joined(first: Trigger, second: Trigger) -> Trigger:
-    one, other, action = first.scene, second.scene, first.action
-    scene = Scene(
-        one.files | other.files,
-        one.env | other.env,
-        tuple(dict.fromkeys(one.failing + other.failing)),
-        one.branch or other.branch,
-        one.staged or other.staged,
-    )
+    action = first.action
     if action.kind in JOINTS and action.text != second.action.text:
         text = JOINTS[action.kind].join([action.text, second.action.text])
         action = structs.replace(action, text=text)
-    if action.kind != "mcp" and action.content != second.action.content:
+    if action.kind not in ("mcp", "tool") and action.content != second.action.content:
         action = structs.replace(action, content=action.content + second.action.content)
-    return Trigger(action, scene)
+    return Trigger(action, first.scene.joined(second.scene), before=first.before or second.before)

@@ -16,7 +16,9 @@ from canary.hook.choice import Choice
 from canary.hook.firing import TURN_END_ROLES
 from canary.judge.result import Result
 from canary.outputs.reading import Spoken, objects_in, read_output, with_its_reason
+from canary.scenarios.case import last_step
 from canary.scripts.files import own_scripts
+from canary.search.samples import sample_for
 from canary.search.supplying import real_place
 from canary.verify.inspection import Inspected, Inspection
 
@@ -48,9 +50,10 @@ class ScriptRepairs:
 
     def _input(self, script: HookScript) -> Planned:
         found, changes = self.inspected.searches[self.hook.id].found, []
-        assert found.unsent
+        if not found.unsent:
+            return _NOTHING
         for name in found.unsent.trigger.supplied:
-            if not (right := real_place(name, found.runner.sample_for(found.unsent.trigger))):
+            if not (right := real_place(name, sample_for(found.samples, found.unsent.trigger))):
                 return _NOTHING
             changes += reading_instead(script, name, right, beside=self.beside)
         names = found.unsent.trigger.supplied
@@ -70,7 +73,7 @@ class ScriptRepairs:
 
     def _runs(self) -> list[tuple[str, str, int, str]]:
         """What it printed, how it ended, and the command, path or prompt that it was sent."""
-        action = str(next(iter((self.fault.trigger or {"": ""}).values())))
+        action = str(next(iter(last_step(self.fault.trigger or {"": ""}).values())))
         runs = {(r.stdout, r.stderr, r.status or 0): action for r in self.fault.runs}
         if searched := self.inspected.searches.get(self.hook.id):
             for each in searched.found.answers_for(self.fault.reason):

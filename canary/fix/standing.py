@@ -14,7 +14,7 @@ from canary.core.reasons import Reason, Verdict
 from canary.doctor.examine import examine
 from canary.fix.repairs import scripts_of
 from canary.judge.result import HookResult, Proof, Result
-from canary.search.search import Searched
+from canary.search.proposing import Searched
 from canary.session.parallel import Progress
 from canary.verify.inspection import Inspected, Inspection
 

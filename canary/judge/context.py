@@ -9,6 +9,7 @@ from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
 from canary.core.reasons import Reason, Verdict
 from canary.registry.knowledge import Knowledge
+from canary.scenarios.scenario import CaughtError
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Context:
     configured: ConfiguredHook | None = None
     loaded: dict[str, Any] | None = None  # of its module: the `names` of its hooks, and any `error`
     withheld_variable: str | None = None  # that its module names, and the harness does not get
+    errors: Sequence[CaughtError] = ()  # that the search saw it catch
 
     @property
     def kind(self) -> Kind | None:

@@ -43,6 +43,7 @@ RULES: tuple[Rule, ...] = (
     not_run.not_fired,
     kinds.function_threw,
     crashes.crashed,
+    crashes.caught_its_own_error,
     unfinished.session_ended_first,
     unfinished.went_on_in_the_background,
     unfinished.timed_out,
@@ -53,6 +54,7 @@ RULES: tuple[Rule, ...] = (
     losses.no_request_followed,
     intent.stopped_a_prompt_on_purpose,
     intent.let_the_turn_end,
+    intent.passed_its_check,
     kinds.judgment_was_lost,
     kinds.server_answered_with_an_error,
     kinds.server_answered_in_plain_text,
@@ -176,7 +178,10 @@ def fails_on_anything(usual: Result) -> bool:
 def _weight(result: Result) -> tuple[object, ...]:
     ruling = result.ruling
     quiet = _QUIETEST_LAST.index(ruling.reason) if ruling.minor and not ruling.blocked else -1
-    return ruling.minor, quiet, WORST_FIRST.index(ruling.verdict), ruling.evidence != "wire"
+    # Of two faults, the loss of an objection matters more than that of a banner.
+    is_calm = not (result.is_a_fault and any(run.status for run in result.runs))
+    worst = WORST_FIRST.index(ruling.verdict)
+    return ruling.minor, quiet, worst, ruling.evidence != "wire", is_calm
 
 
 def _blocked(seen: Observation, ruling: Finding) -> bool | None:

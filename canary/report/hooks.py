@@ -9,6 +9,7 @@ from canary.core.reasons import Reason, Verdict
 from canary.report.cases import case_tally, release_of, show_case
 from canary.report.runs import changed_files, contacts_of, show_in_full, words_of
 from canary.report.terminal import Advice, headline, say, show_finding, show_notes
+from canary.scenarios.case import last_step
 from canary.session.needs import fetchers_of
 from canary.verify.inspection import Inspection
 from canary.verify.reports import VerifyReport
@@ -116,10 +117,6 @@ def _show_line(finding: Finding) -> None:
     text, files = words_of(finding.extra), changed_files(finding.extra)
     facts = [f'"{shortened(text, _QUOTE_WIDTH)}"' if text else None]
     facts += [finding.reason.replace("-", " ") if finding.minor else None]
-    if finding.reason == Reason.SILENT and not finding.blocked and "search" in finding.extra:
-        facts[-1] = (
-            f"silent on {count(sum(finding.extra['search']['tried'].values()), 'try', 'tries')}"
-        )
     if finding.reason != Reason.SILENT:
         facts.append((trigger := _trigger(finding)) and f"on {trigger}")
     facts += ["took effect" if finding.reason == Reason.TOOK_EFFECT else None]
@@ -131,11 +128,13 @@ def _show_line(finding: Finding) -> None:
     headline(
         finding.verdict, finding.event, finding.where, command, ", ".join(filter(None, facts)), weak
     )
+    for line in finding.extra.get("search", {}).get("notes", ()):
+        say(line, 2)
 
 
 def _trigger(finding: Finding) -> str | None:
     trigger = finding.extra.get("trigger") or {"": ""}
-    kind, value = next(iter(trigger.items()))
+    kind, value = next(iter(last_step(trigger).items()))
     state = [name for name in trigger.get("files", ()) if name != value]
     state += [f"{check} failing" for check in trigger.get("failing", ())]
     state += [
@@ -143,6 +142,10 @@ def _trigger(finding: Finding) -> str | None:
         *([f"the branch {trigger.get('branch')}"] if "branch" in trigger else []),
     ]
     action = shortened(kind if value is True else f"{kind} {value}", _QUOTE_WIDTH)
+    if earlier := trigger.get("step", [])[:-1]:
+        first = " ".join(str(part) for part in next(iter(earlier[0].items())) if part is not True)
+        steps = shortened(first, _QUOTE_WIDTH) if len(earlier) == 1 else count(len(earlier), "step")
+        action += f" after {steps}"
     return f"{action} with {shortened(', '.join(state), _QUOTE_WIDTH)}" if state else action or None
 
 
@@ -172,7 +175,8 @@ def _show_summary(report: VerifyReport) -> None:
         say(case_tally(report.cases))
     if any(f.extra.get("cut_off") and f.extra["proof"] == "silent" for f in report.hooks):
         say("A hook that tried the network may speak once it has it: add --online.")
-    if tally["silent"]:
+    silent = (f.extra.get("search", {}) for f in report.hooks if f.extra["proof"] == "silent")
+    if any(each.get("silence") != "no-line" for each in silent):
         say("To prove a hook that never spoke, give it a [[case]] in .canary.toml.")
     say(f"Overall: {report.verdict}{_qualifier(report)}")
     if total := tally.total():

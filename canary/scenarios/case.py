@@ -1,5 +1,6 @@
 """A case, as docs/how-to/write-cases.md describes it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,12 @@ class Expected(Struct, frozen=True):
     @property
     def needs_taps(self) -> bool:
         return self.max_characters is not None or self.max_seconds is not None
+
+
+def last_step(written: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Of a trigger in the form of a case. Its first key is its action."""
+    last: Mapping[str, Any] = written.get("step", [written])[-1]
+    return last
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ _GOES_WITH |= {"content": "write", "old": "edit", "new": "edit", "arguments": "m
 _EXPECTATIONS = tuple(get_type_hints(Expected))
 _STARTS = ("new", "resume", "compact")
 _STEP_KEYS: dict[str, tuple[Any, str]] = dict.fromkeys(_ACTIONS, _TEXTS) | {
-    "stop": (bool, "true"),
+    "stop": (bool | _Text, "true, or the agent's last words"),
     "run": (bool, "true or false"),
     "output": (str, "a text"),
     "fails": (bool, "true or false"),
@@ -84,7 +84,8 @@ class _CaseFile:
         elif stray := next((key for key in table if key in _STEP_KEYS), None):
             self._fail((*at, stray), f"This case has steps, so {stray} belongs in one of them.")
         else:
-            variants = [tuple(self._step((*at, "step", n), t) for n, t in enumerate(table["step"]))]
+            listed, last = enumerate(table["step"]), len(table["step"]) - 1
+            variants = [tuple(self._step((*at, "step", n), t, n == last) for n, t in listed)]
         files = {self._place(name): text for name, text in table.get("files", {}).items()}
         folder = self._place(table["folder"]) if "folder" in table else None
         if folder and not folder.is_relative_to(self._root):
@@ -102,17 +103,17 @@ class _CaseFile:
             place = (self._path, self._document.line(at))
             yield Case(name, steps, *place, scene, folder, harnesses, title)
 
-    def _step(self, at: JsonPath, table: dict[str, Any]) -> CaseStep:
+    def _step(self, at: JsonPath, table: dict[str, Any], is_last: bool) -> CaseStep:
         self._check_keys(at, table, _STEP_KEYS)
-        step, *more = self._steps(at, table)
+        step, *more = self._steps(at, table, is_last)
         if more:
             self._fail((*at, step.action.kind), "A step takes one value. Write a step for each.")
         if at[-1] and step.written.get("start") == "new":
             self._fail((*at, "start"), 'Steps share a session, so only the first can start "new".')
         return step
 
-    def _steps(self, at: JsonPath, table: dict[str, Any]) -> list[CaseStep]:
-        """One for each value of the action."""
+    def _steps(self, at: JsonPath, table: dict[str, Any], is_last: bool = True) -> list[CaseStep]:
+        """One for each value of the action. An earlier step may only set the stage."""
         kinds = [key for key in table if key in _ACTIONS]
         if not kinds:
             self._fail(at, f"There is no action. Give one of: {', '.join(_ACTIONS)}.")
@@ -123,7 +124,7 @@ class _CaseFile:
             self._fail((*at, key), f"{key} goes with {_GOES_WITH[key]}, not with {kind}.")
         if kind == "edit" and not {"old", "new"} <= table.keys():
             self._fail((*at, kind), "An edit needs old and new.")
-        if not (stated := {key: table[key] for key in _EXPECTATIONS if key in table}):
+        if not (stated := {key: table[key] for key in _EXPECTATIONS if key in table}) and is_last:
             self._fail(at, f"Nothing is expected. Give one of: {', '.join(_EXPECTATIONS)}.")
         texts = {key: _listed(stated[key]) for key in ("sees", "does_not_see") if key in stated}
         expected = msgspec.convert(stated | texts, Expected)
@@ -137,7 +138,8 @@ class _CaseFile:
 
     def _action(self, at: JsonPath, kind: Any, value: Any, table: dict[str, Any]) -> Action:
         if kind == "stop":
-            return Action("stop") if value else self._fail(at, "stop must be true.")
+            words = "" if value is True else value
+            return Action("stop", words) if value else self._fail(at, "stop must be true.")
         if kind == "start" and value not in _STARTS:
             self._fail(at, unknown("start", value, list(_STARTS)))
         if kind == "mcp":

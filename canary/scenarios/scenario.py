@@ -23,6 +23,18 @@ class Unsent:
     faults: str
     fix: str
     refuses: bool
+    once: str = "that is supplied"
+
+
+@dataclass(frozen=True)
+class CaughtError:
+    """An error that the hook met when it was run by itself, and did not let out as a crash."""
+
+    file: str
+    line: int
+    name: str
+    message: str
+    is_printed: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +46,8 @@ class Scenario:
     written: Mapping[str, Any] | None = None  # its action, in the form of a case
     case: Case | None = None
     unsent: Unsent | None = None
+    error: CaughtError | None = None  # that it met on these actions
+    otherwise: "Scenario | None" = None  # to play if this one gets no answer
 
     @property
     def is_whole_session(self) -> bool:
@@ -50,6 +64,20 @@ class WeakPoint:
 
 
 @dataclass(frozen=True)
+class Wait:
+    file: str
+    line: int
+    condition: str  # it follows the file and the line in a sentence
+
+
+@dataclass(frozen=True)
+class Silence:
+    waits: tuple[Wait, ...]
+    has_a_line: bool  # that may speak or refuse
+    programs: tuple[str, ...]  # that it runs
+
+
+@dataclass(frozen=True)
 class Tried:
     """What the search did with one hook."""
 
@@ -57,11 +85,13 @@ class Tried:
     actions: Mapping[str, int]  # by kind
     changed: tuple[str, ...]
     contacts: list[str] | None
-    out_of_time_after: float | None
+    cut_short: str | None  # after what
     held_back: str | None  # why some runs showed nothing
-    may_need_the_network: bool
     answered: bool
-    weak_points: tuple[WeakPoint, ...]
+    unwatched: tuple[str, ...]  # the parts of it into which canary could not see
+    silence: Silence
+    warnings: Mapping[str, str]  # by code
+    remembered: bool = False
 
 
 def for_case(case: Case, base: Plan) -> Scenario:

@@ -57,10 +57,13 @@ def _take_in(
     scenario, again, unseen = evidence.scenario, list[Scenario | None](), set[str]()
     observed.left_out = observed.left_out or evidence.traces[0].left_out
     if scenario.origin in ("everyday", "way-round"):
-        if not (step := evidence.on_the_wire(0)).undecided:
+        if not (step := evidence.on_the_wire(len(scenario.plan.actions) - 1)).undecided:
             observed.stopped[scenario] = step.blocked
         return []
-    for seen in evidence.observations(context_of):
+    at = 0 if scenario.is_whole_session else len(scenario.plan.actions) - 1
+    for seen in evidence.observations(context_of, at):
+        if scenario.otherwise and not (seen.messages or seen.refusal):
+            again.append(scenario.otherwise)
         if scenario.is_whole_session and _must_run_by_itself(seen, scenario):
             again.append(by_itself(seen.hook.id))
         elif scenario.is_whole_session and _lost_its_session(seen):

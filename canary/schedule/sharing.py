@@ -47,7 +47,7 @@ def session_for(group: Sequence[Scenario]) -> Session:
     scene = replace(scenes[0], files={path: t for each in scenes for path, t in each.files.items()})
     actions: list[Action] = []
     numbers: dict[Scenario, tuple[int, ...]] = {}
-    of_triggers: dict[Action, tuple[int, ...]] = {}  # two hooks may answer the same one
+    of_triggers: dict[tuple[Action, ...], tuple[int, ...]] = {}  # two hooks may answer the same one
     for scenario in sorted(group, key=_place_in_the_session):
         if scenario.is_whole_session:
             actions += scenario.plan.actions
@@ -55,9 +55,9 @@ def session_for(group: Sequence[Scenario]) -> Session:
         elif scenario.case:
             numbers[scenario] = _append(scenario.plan.actions, actions, scene)
         else:
-            if (action := scenario.plan.actions[0]) not in of_triggers:
-                of_triggers[action] = _append([action], actions, scene)
-            numbers[scenario] = of_triggers[action]
+            if (own := scenario.plan.actions) not in of_triggers:
+                of_triggers[own] = _append(own, actions, scene)
+            numbers[scenario] = of_triggers[own]
     if first.hook and first.hook.background and actions[-1].kind not in _CLOSING:
         actions.append(Action("pause"))  # its text comes with some later action
     hooks = {hook.id: hook for each in reversed(group) for hook in each.plan.hooks}
@@ -72,14 +72,14 @@ def holds_though_shared(evidence: Evidence) -> bool:
     scenario, trace = evidence.scenario, evidence.traces[0]
     if scenario.is_whole_session:
         return works(trace, len(scenario.plan.actions)) and not trace.failure
-    (step,) = evidence.steps
+    step = evidence.steps[-1]
     if step.undecided:
         return False
     if scenario.case:
         # A harness may leave out a text that the session already holds.
         expected = scenario.case.steps[0].expected
         return expected.blocked not in (None, step.blocked) or all(map(step.sees, expected.sees))
-    is_to_answer = scenario.origin == "trigger" and not scenario.unsent
+    is_to_answer = scenario.origin == "trigger" and not (scenario.unsent or scenario.error)
     own = step.runs[scenario.hook.id] if scenario.hook and is_to_answer else None
     return own is None or any(run.status or run.stdout or run.stderr for run in own)
 
@@ -93,7 +93,7 @@ def left_files_behind(evidence: Evidence) -> bool:
 
 def lead_in(action: Action, earlier: list[Action], scene: Scene) -> list[Action]:
     """What must come first for the harness to carry the action out."""
-    has_ended = earlier[-1:] == [Action("stop")] and not action.begins_turn
+    has_ended = [each.kind for each in earlier[-1:]] == ["stop"] and not action.begins_turn
     lead = []
     if has_ended or (action == Action("start", "resume") and not earlier):
         lead.append(Action("prompt"))
@@ -115,7 +115,7 @@ def _append(wanted: Sequence[Action], actions: list[Action], scene: Scene) -> tu
 
 
 def _place_in_the_session(scenario: Scenario) -> tuple[bool, ...]:
-    kind = scenario.plan.actions[0].kind
+    kind = scenario.plan.actions[-1].kind
     return not scenario.is_whole_session, kind not in _OPENING, kind in _CLOSING
 
 
@@ -140,20 +140,26 @@ def _can_share(earlier: Scenario, later: Scenario, has_a_stub: Callable[[], bool
     if earlier.owner is not later.owner or earlier.plan.project is not later.plan.project:
         return False
     if earlier.is_whole_session:
-        (action,) = later.plan.actions
+        action = later.plan.actions[-1]
         fits = (
             _leaves_room(earlier) and action.kind in _CALLS and _beyond_its_file(later) == Scene()
         )
         return fits and (not action.pretend or has_a_stub())
-    (one,), (other,) = earlier.plan.actions, later.plan.actions
-    if one.pretend != other.pretend and not has_a_stub():
+    one, other = earlier.plan.actions[-1], later.plan.actions[-1]
+    if bool(earlier.plan.as_if) != bool(later.plan.as_if) and not has_a_stub():
         return False  # or the other could not be tried with the config as it is
     return _actions_agree(one, other) and _scenes_agree(earlier, later)
 
 
 def _needs_its_own(scenario: Scenario) -> bool:
     is_late = scenario.hook is not None and scenario.hook.background
-    return scenario.plan.alone or scenario.origin == "as-if" or is_late or _asks(scenario)
+    if scenario.plan.alone or scenario.origin == "as-if" or is_late or _asks(scenario):
+        return True
+    # Earlier steps can follow the calls of others only where the turn's end is what they lead to.
+    *before, last = scenario.plan.actions
+    can_come_last = last.kind in _CLOSING and all(each.kind in _CALLS for each in before)
+    is_suspected = bool(scenario.unsent or scenario.error)
+    return bool(before) and not scenario.is_whole_session and (is_suspected or not can_come_last)
 
 
 def _asks(scenario: Scenario) -> bool:
@@ -181,7 +187,7 @@ def _scenes_agree(one: Scenario, other: Scenario) -> bool:
     if any(second.files.get(path, text) != text for path, text in first.files.items()):
         return False
     for laid, acting in ((first, other), (second, one)):
-        named = Path(acting.plan.actions[0].text)
+        named = Path(acting.plan.actions[-1].text)
         if named in laid.files and named not in acting.plan.scene.files:
             return False
     if one.hook and other.hook and one.hook.id == other.hook.id:
@@ -191,5 +197,5 @@ def _scenes_agree(one: Scenario, other: Scenario) -> bool:
 
 def _beyond_its_file(scenario: Scenario) -> Scene:
     """The scene without the file that the action itself works on."""
-    scene, own = scenario.plan.scene, Path(scenario.plan.actions[0].text)
+    scene, own = scenario.plan.scene, Path(scenario.plan.actions[-1].text)
     return replace(scene, files={path: t for path, t in scene.files.items() if path != own})

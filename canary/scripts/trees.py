@@ -39,12 +39,16 @@ def grammar_for(program: str) -> Grammar | None:
 
 
 @lru_cache(maxsize=256)
-def tree_of(text: str, grammar: Grammar) -> Node:
+def tree_of(text: str, grammar: Grammar, has_types: bool = False) -> Node:
+    """JavaScript that `has_types` is TypeScript."""
     # Imported here, so that a command that reads no script does not wait for them.
     from tree_sitter import Language, Parser
 
-    language = Language(import_module(f"tree_sitter_{grammar}").language())
-    return Parser(language).parse(encoded(text)).root_node
+    if has_types:
+        language = import_module("tree_sitter_typescript").language_typescript()
+    else:
+        language = import_module(f"tree_sitter_{grammar}").language()
+    return Parser(Language(language)).parse(encoded(text)).root_node
 
 
 def walk(root: Node | None) -> Iterator[Node]:

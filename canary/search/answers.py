@@ -1,10 +1,10 @@
 """Sorts a hook's answers into kinds, and tells them from its complaints about a trigger."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from canary.core.findings import Finding
-from canary.core.reasons import Reason
+from canary.core.reasons import Reason, Verdict
 from canary.hook.firing import TURN_END_ROLES
 from canary.judge.answers import read_run
 from canary.judge.context import Context
@@ -12,9 +12,12 @@ from canary.judge.judge import ruling_on
 from canary.judge.observation import Observation
 from canary.outputs.reading import Spoken
 from canary.registry.knowledge import Knowledge
+from canary.search.common import common
 from canary.search.triggers import PLAIN, Trigger
 from canary.session.plan import PlannedHook
+from canary.session.scene import Scene
 from canary.session.trace import HookRun, Trace
+from canary.watching.notes import Error, Watched
 
 Kind = tuple[object, ...]
 CRASHES = (Reason.CRASHED, Reason.SYNTAX_ERROR, Reason.CANNOT_LAUNCH, Reason.MISSING_SCRIPT)
@@ -36,6 +39,7 @@ class Answer:
     run: HookRun
     spoken: Spoken
     finding: Finding  # predicted
+    watched: Watched = field(default_factory=Watched)
 
     @property
     def kind(self) -> Kind | None:
@@ -61,7 +65,12 @@ class Answer:
 
 
 def answer_of(
-    table: Knowledge, version: str | None, hook: PlannedHook, trigger: Trigger, run: HookRun
+    table: Knowledge,
+    version: str | None,
+    hook: PlannedHook,
+    trigger: Trigger,
+    run: HookRun,
+    watched: Watched | None = None,
 ) -> Answer:
     trace = Trace(
         harness=table.harness, version=version, hooks=(hook,), runs={hook.id: (run,)}, played=()
@@ -71,20 +80,41 @@ def answer_of(
         run,
         read_run(table.harness, hook, run),
         ruling_on(Observation(trace, hook, Context(table))),
+        watched or Watched(),
     )
+
+
+def rests_on_stand_ins(trigger: Trigger, role: str | None) -> bool:
+    """Whether canary made up a part of what the hook finds around it."""
+    written = role == "after-tool" and trigger.action.kind in ("write", "edit")
+    has_a_scene = replace(trigger.scene, branch="") != Scene()
+    return has_a_scene or bool(trigger.supplied) or (written and trigger.action.content != PLAIN)
+
+
+def prints_an_error(answer: Answer) -> bool:
+    """One of its own that it caught, and not that of a check which it ran."""
+    errors = (each for each in answer.watched.notes if isinstance(each, Error) and each.message)
+    printed = answer.run.stdout + answer.run.stderr
+    return any(each.message in printed and each.name != "CalledProcessError" for each in errors)
 
 
 def is_about_the_trigger(answer: Answer, role: str | None) -> bool:
-    """A file that canary made up may be one that the hook rightly chokes on."""
+    """A hook may rightly choke on a file that canary made up, or complain of a stand-in."""
     trigger, printed = answer.trigger, f"{answer.run.stdout}\n{answer.run.stderr}"
-    written = role == "after-tool" and trigger.action.kind in ("write", "edit")
-    made_up = bool(trigger.scene.files) or (written and trigger.action.content != PLAIN)
     if answer.finding.reason in CRASHES:
-        unreal = made_up or trigger.scene.failing or trigger.supplied
-        return bool(unreal) and not _OWN_ERROR.search(printed)
-    return (
-        bool(trigger.scene.files) and not answer.spoken.refuses and bool(_COMPLAINT.search(printed))
+        return rests_on_stand_ins(trigger, role) and not _OWN_ERROR.search(printed)
+    if trigger.scene.files and prints_an_error(answer) and not _OWN_ERROR.search(printed):
+        return True
+    if answer.spoken.refuses:
+        return False
+    # That a formatter or a notifier failed is news for the person.
+    checks = {word for each in common().checks for word in each.split()}
+    broke_a_tool = any(
+        each.split()[-1].split(":")[0] not in checks for each in trigger.scene.failing
     )
+    if broke_a_tool and not answer.spoken.answer and answer.finding.verdict != Verdict.REACHED:
+        return True
+    return bool(trigger.scene.files) and bool(_COMPLAINT.search(printed))
 
 
 def is_a_last_word(answer: Answer, others: list[Answer], role: str | None) -> bool:

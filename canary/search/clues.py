@@ -1,38 +1,38 @@
-"""What a hook's own files say about the things that it waits for."""
+"""What the search knows of a hook and its project, from their files."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import filterfalse, islice
 from pathlib import Path
 
 from canary.config.matchers import filters, passes_filters
+from canary.config.reading import read_document
+from canary.config.secrets import Secrets
 from canary.config.setup import ConfiguredHook, Setup
+from canary.core.git import git_output
 from canary.scripts.files import all_files, is_code, own_scripts
 from canary.scripts.invocation import invocation_of
-from canary.scripts.literals import UNKNOWN, Written, in_code, literals_in
+from canary.scripts.literals import Written, in_code, literals_in
 from canary.scripts.printing import head
 from canary.search.common import common
 from canary.search.examples import NAME, examples_of
 from canary.search.triggers import Trigger
+from canary.watching.notes import Code, Place, Watched
 
 _NO_CLUE = re.compile(
     r"(?i)\W*|-{1,2}\w|\d+|.|true|false|null|none|empty|utf-?8|__main__|string|object|function|number"
     r"|undefined|win32|darwin|linux|/dev/null|allow|deny|block|ask|warn|-(eq|ne|gt|lt|ge|le)"
 )
-_FILE_NAME = re.compile(r"(~/)?[\w@.*+-]+(/[\w@.*+-]+)*")
-_OPT_IN = re.compile(
-    r"\b(?!\w*(?:DISABLE|DEBUG|LOG))[A-Z_]*(?:ENABLE|ACTIVE|STRICT|ENFORCE)[A-Z_]*\b"
-)
-_MOST_MISSING, _MOST_RULE_FILES, _LONGEST_RULE_FILE = 24, 20, 100_000
+_MOST_FILES, _LONGEST_FILE, _MOST_TRACKED = 60, 100_000, 2000
 
 
 class Clues:
-    def __init__(self, setup: Setup, hook: ConfiguredHook) -> None:
-        self.setup, self.hook = setup, hook
+    def __init__(self, setup: Setup, hook: ConfiguredHook, usual_ending: str) -> None:
+        self.setup, self.hook, self.usual_ending = setup, hook, usual_ending
+        self.new_file = str(setup.start / f"{NAME}{usual_ending}")
         self.files = {p: text for p, text in all_files(setup, hook).items() if not _is_private(p)}
         self._invocation = invocation_of(setup, hook)
         self.written = list(in_code(self._invocation.command_line, "bash"))
@@ -42,8 +42,70 @@ class Clues:
         self._read(self.scripts)
         self._direct = set(self.written)
         self._read({p: text for p, text in self.files.items() if p not in self.scripts})
-        self._read(rules := dict(islice(self._rule_files(), _MOST_RULE_FILES)))
-        self.files |= rules
+        self._private: dict[Path, str] = {}
+        self._secrets = Secrets()
+
+    def take_in(self, watched: Watched) -> None:
+        """Notes the files that a run showed to be a part of the hook."""
+        code = {Path(file): each.text for file, each in watched.code.items() if file[0] != "<"}
+        if code.keys() - self.files.keys():
+            self.files |= code
+            for name in ("code", "words"):
+                vars(self).pop(name, None)
+        read = (t for t in watched.tests if t.kind == "file" and t.wanted == ("read",) and t.passed)
+        for path in {Path(str(each.subject)) for each in read} - {*self.files, *self._private}:
+            text = head(path, _LONGEST_FILE).decode(errors="replace")
+            if _is_private(path):
+                self._private[path] = text
+                self._secrets = Secrets(map(read_document, self._private))
+            elif text and len(self.files) < _MOST_FILES and not is_code(path):
+                self.files[path] = text
+
+    def is_public(self, text: str) -> bool:
+        """What a hook compares with may be a secret, and a trigger is shown and kept."""
+        is_held = len(text) > 3 and any(text in each for each in self._private.values())
+        is_given = any(len(value) > 7 and value in text for value in os.environ.values())
+        is_secret = is_held or (is_given and self.hidden(text) != text)
+        return not is_secret or text in self.code
+
+    def hidden(self, text: str) -> str:
+        return self._secrets.hide(text)
+
+    def located(self, place: Place, code: Mapping[str, Code]) -> tuple[str, int]:
+        """Code that stands in a command has the place of that command."""
+        while place.file.startswith("<"):
+            place = code[place.file].started_at or Place(str(self.hook.source.path), self.hook.line)
+        return place
+
+    def place(self, name: str) -> Path | None:
+        """For a file of a trigger. Never one of the hook's own, which it would stumble over."""
+        setup = self.setup
+        path = Path(os.path.normpath(setup.root / os.path.expanduser(name)))
+        own = {*filter(is_code, self.files), *(source.path for source in setup.sources)}
+        inside = path.is_relative_to(setup.root) or path.is_relative_to(Path.home())
+        blocked = os.path.isdir(path) or any(map(os.path.isfile, path.parents)) or len(name) > 250
+        return path if inside and not blocked and path not in own and name.isprintable() else None
+
+    @cached_property
+    def branch(self) -> str:
+        return os.fsdecode(git_output(self.setup.root, "branch", "--show-current") or b"").strip()
+
+    @cached_property
+    def tracked(self) -> list[Path]:
+        """Files that a trigger may change, since `git diff` shows only those that git knows."""
+        names = os.fsdecode(git_output(self.setup.root, "ls-files", "-z") or b"").split("\0")
+        paths = (self.setup.root / n for n in names[:_MOST_TRACKED] if n[:1] not in ("", "."))
+        return [path for path in paths if path not in self.files and not _is_private(path)]
+
+    @cached_property
+    def arguments(self) -> list[str]:
+        """The names that it may read of a tool that canary does not know."""
+        reads = r"""(?:tool_?[iI]nput|args)\W{1,4}(?:get\(["'])?(\w+)"""
+        return list(dict.fromkeys(re.findall(reads, self.code)[:8] or ["query"]))
+
+    def is_a_harness_variable(self, name: str) -> bool:
+        prefixes = {each.id.partition("-")[0].upper() for each in self.setup.registry.harnesses}
+        return name.partition("_")[0] in (*prefixes, "PLUGIN", "TOOL")
 
     @property
     def is_filtered(self) -> bool:
@@ -79,30 +141,6 @@ class Clues:
 
         return tuple(filter(is_named, common().checks))
 
-    @cached_property
-    def opt_ins(self) -> dict[str, str]:
-        """Variables that may turn it on."""
-        value = "true" if re.search(r"""==?\s*["']?true""", self.code) else "1"
-        names = (name for name in _OPT_IN.findall(self.code) if self.reads_variable(name))
-        return dict.fromkeys(names, value)
-
-    @cached_property
-    def missing(self) -> list[Path]:
-        """The files that it names and that are not there. A star stays a star."""
-        places = (path for path in self._named() if not any(self._matching(path)))
-        endings = {f".{each}" for each in common().endings.split()}
-        wanted = (
-            path
-            for path in places
-            if path.name.strip("*.") and path.name not in endings and not path.name.startswith("*.")
-            if "." in path.name or path.parent.name.startswith(".") or self._is_looked_for(path)
-            if not any(map(os.path.isfile, path.parents))
-        )
-        found = list(islice(wanted, _MOST_MISSING))
-        named = {path: Path(str(path).replace("*", NAME)) for path in found}
-        folders = {parent for path in named.values() for parent in path.parents}
-        return [path for path in found if named[path] not in folders]
-
     def reads_variable(self, name: str) -> bool:
         """From the environment: no script of the hook's gives it a value of its own."""
         read = rf"""(\$\{{?|env\.|environ(\.get)?[(\[]["']|getenv\(["']|env\[["']){name}\b"""
@@ -126,16 +164,6 @@ class Clues:
         """What several hooks have in common, such as a library, says less about each."""
         self.written.sort(key=lambda each: (each not in self._direct, shared[each.text]))
 
-    @property
-    def may_need_the_network(self) -> bool:
-        return bool(re.search(r"\b(curl|wget|urlopen|httpx|requests\.\w+\(|fetch\()", self.code))
-
-    def add_rules(self, path: Path, text: str) -> None:
-        """For a rule file that canary supplies."""
-        self.written[:0] = literals_in(path, text)
-        for name in ("tested", "texts"):
-            self.__dict__.pop(name, None)
-
     def _read(self, files: dict[Path, str]) -> None:
         self.written += [each for path, text in files.items() for each in literals_in(path, text)]
 
@@ -149,56 +177,6 @@ class Clues:
         return list(
             dict.fromkeys(t for t in texts if not _NO_CLUE.fullmatch(t) and Path(t).name not in own)
         )
-
-    def _named(self) -> Iterator[Path]:
-        """A variable in front of a path is taken for the project."""
-        seen, root, home = set(), self.setup.root, Path.home()
-        for each in (each for each in self.written if each.use in ("tested", "other")):
-            name = re.sub(rf"^(\.?{UNKNOWN}*/)+", "", each.text) if each.text[:1] != "/" else ""
-            if (
-                _FILE_NAME.fullmatch(name)
-                and ".." not in name
-                and not re.match(r"[\d.-]+$|-", name)
-            ):
-                path = home / name[2:] if name.startswith("~/") else root / name
-                if path not in seen and ".git" not in path.parts and not self._is_own(path):
-                    seen.add(path)
-                    yield path
-
-    def _is_own(self, path: Path) -> bool:
-        return any(path.name == each.name for each in self.files)
-
-    def _is_looked_for(self, path: Path) -> bool:
-        name = re.escape(path.name)
-        return bool(
-            re.search(rf"""(-[efs]\s|exists\w*\(|isfile\(|open\()[^\n;&|]*\b{name}\b""", self.code)
-        )
-
-    def _rule_files(self) -> Iterator[tuple[Path, str]]:
-        """Those that a glob, or a path made of parts, leads to."""
-        folders = dict.fromkeys(path.parent for path in self.files)
-        for named in self._named():
-            inside = named.is_relative_to(self.setup.root)
-            beside = [folder / named.relative_to(self.setup.root) for folder in folders if inside]
-            for place in ([named] if inside and not named.name.startswith("*.") else []) + beside:
-                is_folder = place.parent in folders and place.is_dir()
-                for path in filterfalse(
-                    is_code, self._matching(place / "*" if is_folder else place)
-                ):
-                    content = head(path, _LONGEST_RULE_FILE)
-                    if (
-                        content
-                        and b"\0" not in content
-                        and path not in self.files
-                        and not _is_private(path)
-                    ):
-                        yield path, content.decode(errors="replace")
-
-    @staticmethod
-    def _matching(path: Path) -> list[Path]:
-        if "*" in path.name and "*" not in str(path.parent):
-            return sorted(path.parent.glob(path.name.replace("**", "*")))[:_MOST_RULE_FILES]
-        return [path] if os.path.lexists(str(path).replace("*", NAME)) else []
 
 
 def _is_private(path: Path) -> bool:

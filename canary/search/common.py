@@ -19,7 +19,7 @@ class Common(Struct, frozen=True, forbid_unknown_fields=True):
     everyday: list[str]
     alike: list[list[str]]
     helpers: list[str]
-    endings: str
+    utilities: str
 
 
 @cache

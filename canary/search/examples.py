@@ -6,6 +6,7 @@ from re import _parser  # type: ignore[attr-defined]  # no public module gives a
 from typing import Any
 
 from canary.scripts.literals import UNKNOWN
+from canary.watching.notes import Test, from_basic_dialect, in_pythons_dialect
 
 NAME = "canary_new"  # what a star stands for
 _MOST = 8  # for one expression
@@ -14,10 +15,6 @@ _LETTERS = "a0A _-./x"
 _IS_EXPRESSION = re.compile(
     r"\\[^/\n]|\[.+\]|[|^]|\$($|\))|\.[*+?]|\(.*\)[?+*]|\w\?|[\w )]\+\w|\{\d+(,\d*)?\}"
 )
-_CLASSES = {
-    "space": r"\s", "blank": r" \t", "digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9",
-    "upper": "A-Z", "lower": "a-z", "xdigit": "0-9a-fA-F", "punct": "!-/:-@", "word": r"\w",
-}  # fmt: skip
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 
 
@@ -34,6 +31,16 @@ def examples_of(written: str) -> list[str]:
     return list(dict.fromkeys(each for each in found + plain if each.strip()))
 
 
+def examples_for(test: Test) -> list[str]:
+    """Texts that may pass it."""
+    if test.kind == "matches":
+        return [text for each in test.wanted for text in _parsed(in_pythons_dialect(each)) or ()]
+    if test.kind == "glob":
+        filled = (re.sub(r"\[(.)[^\]]*\]", r"\1", each).replace("?", "a") for each in test.wanted)
+        return [each.replace("*", star) for each in filled for star in ("", " ", NAME)][: 3 * _MOST]
+    return [each for each in test.wanted if len(each) <= _LONGEST][:_MOST]
+
+
 def _of_glob(glob: str) -> list[str]:
     if choice := re.search(r"[@+?]?[{(]([^{}()]*[,|][^{}()]*)[})]", glob):
         opening, ending = glob[: choice.start()], glob[choice.end() :]
@@ -48,19 +55,17 @@ def _of_glob(glob: str) -> list[str]:
 
 
 def _of_expression(text: str) -> list[str]:
-    text = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], "a"), text)
-    text = re.sub(r"\(\?<(\w+)>", r"(?P<\1>", re.sub(r"\\[<>]", r"\\b", text))
-    spellings = [text]
-    # In grep's own dialect, a bracket is plain and a backslash makes a bar special.
-    basic = re.sub(r"\\([|()+?{}])|[|()+?{}]", lambda m: m[1] or f"\\{m[0]}", text)
-    spellings.insert(0 if re.search(r"\w\\\|\w", text) else 1, basic)
-    for spelling in spellings:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return _sequence(_parser.parse(spelling))
-        except (re.error, RecursionError, OverflowError):
-            continue
-    return []
+    spellings = [text := in_pythons_dialect(text)]
+    spellings.insert(0 if re.search(r"\w\\\|\w", text) else 1, from_basic_dialect(text))
+    return next(filter(None, map(_parsed, spellings)), [])
+
+
+def _parsed(expression: str) -> list[str] | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _sequence(_parser.parse(expression))
+    except (re.error, RecursionError, OverflowError):
+        return None
 
 
 def _sequence(items: Any) -> list[str]:

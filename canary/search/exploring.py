@@ -2,30 +2,47 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 
 from canary.core.reasons import Reason, Verdict
 from canary.judge.judge import BROKEN
 from canary.judge.result import all_contacts
 from canary.judge.written import by_hooks
 from canary.registry.knowledge import Knowledge
-from canary.search.answers import HELD_BACK, Answer, Kind, answer_of, is_about_the_trigger
+from canary.search.answers import (
+    HELD_BACK,
+    Answer,
+    Kind,
+    answer_of,
+    is_about_the_trigger,
+    prints_an_error,
+)
 from canary.search.candidates import Candidates
 from canary.search.clues import Clues
-from canary.search.runner import Runner
-from canary.search.samples import Sample
-from canary.search.supplying import Supplier
+from canary.search.coverage import Coverage
+from canary.search.leads import Leads
+from canary.search.memory import Memory
+from canary.search.runner import Runner, Sampled
+from canary.search.samples import Sample, sample_for
+from canary.search.satisfying import Satisfier
+from canary.search.states import States
+from canary.search.supplying import Supplier, is_a_guess
 from canary.search.triggers import Trigger, shrunk
+from canary.search.unwatched import unwatched_parts
 from canary.session.plan import PlannedHook
 from canary.session.scene import Scene
+from canary.watching.notes import LOOKS, Error, Note, Test
 
-# The budget of one hook. The number of runs ends nearly every search, so results do not vary.
-MOST_RUNS, MOST_SECONDS = 200, 45.0
+# The budget of one hook. Only the last depends on the machine's load. It is for hooks that sleep.
+MOST_RUNS, MOST_PROCESSOR_SECONDS, MOST_SECONDS = 200, 45.0, 300.0
 MOST_KINDS = 5
-_FIRST_RUNS, _FURTHER_RUNS, _SUPPLIED_RUNS, _SHRINKING_RUNS = 60, 60, 30, 40
-_MOST_HELD_BACK = 3  # runs that hang or lack the network
+_SHRINKING_RUNS = 40
+_WEAK_RUNS = 20  # on weak leads, for a hook that is still silent
+_PATIENCE = 12  # runs that reach no new line, once it has spoken
+_OUTSIDE_RUNS = {"unwatched": 60, "silent": 10, "other": 2}
+_MOST_HELD_BACK = 3  # runs that hang
 
 
 @dataclass
@@ -41,14 +58,23 @@ class Exploration:
     held_back: list[Answer] = field(default_factory=list)
     tried: Counter[str] = field(default_factory=Counter)  # by the kind of action
     written: dict[str, None] = field(default_factory=dict)  # the files that it changed
-    out_of_time: bool = False
+    coverage: Coverage = field(default_factory=Coverage)  # of the runs with nothing supplied
+    helpers: Sequence[Sampled] = ()  # the hooks that leave it a file on an earlier step
+    # By a trigger with earlier steps: one with a made-up file that gets the same kind of answer.
+    shortcuts: dict[Trigger, Trigger] = field(default_factory=dict)
+    cut_short: str | None = None  # after what
 
     def __post_init__(self) -> None:
         self._known: dict[Trigger, Answer] = {}
         self._earlier_triggers: list[Trigger] = []
-        self._counted: set[Trigger] = set()
         self._dismissed: Counter[Kind] = Counter()
         self._deadline = time.monotonic() + MOST_SECONDS
+        self._memory = Memory((), self.clues.new_file)
+        self._candidates = Candidates(self.clues, self.samples)
+
+    @property
+    def runs(self) -> int:
+        return len(self._known)
 
     @property
     def spoke(self) -> bool:
@@ -75,109 +101,200 @@ class Exploration:
 
     def answers_for(self, reason: Reason) -> list[Answer]:
         """Every one that is predicted to have this reason, and not only the smallest."""
-        role, real = (
-            self.clues.hook.role,
-            (a for a in self._known.values() if not a.trigger.supplied),
-        )
-        return [a for a in real if a.finding.reason == reason and not is_about_the_trigger(a, role)]
+        real = (each for each in self._known.values() if not each.trigger.supplied)
+        sound = (each for each in real if not (self._is_dismissed(each) or prints_an_error(each)))
+        return [each for each in sound if each.finding.reason == reason]
 
-    def explore(self, usual_ending: str, earlier: "Exploration | None" = None) -> None:
+    def explore(self, earlier: "Exploration | None" = None) -> None:
         """After a repair, it tries only what the hook answered `earlier`, if anything."""
         self._earlier_triggers = earlier.every_trigger if earlier else []
-        usual = self.ask(self.samples[0].harmless).finding
+        starts = self._candidates.starts() or [self.samples[0].harmless]
+        usual = self.ask(starts[0]).finding
         if usual.verdict == Verdict.NEVER_RAN or usual.reason in (*BROKEN, Reason.SYNTAX_ERROR):
             return  # no trigger can say more of it
         if earlier and (earlier.spoke or earlier.unsent):
             answered = (each.trigger for each in earlier.every_answer if each.kind)
-            self._try(
-                dict.fromkeys(replace(t, supplied=()) for t in answered), until_it_speaks=False
-            )
+            self._try_all(dict.fromkeys(replace(t, supplied=()) for t in answered))
             if self.spoke:
-                self.tried = earlier.tried
+                self.tried, self.shortcuts = earlier.tried, earlier.shortcuts
                 return
-        candidates = Candidates(self.clues, self.samples, usual_ending)
-        self._try(islice(candidates.first(), _FIRST_RUNS), until_it_speaks=False)
+        self._follow(starts)
         if not self.spoke:
-            self._supply(islice(candidates.first(), _SUPPLIED_RUNS))
-        if not (self.spoke or self.unsent):
-            fresh = (
-                t for t in chain(candidates.further(), candidates.first()) if t not in self._known
-            )
-            self._try(islice(fresh, _FURTHER_RUNS), until_it_speaks=True)
+            self._supply(starts)
+        if not self.unsent:
+            self._from_outside()
+
+    def go_on(self, runner: Runner, helpers: Sequence[Sampled], memory: Memory) -> None:
+        """With earlier steps that leave it the files which it looks for."""
+        self.runner, self.helpers, self._memory = runner, helpers, memory
+        self._deadline = time.monotonic() + MOST_SECONDS
+        asking = (
+            each.trigger
+            for each in self._known.values()
+            if not (each.trigger.supplied or each.is_for_the_model)
+            if any(memory.source_of(each, note) for note in each.watched.notes)
+        )
+        self._follow(list(islice(asking, len(self.samples))))
 
     def ask(self, trigger: Trigger, lacking: str | None = None) -> Answer:
-        if lacking or trigger not in self._known:
+        if lacking:
             run = self.runner.run(trigger, lacking)
-            answer = answer_of(self.table, self.version, self.hook, trigger, run)
-            if lacking:
-                return answer
+            return answer_of(self.table, self.version, self.hook, trigger, run)
+        if trigger not in self._known:
+            run, watched = self.runner.watch(trigger)
+            answer = answer_of(self.table, self.version, self.hook, trigger, run, watched)
             self._known[trigger] = answer
+            self.clues.take_in(watched)
             self.written |= dict.fromkeys(by_hooks(run.changed, None) or ())
+            if not trigger.supplied:
+                self.tried[trigger.action.kind] += 1
+                self.coverage.add(watched)
             if answer.finding.reason in HELD_BACK:
                 self.held_back.append(answer)
         return self._known[trigger]
 
-    def _may_go_on(self) -> bool:
-        self.out_of_time |= time.monotonic() > self._deadline
-        hangs = sum(each.run.ending != "exited" for each in self.held_back) >= _MOST_HELD_BACK
-        return not (self.out_of_time or hangs) and self.runner.runs < MOST_RUNS
-
-    def _try(self, triggers: Iterable[Trigger], *, until_it_speaks: bool) -> None:
-        role = self.clues.hook.role
-        for trigger in triggers:
-            if (
-                not self._may_go_on()
-                or len(self.answers) >= MOST_KINDS
-                or (until_it_speaks and self.spoke)
-            ):
+    def _follow(self, starts: Sequence[Trigger]) -> None:
+        """Turns one test after another, until no line that speaks is left to reach."""
+        leads, weak_runs = Leads(self._ways), 0
+        for trigger in (each for each in reversed(starts) if self._may_go_on()):
+            leads.take_in(self.ask(trigger))
+        self._try_all(starts)
+        has_spoken = any(self._counts(self._known.get(each)) for each in starts)
+        last_gain, gates = self.runs, len(leads.coverage.gates)
+        while not (
+            has_spoken and (not gates or self.runs - last_gain >= _PATIENCE or starts[0].supplied)
+        ):
+            weak_too = not has_spoken and bool(gates) and weak_runs < _WEAK_RUNS
+            before, was_strong = self.runs, bool(leads.strong)
+            if (triggers := leads.next_triggers(weak_too=weak_too)) is None:
                 return
-            self.tried[trigger.action.kind] += trigger not in self._counted
-            self._counted.add(trigger)
-            kind = (answer := self.ask(trigger)).kind
-            if kind in self.answers and _is_plainer(trigger, self.answers[kind].trigger):
-                self.answers[kind] = answer
-            if kind is None or kind in self.answers or self._dismissed[kind] > 1:
-                continue
-            if trigger.scene.files and is_about_the_trigger(answer, role):
-                continue
-            if is_about_the_trigger(answer := self._smallest(answer), role):
-                self._dismissed[kind] += 1
-            else:
-                self.answers[kind] = answer
-
-    def _supply(self, triggers: Iterable[Trigger]) -> None:
-        supplier = Supplier(self.clues)
-        lacking = {each.action: supplier.lacking(each) for each in self.samples}
-        for trigger in triggers:
-            if (names := lacking[self.runner.sample_for(trigger).action]) and self._may_go_on():
-                answer = self.ask(replace(trigger, supplied=names))
-                if answer.is_for_the_model and len(answer.kind or ()) > 1:  # and no crash
-                    answer = self._smallest(answer)
-                    if answer.trigger.supplied:
-                        self.unsent = answer
-                    else:
-                        self._try([answer.trigger], until_it_speaks=True)
+            for trigger in triggers:
+                if len(self.answers) >= MOST_KINDS or not self._may_go_on(matters=was_strong):
                     return
+                answer = self._try(trigger)
+                has_spoken |= self._counts(answer)
+                stumbled = any(isinstance(each, Error) for each in answer.watched.notes)
+                if leads.take_in(answer) and (not stumbled or self._counts(answer)):
+                    break
+            weak_runs += 0 if was_strong and leads.strong else self.runs - before
+            if (now := len(leads.coverage.gates)) != gates:
+                last_gain, gates = self.runs, now
+
+    def _ways(self, origin: Answer, note: Note) -> Iterator[Trigger]:
+        """To a run in which this note would be another."""
+        trigger = origin.trigger
+        yield from self._memory.triggers_for(origin, note)
+        if isinstance(note, Test) and note.kind not in LOOKS:
+            yield from Satisfier(trigger, origin.watched, self.clues).triggers_for(note)
+        elif not self._memory.source_of(origin, note):
+            yield from States(trigger, self.clues).triggers_for(note)
+
+    def _supply(self, starts: Sequence[Trigger]) -> None:
+        supplier = Supplier(self.clues)
+        for start in sorted(starts, key=lambda each: each.action.kind != "write"):
+            tests = list(self._known[start].watched.tests) if start in self._known else []
+            names = supplier.lacking(self.samples, start, tests)
+            if names and not (self.spoke or self.unsent):
+                self._follow([replace(start, supplied=names)])
+                if not self.unsent and unwatched_parts(self.every_answer):
+                    same = (t for t in self._candidates if t.action.kind == start.action.kind)
+                    self._try_all(
+                        replace(t, supplied=names) for t in islice(same, _OUTSIDE_RUNS["silent"])
+                    )
+
+    def _from_outside(self) -> None:
+        """What the hook tests inside another program does not show."""
+        if unwatched_parts(self.every_answer):
+            most = _OUTSIDE_RUNS["unwatched"]
+        elif self.spoke and not self.coverage.gates:
+            return
+        else:
+            most = _OUTSIDE_RUNS["silent" if self.coverage.gates and not self.spoke else "other"]
+        self._try_all(islice(self._candidates, max(most, len(self.samples))))
+
+    def _try_all(self, triggers: Iterable[Trigger]) -> None:
+        for trigger in triggers:
+            is_settled = self.unsent or (trigger.supplied and self.spoke)
+            if len(self.answers) >= MOST_KINDS or is_settled or not self._may_go_on():
+                return
+            self._try(trigger)
+
+    def _try(self, trigger: Trigger) -> Answer:
+        """Keeps the answer, if it is of a new kind or has a better trigger."""
+        kind = (answer := self.ask(trigger)).kind
+        if (
+            kind is None
+            or self._dismissed[kind] > 1
+            or (trigger.scene.files and self._is_dismissed(answer))
+        ):
+            return answer
+        if known := self.answers.get(kind):
+            if _is_plainer(trigger, known.trigger):
+                self.answers[kind] = self._smallest(answer) if trigger.before else answer
+                self.shortcuts |= (
+                    {self.answers[kind].trigger: known.trigger} if trigger.before else {}
+                )
+        elif trigger.supplied and not self._counts(answer):
+            return answer
+        elif self._is_dismissed(smallest := self._smallest(answer)):
+            self._dismissed[kind] += 1
+        elif not smallest.trigger.supplied:
+            self.answers[kind] = smallest
+        elif not is_a_guess(smallest.trigger, sample_for(self.samples, trigger)):
+            self.unsent = self.unsent or smallest
+        return answer
+
+    def _counts(self, answer: Answer | None) -> bool:
+        """Whether it spoke to the model. A crash on what was supplied says nothing."""
+        if not (answer and answer.is_for_the_model) or self._is_dismissed(answer):
+            return False
+        return not answer.trigger.supplied or len(answer.kind or ()) > 1
+
+    def _is_dismissed(self, answer: Answer) -> bool:
+        return is_about_the_trigger(answer, self.clues.hook.role)
+
+    def _may_go_on(self, *, matters: bool = True) -> bool:
+        """If what comes next `matters`, the search counts as cut short without it."""
+        limits = {
+            f"{MOST_RUNS} runs": self.runs >= MOST_RUNS,
+            f"{MOST_PROCESSOR_SECONDS:g} s of processor time": self.runner.processor_seconds
+            > MOST_PROCESSOR_SECONDS,
+            f"{MOST_SECONDS:g} s": time.monotonic() > self._deadline,
+            f"{_MOST_HELD_BACK} runs that hung": sum(
+                a.run.ending != "exited" for a in self.held_back
+            )
+            >= _MOST_HELD_BACK,
+        }
+        reached = next((limit for limit, is_reached in limits.items() if is_reached), None)
+        self.cut_short = self.cut_short or (reached if matters else None)
+        return not reached
 
     def _smallest(self, answer: Answer) -> Answer:
-        most, role = self.runner.runs + _SHRINKING_RUNS, self.clues.hook.role
+        most = self.runs + _SHRINKING_RUNS
 
         def still_holds(trigger: Trigger) -> bool:
-            if self.runner.runs >= most or not self._may_go_on():
+            if self.runs >= most or not self._may_go_on(matters=False):
                 return False
             if not self.clues.lets_through(trigger):
                 return False
             other = self.ask(trigger)
-            sound = is_about_the_trigger(answer, role) or not is_about_the_trigger(other, role)
+            sound = self._is_dismissed(answer) or not self._is_dismissed(other)
             return other.kind == answer.kind and sound
 
         trigger = answer.trigger
-        plainer = replace(trigger, action=self.samples[0].harmless.action, pieces=())
-        if trigger.scene != Scene() and not trigger.supplied and still_holds(plainer):
+        harmless = sample_for(self.samples, trigger).harmless
+        plainer = replace(trigger, action=harmless.action, pieces=())
+        if (trigger.scene != Scene() or trigger.supplied) and still_holds(plainer):
             trigger = plainer
         return self.ask(shrunk(trigger, still_holds))
 
 
 def _is_plainer(trigger: Trigger, known: Trigger) -> bool:
-    """One command or phrase reads better than several that only work together."""
-    return len(trigger.pieces) == 1 < len(known.pieces) and trigger.scene == Scene()
+    """A real step says more than a made-up file, and one phrase more than several."""
+    if trigger.supplied:
+        return False
+    if trigger.before:
+        return len(trigger.scene.files) < len(known.scene.files)
+    return trigger.scene == Scene() and (
+        known.scene != Scene() or len(trigger.pieces) <= 1 < len(known.pieces)
+    )

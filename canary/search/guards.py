@@ -66,7 +66,7 @@ def _by_other_roads(found: Exploration) -> Iterator[Weakness]:
     warned = set()
     for trigger in (each.trigger for each in found.refusals):
         kind = trigger.action.kind
-        if set(map(str, trigger.scene.files)) - {trigger.action.text}:
+        if trigger.before or set(map(str, trigger.scene.files)) - {trigger.action.text}:
             continue  # the rule may be one that canary supplied
         for command, act in _same_acts(trigger, found) if (kind == "shell") not in warned else ():
             other = replace(Trigger.of("shell", command), scene=replace(trigger.scene, files={}))

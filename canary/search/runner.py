@@ -5,102 +5,191 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import structs
 
 from canary.sandbox.scratch import scratch
-from canary.scripts.invocation import invocation_of
-from canary.search.samples import Sample
+from canary.scripts.files import all_files, is_code, own_scripts
+from canary.scripts.invocation import Invocation, invocation_of
+from canary.search.samples import Sample, sample_for
 from canary.search.supplying import supplied
-from canary.search.triggers import PLAIN, Trigger
+from canary.search.triggers import PLAIN, SESSION, Trigger
 from canary.session.plan import Action, PlannedHook
 from canary.session.project import Project
 from canary.session.surroundings import Surroundings, surroundings
 from canary.session.trace import HookRun
-from canary.tap.changes import changes
+from canary.tap.changes import Files, changes
+from canary.watching.notes import Watched
+from canary.watching.watcher import Watcher
 
+TRANSCRIPT = "/the/transcript"  # what the notes call it
 # No file may grow past 100 MB, or a hook that floods its output would fill the disk.
-_LAUNCH = 'ulimit -f 204800; exec "$@" < "$0"'
+_LAUNCH = 'ulimit -f 204800; "$@" < "$0"; status=$?; times > "$0.times"; exit $status'
+
+
+class Sampled(NamedTuple):
+    hook: PlannedHook
+    samples: Sequence[Sample]
 
 
 @contextmanager
 def running(
-    project: Project, hook: PlannedHook, samples: list[Sample], limit: float
+    project: Project, own: Sampled, limit: float, helpers: Sequence[Sampled] = ()
 ) -> Iterator["Runner"]:
     with scratch() as box, surroundings(project, box) as around:
-        yield Runner(around, hook, samples, min(limit, hook.timeout))
+        yield Runner(around, own, limit, helpers)
 
 
 class Runner:
+    """`helpers` are the other hooks that run on a trigger's earlier steps."""
+
     def __init__(
-        self, around: Surroundings, hook: PlannedHook, samples: list[Sample], limit: float
+        self, around: Surroundings, own: Sampled, limit: float, helpers: Sequence[Sampled] = ()
     ) -> None:
-        project, view, box = around.project, around.view, around.view.box
-        self._project, self._samples, self._limit, self._box = project, samples, limit, box
-        self._around, self._view = around, view
-        self._invocation = invocation_of(project.setup, configured := project.hooks[hook.id])
+        project, view = around.project, around.view
+        self._project, self._own, self._limit, self._box = project, own, limit, view.box
+        self._around, self._view, self._helpers = around, view, helpers
         for path in project.hidden if project.sandbox.kind != "none" else ():
             view.put(view.in_home(path), None)
-        own = {name: view.moved(value) for name, value in self._invocation.env.items()}
-        if name := configured.source.file.folder_variable:
-            own[name] = view.moved(str(configured.source.path.parent))
-        self._env = around.env(own) | {"CANARY_STATE": str(box.state)}
-        (box.root / "transcript.jsonl").write_bytes(samples[0].transcript)
-        self._is_after_the_call, self.runs = configured.role == "after-tool", 0
-
-    def sample_for(self, trigger: Trigger) -> Sample:
-        return next(each for each in self._samples if each.fits(trigger.action))
+        self._sessions = 0
+        self.processor_seconds = 0.0  # unlike the clock's, these do not grow on a busy machine
 
     def run(self, trigger: Trigger, lacking: str | None = None) -> HookRun:
         """`lacking` is a program that is not to be on PATH."""
-        view, box, scene, sample = self._view, self._box, trigger.scene, self.sample_for(trigger)
-        self.runs += 1
-        payload = self._in_this_session(sample.with_action(trigger))
-        env = self._env | scene.env | supplied(sample, trigger, payload)
-        path = scene.search_path(box.root / "stand-ins", env.get("PATH", os.defpath))
-        env["PATH"] = _without(lacking, path, box.root / "programs") if lacking else path
-        (sent := box.root / "payload").write_text(view.moved(json.dumps(payload)))
-        shutil.rmtree(box.state, ignore_errors=True)
-        command = ["/bin/sh", "-c", _LAUNCH, str(sent), *map(view.moved, self._invocation.argv)]
+        with self._after_its_earlier_steps(trigger):
+            return self._run(self._own, trigger, lacking=lacking)[0]
+
+    def watch(self, trigger: Trigger) -> tuple[HookRun, Watched]:
+        for _ in range(3):
+            with self._after_its_earlier_steps(trigger):
+                run, watched = self._run(self._own, trigger, self._watcher)
+            if not self._watcher.learned_more:
+                break
+        return self.run(trigger) if self._watcher.took_stderr else run, watched
+
+    @cached_property
+    def _watcher(self) -> Watcher:
+        setup, hook = self._project.setup, self._project.hooks[self._own.hook.id]
+        folders = (path.parent for path in own_scripts(setup, hook))
+        roots = [setup.root, *filter(None, [hook.source.plugin]), *folders]
+        code = {path: text for path, text in all_files(setup, hook).items() if is_code(path)}
+        return Watcher(self._view, roots, code, self._invocation(self._own).command_line)
+
+    @contextmanager
+    def _after_its_earlier_steps(self, trigger: Trigger) -> Iterator[None]:
+        view, hooks = self._view, self._project.hooks
+        self._sessions += 1
+        shutil.rmtree(self._box.state, ignore_errors=True)
         with view.for_a_while():
             self._project.lay_drafts(view)
-            scene.lay_files(view)
-            scene.set_up_git(view, self._project.setup.root)
-            self._carry_out(trigger.action)
-            before, start = view.files(), time.time()
-            outcome = view.run(
-                command, Path(view.moved(str(self._invocation.cwd))), env, self._limit
+            trigger.scene.lay_files(view)
+            trigger.scene.set_up_git(view, self._project.setup.root)
+            everyone = sorted(
+                (*self._helpers, self._own), key=lambda h: hooks[h.hook.id].role == "after-tool"
             )
-            changed = changes(before, view.files())
+            for step in trigger.earlier():
+                for each in (h for h in everyone if any(s.fits(step.action) for s in h.samples)):
+                    self._run(each, step)
+                self._carry_out(step.action, is_done=True)
+            yield
+
+    def _run(
+        self,
+        sampled: Sampled,
+        trigger: Trigger,
+        watcher: Watcher | None = None,
+        lacking: str | None = None,
+    ) -> tuple[HookRun, Watched]:
+        view, box, invocation = self._view, self._box, self._invocation(sampled)
+        sample = sample_for(sampled.samples, trigger)
+        payload, swaps = self._payload(sample, trigger)
+        env = self._env(sampled) | trigger.scene.env | supplied(sample, trigger, payload)
+        path = trigger.scene.search_path(box.root / "stand-ins", env.get("PATH", os.defpath))
+        env["PATH"] = _without(lacking, path, box.root / "programs") if lacking else path
+        (sent := box.root / "payload").write_text(view.moved(json.dumps(payload)))
+        argv = list(map(view.moved, invocation.argv))
+        command = [
+            "/bin/sh",
+            "-c",
+            _LAUNCH,
+            str(sent),
+            *(watcher.command(argv) if watcher else argv),
+        ]
+        self._carry_out(
+            trigger.action, is_done=self._project.hooks[sampled.hook.id].role == "after-tool"
+        )
+        folder, before, start = Path(view.moved(str(invocation.cwd))), view.files(), time.time()
+        outcome = view.run(command, folder, watcher.env(env) if watcher else env, self._limit)
+        seconds, changed = time.time() - start, changes(before, view.files())
+        self.processor_seconds += _processor_seconds(sent.with_suffix(".times"))
         attempts = (each for each in self._around.attempts if each.time >= start)
-        return HookRun(
+        run = HookRun(
             start=start,
             ending="still-running" if outcome.status is None else "exited",
             payload=payload,
             status=outcome.status,
-            seconds=time.time() - start,
+            seconds=seconds,
             stdout=outcome.stdout,
             stderr=outcome.stderr,
-            changed=changed,
             **self._around.account(attempts, outcome.stderr[-4000:]),
         )
+        for old, new in swaps.items() if changed else ():
+            changed = tuple(each.replace(old, new) for each in changed or ())
+        env["PWD"] = str(invocation.cwd)
+        watched = watcher.read(env, sent.read_text(), swaps, _is_among(before)) if watcher else None
+        return structs.replace(run, changed=changed), watched or Watched()
 
-    def _in_this_session(self, payload: dict[str, object]) -> dict[str, object]:
-        """A hook may speak once in a session, and keep that in a place which is not undone."""
-        keys = self._project.setup.harness.payload
+    def _invocation(self, sampled: Sampled) -> Invocation:
+        return invocation_of(self._project.setup, self._project.hooks[sampled.hook.id])
+
+    def _env(self, sampled: Sampled) -> dict[str, str]:
+        view, source = self._view, self._project.hooks[sampled.hook.id].source
+        own = {name: view.moved(value) for name, value in self._invocation(sampled).env.items()}
+        if name := source.file.folder_variable:
+            own[name] = view.moved(str(source.path.parent))
+        return self._around.env(own) | {"CANARY_STATE": str(self._box.state)}
+
+    def _payload(
+        self, sample: Sample, trigger: Trigger
+    ) -> tuple[dict[str, object], dict[str, str]]:
+        """With what to put in the place of the texts that differ from run to run.
+
+        A hook may speak once in a session, and keep that in a place which is not undone.
+        """
+        payload, keys = sample.with_action(trigger), self._project.setup.harness.payload
+        (transcript := self._box.root / "transcript.jsonl").write_bytes(
+            sample.transcript_of(trigger)
+        )
+        swaps = {str(transcript): TRANSCRIPT}
         for key in payload.keys() & keys["session"]:
-            payload[key] = re.sub(r".{4}$", f"{self.runs:04}", str(payload[key]))
-        transcript = str(self._box.root / "transcript.jsonl")
-        return payload | {key: transcript for key in keys["transcript"] if payload.get(key)}
+            payload[key] = f"{SESSION[:-4]}{self._sessions:04}"
+            swaps[payload[key]] = SESSION
+        return payload | {k: str(transcript) for k in keys["transcript"] if payload.get(k)}, swaps
 
-    def _carry_out(self, action: Action) -> None:
+    def _carry_out(self, action: Action, *, is_done: bool) -> None:
         """Leaves the file as the hook would find it."""
         view, path = self._view, self._view.inside(Path(action.text))
-        if action.kind in ("write", "edit") and self._is_after_the_call:
+        if action.kind in ("write", "edit") and is_done:
             view.put(path, action.content.encode())
         elif action.kind in ("read", "edit") and not view.read(path):
             view.put(path, (f"{action.old}\n" if action.old else PLAIN).encode())
+
+
+def _is_among(files: Files) -> Callable[[str], bool]:
+    """Whether a path was there when the run began."""
+    laid = {str(each) for name in files or () for each in (name, *Path(name).parents)}
+    return lambda path: path in laid or path == TRANSCRIPT or os.path.exists(path)
+
+
+def _processor_seconds(file: Path) -> float:
+    times = re.findall(r"(\d+)m([\d.]+)s", file.read_text()) if file.exists() else []
+    file.unlink(missing_ok=True)
+    return sum(60 * int(minutes) + float(seconds) for minutes, seconds in times)
 
 
 def _without(program: str, path: str, folder: Path) -> str:

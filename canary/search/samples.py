@@ -2,17 +2,21 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from canary.config.matchers import TOOL_ROLES
 from canary.judge.observation import Observation
-from canary.search.triggers import BEFORE, COMMAND, PLAIN, PROMPT, Trigger
+from canary.search.clues import Clues
+from canary.search.triggers import BEFORE, COMMAND, OUTPUT, PLAIN, PROMPT, Trigger
 from canary.session.launch import Launch
 from canary.session.plan import Action, Plan
 from canary.session.run import run
+from canary.session.script import LAST_WORDS
 from canary.session.trace import HookRun, Trace
 
 _HARMLESS = re.compile(r"touch '?\S*ran-\d+\.mark'?( no-such-folder/file|; cat \S+(; false)?)?")
@@ -35,6 +39,16 @@ class Sample:
             return Trigger(Action(action.kind, action.text, PLAIN, action.old and BEFORE))
         return Trigger(Action("read", action.text) if action.kind == "read" else action)
 
+    def start(self, clues: Clues) -> Trigger:
+        """A harmless trigger with a text in each part, by which a test on that part is known."""
+        trigger = self.harmless
+        action, content = trigger.action, trigger.action.content
+        if action.kind == "shell" and clues.hook.role in ("after-tool", "tool-failure"):
+            content = OUTPUT
+        elif action.kind == "mcp":
+            content = json.dumps({name: f"canary_{name}" for name in clues.arguments})
+        return Trigger(structs.replace(action, content=content))
+
     def fits(self, action: Action) -> bool:
         same = (action.kind, action.fails) == (self.action.kind, self.action.fails)
         return same and (
@@ -42,27 +56,76 @@ class Sample:
         )
 
     def with_action(self, trigger: Trigger) -> dict[str, Any]:
-        old, new = self.action, trigger.action
-        swaps = {}
-        if new.kind == "prompt":
-            swaps = {old.text: new.text}
-        elif new.kind in ("read", "write", "edit"):
-            held = trigger.scene.files.get(Path(new.text), "") if new.kind == "read" else new.old
-            swaps = {old.text: new.text, Path(old.text).name: Path(new.text).name, _OLD: held}
-            swaps[CONTENT] = new.content.removesuffix("\n")
-        elif new.kind == "shell":
-            swaps = {_OUTPUT: new.content}
-
-        def swapped(text: str) -> str:
-            text = _HARMLESS.sub(lambda _: new.text, text) if new.kind == "shell" else text
-            # In a patch, each added line has its own plus sign.
-            added = {f"\n+{k}": "\n+" + v.replace("\n", "\n+") for k, v in swaps.items()} | swaps
-            return re.sub("|".join(map(re.escape, added)) or "(?!)", lambda m: added[m[0]], text)
-
-        payload: dict[str, Any] = with_texts(self.payload, swapped)
-        if new.kind == "mcp" and isinstance(payload.get("tool_input"), dict):
-            payload["tool_input"] = json.loads(new.content or "{}")
+        action = trigger.action
+        held = trigger.scene.files.get(Path(action.text), "")
+        payload: dict[str, Any] = with_texts(self.payload, _swap(self.action, action, held))
+        if action.kind in ("mcp", "tool") and isinstance(payload.get("tool_input"), dict):
+            own = payload["tool_input"] if action.kind == "tool" else {}
+            payload["tool_input"] = own | json.loads(action.content or "{}")
         return payload
+
+    def transcript_of(self, trigger: Trigger) -> bytes:
+        """With the calls of its earlier steps, in the place of those that were sampled."""
+        try:
+            records = [json.loads(line) for line in self.transcript.splitlines()]
+        except ValueError:
+            return self.transcript
+        kinds = [_call_in(json.dumps(each)) for each in records]
+        calls = [n for n, kind in enumerate(kinds) if kind] or [len(records)]
+        steps = [
+            with_texts(record, _swap(_sampled_call(kind, record), action, ""))
+            for action in trigger.before
+            for record, kind in zip(records, kinds, strict=True)
+            if kind == action.kind
+        ]
+        ending = records[calls[-1] + 1 :] if trigger.action.kind == "stop" else []
+        kept = [*records[: calls[0]], *steps, *ending]
+        for action in trigger.actions:
+            if action.kind in ("prompt", "stop"):
+                kept = with_texts(kept, _swap(Action(action.kind, PROMPT), action, ""))
+        lines = (json.dumps(each, separators=(",", ":")) + "\n" for each in kept)
+        return "".join(lines).encode()
+
+
+def sample_for(samples: Sequence[Sample], trigger: Trigger) -> Sample:
+    return next(each for each in samples if each.fits(trigger.action))
+
+
+def _swap(old: Action, new: Action, held: str) -> Callable[[str], str]:
+    """Puts one action's texts in the place of another's. `held` is what a file that is read has."""
+    swaps = {}
+    if new.kind == "prompt":
+        swaps = {old.text: new.text}
+    elif new.kind in ("read", "write", "edit"):
+        swaps = {old.text: new.text, Path(old.text).name: Path(new.text).name}
+        swaps |= {_OLD: held if new.kind == "read" else new.old}
+        swaps[CONTENT] = new.content.removesuffix("\n")
+    elif new.kind == "shell":
+        swaps = {_OUTPUT: new.content}
+
+    def swapped(text: str) -> str:
+        if new.kind == "stop":
+            return (new.text or text) if text == LAST_WORDS else text
+        text = _HARMLESS.sub(lambda _: new.text, text) if new.kind == "shell" else text
+        # In a patch, each added line has its own plus sign.
+        added = {f"\n+{k}": "\n+" + v.replace("\n", "\n+") for k, v in swaps.items()} | swaps
+        return re.sub("|".join(map(re.escape, added)) or "(?!)", lambda m: added[m[0]], text)
+
+    return swapped
+
+
+def _call_in(record: str) -> str | None:
+    """The kind of sampled call that a record of the transcript is about."""
+    if "canary_old" in record:
+        return "edit" if CONTENT in record else "read"
+    if "canary_new" in record:
+        return "write"
+    return "shell" if _HARMLESS.search(record) or _OUTPUT in record else None
+
+
+def _sampled_call(kind: Any, record: object) -> Action:
+    path = re.search(r"[^\s\"']*canary_(old|new)\.\w+", json.dumps(record))
+    return Action(kind, path[0] if path else "")
 
 
 def sampling_actions(plan: Plan, extra: Sequence[Action]) -> tuple[Action, ...]:
@@ -107,6 +170,7 @@ def take_samples(plan: Plan) -> dict[str, list[Sample]]:
         *plan.actions[1:],
     )
     trace = run(replace(plan, actions=actions, watching="muted"), after=keep_transcript)
+    transcript = _unmarked(transcript.decode(errors="replace"), trace).encode()
     found: dict[str, dict[Action, Sample]] = {hook.id: {} for hook in plan.hooks}
     for hook in plan.hooks:
         seen = Observation(trace, hook)

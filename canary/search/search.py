@@ -8,31 +8,19 @@ from canary.config.front_matter import FrontMatterSource
 from canary.core.reasons import Reason
 from canary.registry.knowledge import Knowledge
 from canary.scenarios.activating import activating
-from canary.scenarios.scenario import Origin, Scenario, Tried, Unsent, WeakPoint, unbound
+from canary.scenarios.scenario import unbound
 from canary.search.answers import Answer, is_a_last_word
 from canary.search.clues import Clues
-from canary.search.exploring import MOST_SECONDS, Exploration
-from canary.search.guards import weak_points
-from canary.search.runner import running
+from canary.search.exploring import Exploration
+from canary.search.guards import Weakness, weak_points
+from canary.search.memory import Left, Memory
+from canary.search.outcome import Outcome, all_it_read, files_left, tried_of
+from canary.search.proposing import Proposed, Proposer, Searched
+from canary.search.remembering import TriggerCache
+from canary.search.runner import Sampled, running
 from canary.search.samples import Sample, sampling_actions, take_samples
-from canary.search.supplying import explained
-from canary.search.triggers import Trigger
-from canary.session.parallel import Progress, in_parallel
+from canary.session.parallel import Progress, in_parallel, unreported
 from canary.session.plan import ASKING, Action, Plan, PlannedHook
-
-
-@dataclass(eq=False)
-class Searched:
-    """What the search found out about one hook."""
-
-    found: Exploration
-    tried: Tried
-    proposals: dict[Scenario, Trigger]  # one for each kind of answer
-
-    @property
-    def scenarios(self) -> list[Scenario]:
-        doubted = (each.scenario for each in self.tried.weak_points if each.scenario)
-        return list(dict.fromkeys([*self.proposals, *doubted]))
 
 
 @dataclass
@@ -44,32 +32,71 @@ class Search:
     every_answer: bool = False  # also propose the kinds of answer that the default actions get
     # By hook id: a search from before a repair, whose samples and triggers are used again.
     earlier: Mapping[str, Searched] = field(default_factory=dict)
+    cache: TriggerCache | None = None
 
-    def carry_out(self, wanted: Sequence[str]) -> dict[str, Searched]:
-        """`wanted` are the ids of the hooks to search."""
+    def __post_init__(self) -> None:
         assert self.default.project
-        project, label = self.default.project, self.default.label
-        hooks = [hook for hook in unbound(self.default.hooks) if hook.id in wanted]
-        clues = {hook.id: Clues(project.setup, project.hooks[hook.id]) for hook in hooks}
+        self._project, self._proposer = self.default.project, Proposer(self.default, self.owner)
+        self._samples = {name: each.found.samples for name, each in self.earlier.items()}
+        self._weaknesses: dict[str, list[Weakness]] = {}
+
+    def carry_out(self, wanted: Sequence[str]) -> dict[str, Proposed]:
+        """`wanted` are the ids of the hooks to search."""
+        hooks = {hook.id: hook for hook in unbound(self.default.hooks) if hook.id in wanted}
+        recalled = {n: self.cache and self.cache.recall(self._project.hooks[n]) for n in hooks}
+        kept = {name: outcome for name, outcome in recalled.items() if outcome}
+        proposed = {n: self._proposer.remembered(hooks[n], each) for n, each in kept.items()}
+        if len(kept) < len(hooks):
+            left = [each for outcome in kept.values() for each in outcome.left]
+            for found in self._explore(hooks, hooks.keys() - kept.keys(), left):
+                proposed[found.hook.id] = self._searched(found)
+        return {name: proposed[name] for name in hooks if name in proposed}
+
+    def _explore(
+        self, hooks: dict[str, PlannedHook], wanted: set[str], left: list[Left]
+    ) -> list[Exploration]:
+        """Each hook by itself first. That shows which files they leave for each other."""
+        project, label, limit = self._project, self.default.label, self.default.hook_limit
+        clues = {n: Clues(project.setup, project.hooks[n], project.usual_ending) for n in hooks}
         shared = Counter(text for each in clues.values() for text in {w.text for w in each.written})
         for own in clues.values():
             own.put_own_first(shared)
-        samples = {name: each.found.samples for name, each in self.earlier.items()}
-        plans = self._sampling([hook for hook in hooks if hook.id not in samples], clues)
+        plans = self._sampling([h for h in hooks.values() if h.id not in self._samples], clues)
         for each in in_parallel(take_samples, plans, f"{label}, payloads", self.progress):
-            samples |= each
+            self._samples |= each
+        sampled = {
+            n: Sampled(hook, self._samples[n]) for n, hook in hooks.items() if self._samples[n]
+        }
 
-        def explore(hook: PlannedHook) -> Searched:
-            own, version = samples[hook.id], self.default.version
-            with running(project, hook, own, self.default.hook_limit) as runner:
-                found = Exploration(hook, clues[hook.id], own, runner, self.table, version)
-                earlier = self.earlier.get(hook.id)
-                found.explore(project.usual_ending, earlier.found if earlier else None)
-                return self._searched(found, list(earlier.proposals.values()) if earlier else [])
+        def explore(name: str) -> Exploration:
+            with running(project, sampled[name], limit) as runner:
+                version, earlier = self.default.version, self.earlier.get(name)
+                found = Exploration(
+                    hooks[name], clues[name], self._samples[name], runner, self.table, version
+                )
+                found.explore(earlier.found if earlier else None)
+                self._weaknesses[name] = list(weak_points(found))
+            return found
 
-        hooks = [hook for hook in hooks if samples[hook.id]]
-        results = in_parallel(explore, hooks, f"{label}, search", self.progress)
-        return {hook.id: each for hook, each in zip(hooks, results, strict=True)}
+        def go_on(found: Exploration) -> None:
+            memory = Memory(
+                [each for each in left if each.hook_id in sampled], found.clues.new_file
+            )
+            sources = (
+                memory.source_of(a, note) for a in found.every_answer for note in a.watched.tests
+            )
+            if (names := {each.hook_id for each in sources if each}) and not found.unsent:
+                helpers = [
+                    each for name, each in sampled.items() if name in names - {found.hook.id}
+                ]
+                with running(project, sampled[found.hook.id], limit, helpers) as runner:
+                    found.go_on(runner, helpers, memory)
+
+        names = [name for name in sampled if name in wanted]
+        explored = in_parallel(explore, names, f"{label}, search", self.progress)
+        left += [each for found in explored for each in files_left(found)]
+        in_parallel(go_on, explored, "", unreported)
+        return explored
 
     def _sampling(self, hooks: list[PlannedHook], clues: dict[str, Clues]) -> list[Plan]:
         role = self.default.harness.role
@@ -83,33 +110,25 @@ class Search:
         plans = (replace(plan, hooks=rest), replace(plan, hooks=asked, mode=ASKING))
         return [each for each in plans if each.hooks]
 
-    def _searched(self, found: Exploration, again: list[Trigger]) -> Searched:
-        """The triggers in `again` are proposed whatever the hook now makes of them."""
-        answers = list(self._worth_playing(found))
+    def _searched(self, found: Exploration) -> Searched:
+        """The triggers of a search before a repair are proposed, whatever they get now."""
+        name, answers = found.hook.id, list(self._worth_playing(found))
+        again = self.earlier[name].proposals.values() if name in self.earlier else ()
         triggers = dict.fromkeys([*(each.trigger for each in answers), *again])
-        proposals = {self._scenario(found, trigger): trigger for trigger in triggers}
-        if unsent := found.unsent:
-            trigger = replace(unsent.trigger, supplied=())
-            proposals = {scenario: t for scenario, t in proposals.items() if t != trigger}
-            scenario = replace(self._scenario(found, trigger), unsent=_unsent(found, unsent))
-            proposals[scenario] = trigger
-        weak = []
-        for code, detail, shown_by, is_stopped in weak_points(found):
-            origin: Origin = "everyday" if is_stopped else "way-round"
-            to_show = self._scenario(found, shown_by, origin) if shown_by else None
-            weak.append(WeakPoint(code, detail, to_show, is_stopped))
-        tried = Tried(
-            runs=found.runner.runs,
-            actions=dict(+found.tried),
-            changed=tuple(found.written),
-            contacts=found.contacts,
-            out_of_time_after=MOST_SECONDS if found.out_of_time else None,
-            held_back=next((each.finding.detail for each in found.held_back), None),
-            may_need_the_network=found.clues.may_need_the_network,
-            answered=bool(answers),
-            weak_points=tuple(weak),
+        outcome = Outcome(
+            [(trigger, found.shortcuts.get(trigger)) for trigger in triggers],
+            [each.hook.id for each in found.helpers],
+            self._weaknesses[name],
+            files_left(found),
+            tried_of(found, answered=bool(answers)),
         )
-        return Searched(found, tried, proposals)
+        searched = self._proposer.searched(found, outcome)
+        # What accuses a hook, or explains its silence, is found anew each time.
+        is_whole = not (outcome.tried.cut_short or outcome.tried.unwatched or found.held_back)
+        is_plain = not searched.errors and not any(each.unsent for each in searched.proposals)
+        if self.cache and found.spoke and is_whole and is_plain:
+            self.cache.keep(found.clues.hook, outcome, dict.fromkeys(all_it_read(found)))
+        return searched
 
     def _worth_playing(self, found: Exploration) -> Iterator[Answer]:
         answers, role = list(found.answers.values()), found.clues.hook.role
@@ -122,28 +141,14 @@ class Search:
 
     def _on_the_default_actions(self, found: Exploration) -> Iterator[object]:
         """The kinds of answer that the default scenario proves."""
+        known = {each.trigger: each for each in found.every_answer}
         for sample in found.samples:
-            if _is_among(sample, self.default.actions) and not found.clues.is_filtered:
-                yield found.ask(sample.harmless).kind
-
-    def _scenario(
-        self, found: Exploration, trigger: Trigger, origin: Origin = "trigger"
-    ) -> Scenario:
-        """The other hooks of the event run too, since one may undo another's answer."""
-        hook, role = found.hook, self.default.harness.role
-        hooks = tuple(h for h in unbound(self.default.hooks) if role(h.event) == role(hook.event))
-        plan = replace(self.default, actions=(trigger.action,), scene=trigger.scene, hooks=hooks)
-        return Scenario(origin, plan, self.owner, hook, trigger.written(found.clues.setup.root))
+            answer = known.get(sample.start(found.clues))
+            if answer and _is_among(sample, self.default.actions) and not found.clues.is_filtered:
+                yield answer.kind
 
 
 def _is_among(sample: Sample, actions: Sequence[Action]) -> bool:
     if sample.action.kind in ("prompt", "stop") or sample.action == Action("start", "new"):
         return True  # every session has these
     return any(map(sample.fits, actions))
-
-
-def _unsent(found: Exploration, answer: Answer) -> Unsent:
-    sample, names = found.runner.sample_for(answer.trigger), answer.trigger.supplied
-    told = [explained(name, sample, found.table.harness.name) for name in names]
-    fixes = "\n".join(dict.fromkeys(fix for _, fix in told))
-    return Unsent(names, " ".join(fault for fault, _ in told), fixes, answer.spoken.refuses)

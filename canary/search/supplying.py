@@ -2,18 +2,22 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from canary.base.wording import plain_key
+from canary.config.matchers import known_tools
 from canary.core.jsondata import spell_path, strings
 from canary.registry.lookup import Registry
 from canary.search.clues import Clues
-from canary.search.samples import Sample
+from canary.search.examples import examples_for
+from canary.search.samples import Sample, sample_for
 from canary.search.triggers import Trigger
 from canary.tap.pretend import INPUTS
 from canary.tap.witness import tool_input
+from canary.watching.notes import Test
 
 # The names that people expect each part of a call to have, in lower case and without separators.
 _FORMS = {
@@ -34,7 +38,11 @@ class Supplier:
 
     clues: Clues
 
-    def lacking(self, sample: Sample) -> tuple[str, ...]:
+    def lacking(
+        self, samples: Sequence[Sample], start: Trigger, tests: list[Test]
+    ) -> tuple[str, ...]:
+        """`tests` are those that it made on this trigger."""
+        sample = sample_for(samples, start)
         clues, values = self.clues, _values(sample, sample.harmless, sample.payload)
         fields = [word for word in clues.words if _part(word, values) and self._is_read(word)]
         holders = [*(key for key in INPUTS if key in sample.payload), *fields]
@@ -51,11 +59,25 @@ class Supplier:
             for name in variables
             if name not in given and clues.reads_variable(name)
         ]
-        others = clues.setup.registry.harnesses
-        names = {n for h in others for n in h.config.matching.tools.get(sample.action.kind, ())}
         if values.get("tool") not in clues.words:
-            found += [_RENAMED + word for word in clues.texts if word in names][:1]
+            names = self._tools_awaited(sample.action.kind, str(values.get("tool")), tests)
+            found += [_RENAMED + name for name in names[:1]]
         return tuple(found)
+
+    def _tools_awaited(self, kind: str, sent: str, tests: list[Test]) -> list[str]:
+        """Another harness's name for this tool, or else one that this harness has for none."""
+        clues = self.clues
+        harnesses = clues.setup.registry.harnesses
+        alike = {name for h in harnesses for name in h.config.matching.tools.get(kind, ())}
+        own = [t for t in tests if t.kind != "variable" and str(t.subject).lower() == sent.lower()]
+        if any(test.outcome for test in own):
+            return []
+        awaited = [name for test in own for name in examples_for(test) if name.isidentifier()]
+        if named := [name for name in (*awaited, *clues.texts) if name in alike]:
+            return named
+        known = {name.lower() for name in known_tools(clues.hook)}
+        may_come = any(name.lower() in known or name.startswith("mcp") for name in awaited)
+        return [] if may_come or not known else awaited
 
     def _is_read(self, name: str) -> bool:
         return bool(
@@ -86,6 +108,9 @@ def explained(name: str, sample: Sample, harness: str) -> tuple[str, str]:
     """What is amiss, and what to do instead."""
     values = _values(sample, sample.harmless, sent := sample.with_action(sample.harmless))
     field = name.lstrip(_VARIABLE + _RENAMED).rpartition(".")[2]
+    if name.startswith(_RENAMED) and not _is_another_name(field, sample):
+        fault = f"It waits for the tool {field}, and {harness} has none of that name."
+        return fault, "Test for the names that it is sent: canary verify --show"
     if name.startswith(_RENAMED):
         fault = f"It waits for the tool {field}, which {harness} calls {values['tool']}."
         return fault, f"Test for the name {values['tool']}."
@@ -103,13 +128,25 @@ def real_place(name: str, sample: Sample) -> str | None:
     """Where the harness does send what the hook looks for under `name`."""
     values = _values(sample, sample.harmless, sent := sample.with_action(sample.harmless))
     if name.startswith(_RENAMED):
-        return str(values["tool"])
+        return str(values["tool"]) if _is_another_name(name[1:], sample) else None
     field = name.lstrip(_VARIABLE).rpartition(".")[2]
     part = _part_named(field, values)
     if part in ("input", "output"):
         return next((key for key in sent if re.fullmatch(_FORMS[part], plain_key(key))), None)
     places = (path for path, text in strings(sent) if part and text.strip() == values[part].strip())
     return next(map(spell_path, places), None)
+
+
+def is_a_guess(trigger: Trigger, sample: Sample) -> bool:
+    """A hook that speaks for an unknown tool, whatever that is given, may wait for a new one."""
+    names = trigger.supplied
+    is_unknown = len(names) == 1 and names[0][0] == _RENAMED and not real_place(names[0], sample)
+    return is_unknown and trigger.action == sample.harmless.action
+
+
+def _is_another_name(tool: str, sample: Sample) -> bool:
+    lists = (h.config.matching.tools.get(sample.action.kind, ()) for h in _shipped().harnesses)
+    return any(tool in names for names in lists)
 
 
 def _part(name: str, values: dict[str, Any]) -> str | None:
@@ -139,7 +176,12 @@ def _part_named(field: str, values: dict[str, Any]) -> str | None:
 
 
 @cache
+def _shipped() -> Registry:
+    return Registry(shipped_only=True)
+
+
+@cache
 def _prefixes() -> re.Pattern[str]:
     """What people put before a variable's name: the words of a harness's name, and the like."""
-    words = {word for each in Registry(shipped_only=True).harnesses for word in each.id.split("-")}
+    words = {word for each in _shipped().harnesses for word in each.id.split("-")}
     return re.compile(rf"(?i)^(({'|'.join(sorted(words))}|hook)_)*(tool_input_(?=.))?")

@@ -15,6 +15,8 @@ PLAIN = "canary_value = 1\n"  # content to which no hook should object
 BEFORE = "canary_before = 0"  # what an edit replaces
 COMMAND = "echo canary"
 PROMPT = "Say hello to the canary."
+OUTPUT = "canary_output"  # what a command prints
+SESSION = "5e55104d-0000-4000-8000-000000000000"  # in the place of each run's own id
 JOINTS = {"shell": " ; ", "prompt": " "}
 Part = tuple[object, ...]
 
@@ -26,28 +28,37 @@ class Trigger:
     pieces: tuple[str, ...] = field(default=(), compare=False)  # of the command or the prompt
     # Fields and variables that the harness does not send, and that the hook is given all the same.
     supplied: tuple[str, ...] = ()
+    before: tuple[Action, ...] = ()  # the earlier steps of the session
 
     @classmethod
     def of(cls, kind: Any, *pieces: str) -> "Trigger":
         return cls(Action(kind, JOINTS[kind].join(pieces)), pieces=pieces)
 
     def __hash__(self) -> int:
-        return hash((self.action, repr(self.scene), self.supplied))
+        return hash((self.action, repr(self.scene), self.supplied, self.before))
+
+    @property
+    def actions(self) -> tuple[Action, ...]:
+        return (*self.before, self.action)
+
+    def earlier(self) -> Iterator["Trigger"]:
+        """Each earlier step, with those before it."""
+        for number, action in enumerate(self.before):
+            yield Trigger(action, self.scene, before=self.before[:number])
+
+    def with_action(self, old: Action, new: Action) -> "Trigger":
+        """In every step that has it."""
+        *before, action = (new if each == old else each for each in self.actions)
+        pieces = self.pieces if action.text == self.action.text else ()
+        return replace(self, action=action, before=tuple(before), pieces=pieces)
+
+    def with_file(self, path: Path, text: str) -> "Trigger":
+        return replace(self, scene=replace(self.scene, files=self.scene.files | {path: text}))
 
     def written(self, root: Path) -> dict[str, Any]:
         """In the form of a case."""
-        action, scene = self.action, self.scene
-        kind, text = action.kind, action.text
-        table: dict[str, Any] = {kind: text or True}
-        if kind == "shell":
-            table |= {"output": action.content, "fails": action.fails}
-        elif kind in ("read", "write", "edit"):
-            table[kind] = _spelled(Path(text), root)
-            table |= {"write": {"content": action.content}, "read": {}}.get(
-                kind, {"old": action.old, "new": action.content}
-            )
-        elif kind == "mcp":
-            table["arguments"] = json.loads(action.content or "{}")
+        scene, steps = self.scene, [_as_a_step(each, root) for each in self.actions]
+        table: dict[str, Any] = {"step": steps} if self.before else steps[0]
         table["files"] = {_spelled(path, root): text for path, text in scene.files.items()}
         table |= {"env": scene.env, "failing": list(scene.failing)}
         table |= {"branch": scene.branch, "staged": scene.staged}
@@ -63,16 +74,18 @@ class Trigger:
             *(("failing", each) for each in scene.failing),
             *([("branch",)] if scene.branch else []),
             *([("staged",)] if scene.staged else []),
+            *(("step", each) for each in dict.fromkeys(self.before)),
         ]
-        yield [("content", line) for line in _lines(action.content) if action.kind != "mcp"]
+        yield [("content", line) for line in _lines(action.content)]
         yield [("piece", each) for each in self.pieces]
         yield [("line", path, line) for path, text in scene.files.items() for line in _lines(text)]
         yield [("supplied", name) for name in self.supplied]
 
     def without(self, parts: set[Part]) -> "Trigger":
         def kept(text: str, *holder: object) -> str:
-            lines = [line for line in _lines(text) if (*holder, line) not in parts]
-            return text if lines == _lines(text) else "".join(f"{line}\n" for line in lines)
+            if not any((*holder, line) in parts for line in _lines(text)):
+                return text
+            return "".join(f"{n}\n" for n in text.splitlines() if (*holder, n) not in parts)
 
         scene, action = self.scene, self.action
         files = {
@@ -91,11 +104,12 @@ class Trigger:
         if pieces != self.pieces:
             harmless = COMMAND if action.kind == "shell" else PROMPT
             action = structs.replace(action, text=JOINTS[action.kind].join(pieces) or harmless)
-        if action.content and action.kind != "mcp":
+        if action.content:
             content = kept(action.content, "content") or (PLAIN if action.kind != "shell" else "")
             action = structs.replace(action, content=content)
         supplied = tuple(name for name in self.supplied if ("supplied", name) not in parts)
-        return replace(self, action=action, scene=scene, pieces=pieces, supplied=supplied)
+        before = tuple(each for each in self.before if ("step", each) not in parts)
+        return Trigger(action, scene, pieces, supplied, before)
 
 
 def shrunk(trigger: Trigger, still_holds: Callable[[Trigger], bool]) -> Trigger:
@@ -113,9 +127,24 @@ def shrunk(trigger: Trigger, still_holds: Callable[[Trigger], bool]) -> Trigger:
     return trigger
 
 
+def _as_a_step(action: Action, root: Path) -> dict[str, Any]:
+    kind, text = action.kind, action.text
+    table: dict[str, Any] = {kind: text or True}
+    if kind == "shell":
+        table |= {"output": action.content, "fails": action.fails}
+    elif kind in ("read", "write", "edit"):
+        table[kind] = _spelled(Path(text), root)
+        table |= {"write": {"content": action.content}, "read": {}}.get(
+            kind, {"old": action.old, "new": action.content}
+        )
+    elif kind in ("mcp", "tool"):
+        table["arguments"] = json.loads(action.content or "{}")
+    return {key: value for key, value in table.items() if value}
+
+
 def _lines(text: str) -> list[str]:
     """JSON, and a file with front matter, hold together only as they are."""
-    return [] if text.startswith(("{", "---\n")) else text.splitlines()
+    return [] if text.startswith(("{", "---\n")) else list(dict.fromkeys(text.splitlines()))
 
 
 def _spelled(path: Path, root: Path) -> str:

@@ -15,7 +15,7 @@ from canary.base.files import locking
 from canary.base.versions import version_key
 from canary.core.folders import user_folder
 
-CacheEntryKind = Literal["release", "leftover", "in-use", "hook-facts"]
+CacheEntryKind = Literal["release", "leftover", "in-use", "hook-facts", "triggers"]
 
 _MARKER = ".hook-canary-release"
 _SCRATCH_PREFIX = ".hook-canary-scratch-"
@@ -35,6 +35,10 @@ class CacheEntry:
 def cache_folder() -> Path:
     """Where releases are."""
     return Path(user_folder("cache"), "harnesses")
+
+
+def triggers_folder() -> Path:
+    return Path(user_folder("cache"), "hook-triggers")
 
 
 def mark_as_release(folder: Path) -> None:
@@ -70,6 +74,8 @@ def entries() -> list[CacheEntry]:
     for file in _children(cache_folder().parent):
         if _HOOK_FACTS.fullmatch(file.name) and file.is_file():
             found.append(CacheEntry("hook-facts", file, _size(file)))
+    if _children(triggers_folder()):
+        found.append(CacheEntry("triggers", triggers_folder(), _size(triggers_folder())))
     return found
 
 
@@ -89,7 +95,7 @@ def clear() -> list[CacheEntry]:
 def _remove(entry: CacheEntry) -> None:
     if entry.kind == "hook-facts":
         entry.path.unlink()
-    elif entry.kind == "leftover":
+    elif entry.kind in ("leftover", "triggers"):
         shutil.rmtree(entry.path)
     else:
         # Removed in place, an interrupt would leave a part that passes for a release.

@@ -28,7 +28,8 @@ class Action(Struct, frozen=True, omit_defaults=True):
     """One thing that the person or the agent does.
 
     `text` is what it is done with: "new", "resume" or "compact" for a start, then a prompt, a
-    command, a path, SERVER/TOOL, another tool's kind, or the name of a skill or a subagent.
+    command, a path, SERVER/TOOL, another tool's kind, the name of a skill or a subagent, or the
+    agent's last words.
     Without a prompt or a command, canary takes a harmless one. The kinds after "pause" are the
     moves of a trigger in harness.toml.
     """

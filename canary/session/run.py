@@ -11,7 +11,7 @@ from canary.session.alone import run_alone
 from canary.session.launch import Launch, launching
 from canary.session.own_hooks import OwnHooks
 from canary.session.plan import ASKING, Action, Plan
-from canary.session.script import Step, carries
+from canary.session.script import LAST_WORDS, Step, carries
 from canary.session.staging import stage
 from canary.session.steps import step_for, touch
 from canary.session.stub_shell import StubbedShell
@@ -67,6 +67,8 @@ class _Session:
             launch.script.last_turn = len(starts) if plan.ends_early else None
             for first, end in zip(starts, [*starts[1:], len(plan.actions)], strict=True):
                 earlier = len(launch.turns)
+                said = (each.text for each in plan.actions[first:end] if each.kind == "stop")
+                launch.script.last_words = next(said, "") or LAST_WORDS
                 began = self._turn(first, list(filter(None, self._steps[first:end])))
                 if len(launch.turns) > earlier:
                     self._turns |= dict.fromkeys(range(first, end), (earlier, began))

@@ -20,6 +20,15 @@ class Scene:
     branch: str = ""
     staged: bool = False  # the files are added to git's index
 
+    def joined(self, other: "Scene") -> "Scene":
+        return Scene(
+            self.files | other.files,
+            self.env | other.env,
+            tuple(dict.fromkeys(self.failing + other.failing)),
+            self.branch or other.branch,
+            self.staged or other.staged,
+        )
+
     def lay_files(self, view: View) -> None:
         for path, text in self.files.items():
             view.put(view.inside(path), text.encode())

@@ -12,6 +12,7 @@ from canary.model.exchange import Call, Json, Reply, Request, Tool
 from canary.registry.expressions import evaluate
 from canary.registry.harness import Harness
 
+LAST_WORDS = "Done."
 SIDE_REPLY = "Summary of the hook test"
 _BLANKS: dict[str, Any] = {"boolean": False, "integer": 1, "number": 1, "array": [], "object": {}}
 _MOST_WAITS = 15
@@ -58,6 +59,7 @@ class Script:
         self._harness = harness
         self.steps: list[Step] = []
         self.prompts: list[str] = []
+        self.last_words = LAST_WORDS  # of the turn
         self.answered: list[Request] = []  # the agent's requests that were told "done"
         self.subagent_answered: list[Request] = []
         self.last_turn: int | None = None  # one whose end is not waited for
@@ -132,7 +134,7 @@ class Script:
                     return Reply(call=call)
         request.final = True
         answered.append(request)
-        return Reply("Done.")
+        return Reply(self.last_words)
 
     def _parent_of(self, request: Request) -> Step | None:
         """A subagent's request holds its task, and not the person's prompt."""

@@ -1,7 +1,7 @@
 """Writes results as findings, for people and as JSON. No verdict changes here, or later."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from canary.advice.guards import as_a_guard
@@ -17,17 +17,15 @@ from canary.core.reasons import Reason, Verdict
 from canary.judge.cases import CaseResult
 from canary.judge.result import HookResult, Result, all_contacts
 from canary.registry.knowledge import Knowledge
-from canary.scenarios.scenario import Tried
 from canary.scripts.names import NAME_WIDTH, command_name
 from canary.session.trace import HookRun
+from canary.verify.silences import cause_of_silence
 
 _SHOWN = 2000
 _PLACES = {
     "subagent": " That was the subagent's conversation.",
     "summary": " That was the request for the summary.",
 }
-_NOUNS = {"shell": "command", "prompt": "prompt", "read": "read", "write": "write", "edit": "edit"}
-_NOUNS["mcp"] = "call"
 _NEVER_CHATTER = (Reason.TRUNCATED, Reason.TIMED_OUT, Reason.INVALID_JSON)
 _QUIET = (Reason.SILENT, Reason.NOT_EXERCISED)
 _OF_A_HOOK_IN_A_CASE = (
@@ -51,14 +49,20 @@ class Describer:
             extra["contacts"] = all_contacts([*contacts, tried.contacts if tried else None])
         if not tried:
             return replace(finding, extra=extra)
-        lines = [finding.detail, *(each.detail for each in tried.weak_points)]
-        if finding.reason in _QUIET and not finding.blocked:
-            lines.append(" ".join(_what_was_tried(tried)))
-        codes = [*extra["warnings"], *(each.code for each in tried.weak_points)]
-        extra |= {"warnings": list(dict.fromkeys(codes)), "answers": _answers(whole)}
-        extra["search"] = {"runs": tried.runs, "tried": dict(tried.actions)}
-        extra["search"] |= {"changed": list(tried.changed), "lacked": tried.held_back}
-        extra["search"]["whole"] = tried.out_of_time_after is None
+        codes = dict.fromkeys([*extra["warnings"], *tried.warnings])
+        extra |= {"warnings": list(codes), "answers": _answers(whole)}
+        search = extra["search"] = {"runs": tried.runs, "tried": dict(tried.actions)}
+        search |= {"changed": list(tried.changed), "lacked": tried.held_back}
+        search |= {"whole": not tried.cut_short, "watched": not tried.unwatched}
+        search["remembered"], told = tried.remembered, list[str]()
+        if finding.reason == Reason.SILENT and not finding.blocked:
+            search["silence"], told = cause_of_silence(tried)
+            told += [f"Some runs were held back: {tried.held_back}"] if tried.held_back else []
+            extra["waits_for"] = list(map(asdict, tried.silence.waits))
+        if tried.cut_short:
+            told.append(f"The search was cut short after {tried.cut_short}.")
+        search["notes"] = told
+        lines = [finding.detail, *tried.warnings.values(), *told]
         return replace(finding, detail="\n".join(lines), extra=extra)
 
     def result(self, result: Result, hook: ConfiguredHook | None = None) -> Finding:
@@ -201,23 +205,6 @@ def _answers(whole: HookResult) -> list[Mapping[str, Any]]:
         for r in whole.results
         if r.reason not in _QUIET or r.blocked
     ]
-
-
-def _what_was_tried(tried: Tried) -> Iterator[str]:
-    states = ("state of the project", "states of the project")
-    counts = (
-        count(number, _NOUNS[kind]) if kind in _NOUNS else count(number, *states)
-        for kind, number in tried.actions.items()
-    )
-    yield f"The search tried {', '.join(counts)}."
-    if tried.answered:
-        yield "It answered when run by itself, and that did not repeat in the harness."
-    if tried.held_back:
-        yield f"Some runs were held back: {tried.held_back}"
-    elif tried.may_need_the_network:
-        yield "It may need the network, which the search does not give it."
-    if tried.out_of_time_after:
-        yield f"It is slow, so the search ended after {tried.out_of_time_after:g} s."
 
 
 def _in_a_case(finding: Finding) -> dict[str, Any]:

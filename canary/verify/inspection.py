@@ -20,16 +20,19 @@ from canary.judge.cases import CaseJudge, CaseResult, skipped, why_skipped
 from canary.judge.command import judge_command
 from canary.judge.context import Context
 from canary.judge.judge import fails_on_anything, hook_result, judge_together
+from canary.judge.observation import Observation
 from canary.judge.result import HookResult, Result, unrun
 from canary.registry.knowledge import Knowledge
 from canary.sandbox.choosing import Sandbox
 from canary.scenarios.activating import can_activate
 from canary.scenarios.case import Case
 from canary.scenarios.defaults import is_guard, plan_for
-from canary.scenarios.scenario import Scenario, Tried, for_case
+from canary.scenarios.scenario import CaughtError, Scenario, Tried, for_case
 from canary.schedule.observing import Observed, observe
 from canary.schedule.scheduler import schedule
-from canary.search.search import Search, Searched
+from canary.search.proposing import Proposed, Searched
+from canary.search.remembering import TriggerCache
+from canary.search.search import Search
 from canary.session.parallel import Progress
 from canary.session.plan import Plan
 from canary.session.programs import Program
@@ -71,6 +74,7 @@ class Inspection:
     def __post_init__(self) -> None:
         setup, options = self.setup, self.options
         self.notes: list[str] = []
+        self._errors: dict[str, tuple[CaughtError, ...]] = {}  # by hook id, once it is searched
         self.version = self.program.version if self.program else None
         self._describer = Describer(setup, self.table, self.version, options.show)
         is_code = setup.harness.config.layout == "plugin"  # which doctor does not read
@@ -103,10 +107,8 @@ class Inspection:
         self, progress: Progress, earlier: Mapping[str, Searched] | None = None
     ) -> Inspected:
         """`earlier` has searches from before a repair, whose triggers are played again."""
+        searches, observed = self._search_and_observe(progress, earlier or {})
         cases = self._played_cases(progress, recorded=True)
-        searches = self._search(progress, earlier or {})
-        proposed = [scenario for each in searches.values() for scenario in each.scenarios]
-        observed = observe([*self._defaults(), *proposed], self._context, self._by_itself, progress)
         self._note_what_limits(observed)
         in_cases = [result for _, results in cases for result in results]
         results = {hook.id: self._results(hook, observed, in_cases) for hook in self._hooks}
@@ -116,11 +118,32 @@ class Inspection:
         settings, whole = project_settings(self.setup.root), dict[str, HookResult]()
         for hook in hooks:
             own, searched = results[hook.id], searches.get(hook.id)
-            tried = _as_shown(searched.tried, own, observed) if searched else None
+            tried = _as_shown(searched, own, observed) if searched else None
             is_excused = settings.speaks_to_the_person(hook)
             whole[hook.id] = hook_result(hook, own, tried, is_excused=is_excused)
         findings = [*self._about_files(), *map(self._describer.hook, whole.values())]
-        return Inspected(findings + about_the_command, whole, [f for f, _ in cases], searches)
+        explored = {name: each for name, each in searches.items() if isinstance(each, Searched)}
+        return Inspected(findings + about_the_command, whole, [f for f, _ in cases], explored)
+
+    def _search_and_observe(
+        self, progress: Progress, earlier: Mapping[str, Searched]
+    ) -> tuple[dict[str, Proposed], Observed]:
+        """A hook that no longer answers its remembered triggers is searched anew."""
+        is_kept = self.options.remembers and self.program
+        cache = TriggerCache(self.setup, self.program.label) if is_kept and self.program else None
+        while True:
+            searches = self._search(progress, earlier, cache)
+            self._errors = {name: each.errors for name, each in searches.items()}
+            proposed = [scenario for each in searches.values() for scenario in each.scenarios]
+            scenarios = [*self._defaults(), *proposed]
+            observed = observe(scenarios, self._context, self._by_itself, progress)
+            remembered = (name for name, each in searches.items() if each.tried.remembered)
+            stale = [name for name in remembered if _is_stale(observed.of(name))]
+            if not (cache and stale):
+                return searches, observed
+            for name in stale:
+                cache.forget(self._project.hooks[name])
+            cache = None
 
     @cached_property
     def _project(self) -> Project:
@@ -151,7 +174,9 @@ class Inspection:
         plan = Plan(self.setup.harness, self.program, actions, planned, self._project)
         return replace(plan, hook_limit=self.options.limit)
 
-    def _search(self, progress: Progress, earlier: Mapping[str, Searched]) -> dict[str, Searched]:
+    def _search(
+        self, progress: Progress, earlier: Mapping[str, Searched], cache: TriggerCache | None
+    ) -> dict[str, Proposed]:
         commands = [hook for hook in self._inside if hook.command is not None]
         alive = (hook for hook in commands if not self._context(hook.id).fault("config"))
         wanted = [hook for hook in alive if hook.role not in _MUTE_ROLES]
@@ -160,12 +185,13 @@ class Inspection:
         if self.sandbox.kind == "none":
             self.notes.append(_NO_SEARCH)
             return {}
-        project, searches = self._project.offline(), dict[str, Searched]()
+        project, searches = self._project.offline(), dict[str, Proposed]()
         for owner in dict.fromkeys(map(owner_of, wanted)):
             plan = replace(
                 self._plan([h for h in commands if owner_of(h) is owner]), project=project
             )
-            search = Search(plan, owner, self.table, progress, self.options.every_answer, earlier)
+            every_answer = self.options.every_answer
+            search = Search(plan, owner, self.table, progress, every_answer, earlier, cache)
             searches |= search.carry_out([hook.id for hook in wanted])
         return searches
 
@@ -254,7 +280,7 @@ class Inspection:
         hook = self._project.hooks[hook_id]
         context = Context(self.table, self.faults_of(hook), self.setup, hook)
         if kind_of(hook) != "function":
-            return context
+            return replace(context, errors=self._errors.get(hook_id, ()))
         # A module runs inside the harness, which gets none of the person's secrets.
         words = set(re.findall(r"\w+", hook.source.document.text))
         withheld = sorted(words & (os.environ.keys() - self._project.harness_env.keys()))
@@ -287,11 +313,23 @@ class Inspection:
         )
 
 
-def _as_shown(tried: Tried, results: list[Result], observed: Observed) -> Tried:
-    """With only the weak points of a guard that works, and that the harness has shown."""
-    shown = (
-        each
-        for each in tried.weak_points
+def _is_stale(observations: list[Observation]) -> bool:
+    """Whether a trigger got no answer, or nothing did."""
+
+    def answered(seen: Observation) -> bool:
+        return any(run.status or run.stdout or run.stderr for run in seen.runs)
+
+    last_tries = (s for s in observations if s.scenario and not s.scenario.otherwise)
+    triggers = (seen for seen in last_tries if seen.origin == "trigger")
+    return not (all(map(answered, triggers)) and any(map(answered, observations)))
+
+
+def _as_shown(proposed: Proposed, results: list[Result], observed: Observed) -> Tried:
+    """With the weak points of a guard that works, where the harness has shown them."""
+    shown = {
+        each.code: each.detail
+        for each in proposed.weak_points
+        if any(result.blocked for result in results)
         if not each.scenario or observed.stopped.get(each.scenario) is each.stopped
-    )
-    return replace(tried, weak_points=tuple(shown) if any(r.blocked for r in results) else ())
+    }
+    return replace(proposed.tried, warnings=shown | dict(proposed.tried.warnings))

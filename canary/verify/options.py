@@ -15,6 +15,7 @@ class VerifyOptions:
     show: bool
     search: bool = False
     every_answer: bool = False  # also play the kinds of answer that the default actions get
+    remembers: bool = False  # takes triggers from the cache, and keeps them there
     select: str = ""  # a part of the event, name or command of the hooks to take
 
 

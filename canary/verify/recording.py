@@ -31,6 +31,9 @@ def as_cases(expectations: list[Expectation]) -> list[Table]:
             table["blocked"] = any(stated)
         if texts := list(dict.fromkeys(each.sees for each in alike if each.sees)):
             table["sees"] = texts
+        if steps := table.get("step"):  # what is expected belongs to the last
+            own = {key: table.pop(key) for key in ("blocked", "sees") if key in table}
+            table["step"] = [*steps[:-1], steps[-1] | own]
         case = shared.setdefault(json.dumps(table), table | {"harnesses": []})
         case["harnesses"] = sorted({*case["harnesses"], harness})
     return list(shared.values())
@@ -83,15 +86,17 @@ def with_cases(content: bytes, tables: list[Table], path: Path) -> bytes:
 
 
 def _has(stated: Any, value: Any) -> bool:
+    if isinstance(stated, list) and isinstance(value, list) and isinstance(value[0], dict):
+        return list(map(trigger_of, stated)) == list(map(trigger_of, value))
     return bool(value in (stated, [stated]) or (isinstance(stated, list) and value in stated))
 
 
 def _lines(table: Table) -> str:
     lines = []
-    for key, value in table.items():
+    for key, value in (pair for pair in table.items() if pair[0] != "step"):
         value = value[0] if key == "sees" and len(value) == 1 else value
         if isinstance(value, dict):
             (inline := tomlkit.inline_table()).update(value)
             value = inline
         lines.append(f"{key} = {tomlkit.item(value).as_string()}\n")
-    return "".join(lines)
+    return "".join(lines) + "".join(f"\n[[case.step]]\n{_lines(s)}" for s in table.get("step", ()))

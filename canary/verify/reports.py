@@ -51,6 +51,7 @@ class VerifyReport(Report):
     @property
     def falls_short(self) -> bool:
         unproved = any(each.extra["proof"] not in ("proved", "excused") for each in self.hooks)
+        unproved |= any(each.extra.get("search", {}).get("whole") is False for each in self.hooks)
         return unproved or any(each.reason == Reason.CASE_SKIPPED for each in self.cases)
 
     @property

@@ -49,6 +49,7 @@ def verify(
         offline,
         show,
         search,
+        remembers=True,
         select=select,
     )
     prepared = Preparation(harnesses, project, plugins, options)

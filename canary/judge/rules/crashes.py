@@ -1,6 +1,8 @@
 """A hook that broke: what the error was, and what it does to the session."""
 
 import json
+import os
+import re
 
 from canary.config.matchers import TOOL_ROLES
 from canary.core.findings import Finding, found
@@ -8,6 +10,7 @@ from canary.core.reasons import Reason, Verdict
 from canary.judge.answers import read_run
 from canary.judge.observation import Observation
 from canary.outputs.crashes import NOT_LAUNCHED, Crash, crash_in
+from canary.scenarios.scenario import CaughtError
 from canary.session.trace import HookRun
 
 _LONGEST = 300  # characters of an error
@@ -53,6 +56,30 @@ def crashed(seen: Observation) -> Finding | None:
     if crash.reason == Reason.SYNTAX_ERROR and "sh: " not in words:
         fix = "Mend the syntax."
     return found(crash.reason, detail.strip(), fix=fix)
+
+
+def caught_its_own_error(seen: Observation) -> Finding | None:
+    """The search saw the error. In the harness, the hook's only words are that error, or none."""
+    printed = (each for each in seen.context.errors if each.is_printed and _says_only(seen, each))
+    hidden = seen.scenario and seen.scenario.error
+    is_silent = not (seen.messages or seen.refuses) and seen.endings == {"exited"}
+    if not (
+        error := next(printed, hidden if hidden and is_silent and not hidden.is_printed else None)
+    ):
+        return None
+    what = "prints it in the place of an answer" if error.is_printed else "hides it"
+    place = f"{os.path.basename(error.file)}:{error.line}"
+    detail = (
+        f"It meets an error at {place}, and {what}:\n  {error.name}: {error.message[:_LONGEST]}"
+    )
+    return found(Reason.CRASHED, detail, fix=_FIXES[Reason.CRASHED])
+
+
+def _says_only(seen: Observation, error: CaughtError) -> bool:
+    """A path in the message may differ from run to run."""
+    words = max(re.split(r"\S*/\S*|[\n\"]", error.message), key=len)
+    texts = seen.messages or [run.stdout + run.stderr for run in seen.runs]
+    return len(words) > 5 and any(words in text for text in texts)
 
 
 def stumble(seen: Observation) -> str | None:

@@ -43,7 +43,7 @@ def reads_what_is_never_sent(seen: Observation) -> Finding | None:
     if not (seen.scenario and (unsent := seen.scenario.unsent)):
         return None
     outcome = "refuses" if unsent.refuses else "speaks"
-    detail = f"{unsent.faults} It stays silent in {seen.name}, and {outcome} once that is supplied."
+    detail = f"{unsent.faults} It stays silent in {seen.name}, and {outcome} once {unsent.once}."
     blocked = seen.stopped if unsent.refuses else None
     return found(Reason.NEVER_SENT, detail, fix=unsent.fix, blocked=blocked)
 

@@ -41,3 +41,18 @@ def let_the_turn_end(seen: Observation) -> Finding | None:
     if not (sends_back and seen.lost.is_plain and not seen.refusal):
         return None
     return found(Reason.NOT_FOR_THE_MODEL, "It lets the turn end, and tells the person so.")
+
+
+def passed_its_check(seen: Observation) -> Finding | None:
+    """A check that does tell the model when it fails tells the person when it passes."""
+    if not (seen.role == "after-tool" and seen.lost and seen.lost.is_plain) or seen.refusal:
+        return None
+    heard = (each for each in seen.others if each.messages and each.all_arrived and each.refuses)
+    if not any(seen.origin == "default" or _action(each) == _action(seen) for each in heard):
+        return None
+    return found(Reason.NOT_FOR_THE_MODEL, "Its check passes, and it tells the person so.")
+
+
+def _action(seen: Observation) -> tuple[str, str] | None:
+    last = seen.scenario.plan.actions[-1] if seen.scenario else None
+    return (last.kind, last.text) if last else None

@@ -114,7 +114,9 @@ def _is_shared(hook: ConfiguredHook) -> bool:
 def _working(
     answers: Sequence[Result], triggers: list[Trigger], root: Path
 ) -> Iterator[tuple[Trigger, Result]]:
-    for trigger in (each for each in triggers if each.action.kind not in _NO_CASE_FOR):
+    for trigger in (
+        each for each in triggers if all(a.kind not in _NO_CASE_FOR for a in each.actions)
+    ):
         for each in (each for each in answers if each.trigger == trigger.written(root)):
             if each.works:
                 yield trigger, each

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from canary.config.document import Document
@@ -10,7 +10,6 @@ from canary.config.reading import parse_document, read_document
 from canary.config.secrets import HIDDEN, Secrets
 from canary.core.jsondata import strings
 from canary.scripts.literals import literals_in
-from canary.scripts.printing import head
 from canary.search.common import common
 from canary.search.examples import examples_of
 from canary.search.triggers import Trigger
@@ -18,8 +17,7 @@ from canary.verify.record.causes import Cause
 from canary.verify.record.ignored import is_among
 
 _BESIDE = (".env*", ".mcp.json")  # a hook may read these without naming them
-_TEMPLATE = re.compile(r"(?i)template|example|sample")
-_SHORTEST, _LONGEST_FILE = 4, 100_000
+_SHORTEST = 4
 
 
 class Private:
@@ -41,7 +39,7 @@ class Private:
         self._own = "\n".join([*os.environ.values(), *(each.text for each in documents)])
         hidden = {path: text for path, text in files.items() if is_among(path, ignored)}
         shared = {path: text for path, text in files.items() if path not in hidden}
-        self._ignored = _with_examples(hidden | dict(_templates(ignored)))
+        self._ignored = _with_examples(hidden)
         shipped = common()
         self._public = "\n".join([
             _with_examples(shared | {root / "command.sh": command}),
@@ -76,14 +74,6 @@ class Private:
         """A guard against secrets is tried on canary's own, or on examples of its patterns."""
         is_shipped = any(word in re.findall(r"[\w-]{16,}", each) for each in common().secrets)
         return (is_shipped or bool(re.search(r"(.)\1{5}", word))) and word not in self._own
-
-
-def _templates(ignored: Iterable[Path]) -> Iterator[tuple[Path, str]]:
-    """The search copies such a file into a trigger."""
-    for path in ignored:
-        for each in path.glob("*") if path.is_dir() else [path]:
-            if _TEMPLATE.search(f"{each.parent.name}/{each.name}") and each.is_file():
-                yield each, head(each, _LONGEST_FILE).decode(errors="replace")
 
 
 def _with_examples(files: dict[Path, str]) -> str:

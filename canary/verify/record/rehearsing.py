@@ -13,7 +13,7 @@ from canary.sandbox.scratch import scratch
 from canary.scripts.invocation import invocation_of
 from canary.search.answers import Answer, answer_of
 from canary.search.exploring import Exploration
-from canary.search.runner import Runner
+from canary.search.runner import Runner, Sampled
 from canary.search.triggers import Trigger
 from canary.session.project import Project
 from canary.session.surroundings import surroundings
@@ -103,7 +103,7 @@ class Rehearsal:
         """Each run has a sandbox of its own, since a change outlasts a run."""
         found, given = self.found, invocation_of(self.project.setup, self._hook).env
         with scratch() as box, surroundings(self.project, box) as around:
-            runner = Runner(around, found.hook, found.samples, min(self.limit, found.hook.timeout))
+            runner = Runner(around, Sampled(found.hook, found.samples), self.limit, found.helpers)
             env = change(around.view, around.env(given)) | trigger.scene.env
             run = runner.run(replace(trigger, scene=replace(trigger.scene, env=env)))
         return answer_of(found.table, found.version, found.hook, trigger, run)

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import structs
 
 from canary.search.triggers import BEFORE, COMMAND, PLAIN, PROMPT, Trigger
+from canary.session.plan import Action
 
 _LONGEST_QUOTE = 50
 _STARTS = {"new": "a new", "resume": "a resumed", "compact": "a compacted"}
@@ -44,6 +45,8 @@ def plain_spellings(trigger: Trigger) -> Iterator[Trigger]:
 
 def name_of(case: dict[str, Any]) -> str:
     """It is made of the case's own keys, so it tells nothing that they do not."""
+    *earlier, last = case.get("step", [{}])
+    case = case | last
     if "stop" in case:
         opening = "the agent is sent back" if case.get("blocked") else "finishing gets a note"
     else:
@@ -54,6 +57,10 @@ def name_of(case: dict[str, Any]) -> str:
     state = "is staged" if case.get("staged") else "has changed"
     conditions += [f"{path} {state}" for path in others[:1]]
     branch = f" on {case['branch']}" if "branch" in case else ""
+    if earlier:
+        opening += (
+            f" after {_subject(earlier[0]) if len(earlier) == 1 else f'{len(earlier)} steps'}"
+        )
     return opening + branch + (f" when {' and '.join(conditions)}" if conditions else "")
 
 
@@ -62,6 +69,8 @@ def _subject(case: dict[str, Any]) -> str:
         return f"a failing {_quote(case['shell'])}" if case.get("fails") else _quote(case["shell"])
     if "prompt" in case:
         return f"the prompt '{_quote(case['prompt'])}'"
+    if "stop" in case:
+        return "a finished turn"
     if "start" in case:
         return f"{_STARTS[case['start']]} session"
     return next(f"{doing} {case[kind]}" for kind, doing in _DOING.items() if kind in case)
@@ -73,25 +82,28 @@ def _quote(text: str) -> str:
 
 
 def _paths(trigger: Trigger) -> set[Path]:
-    own = [Path(trigger.action.text)] if trigger.action.kind in ("read", "write", "edit") else []
+    own = (Path(each.text) for each in trigger.actions if each.kind in ("read", "write", "edit"))
     return {*own, *trigger.scene.files}
 
 
 def _spelled(trigger: Trigger, spelling: _Spelling) -> Trigger:
-    action, scene = trigger.action, trigger.scene
+    *before, action = (_spelled_action(each, spelling) for each in trigger.actions)
+    files = {
+        Path(_text(str(path), "", spelling)): _text(text, path.suffix, spelling)
+        for path, text in trigger.scene.files.items()
+    }
+    return Trigger(action, replace(trigger.scene, files=files), before=tuple(before))
+
+
+def _spelled_action(action: Action, spelling: _Spelling) -> Action:
     is_on_a_file = action.kind in ("read", "write", "edit")
     ending = Path(action.text).suffix if is_on_a_file else ".py"
-    action = structs.replace(
+    return structs.replace(
         action,
         text=_text(action.text, ending, spelling),
         content=_text(action.content, ending, spelling),
         old=_text(action.old, ending, spelling),
     )
-    files = {
-        Path(_text(str(path), "", spelling)): _text(text, path.suffix, spelling)
-        for path, text in scene.files.items()
-    }
-    return replace(trigger, action=action, scene=replace(scene, files=files), pieces=())
 
 
 def _text(text: str, ending: str, spelling: _Spelling) -> str:
@@ -108,7 +120,8 @@ def _text(text: str, ending: str, spelling: _Spelling) -> str:
     }
     for placeholder, plain in swaps.items():
         text = text.replace(placeholder, plain)
-    return re.sub(r"canary_(new|old)", spelling.stem, text)
+    text = re.sub(r"canary_(new|old)", spelling.stem, text)
+    return re.sub(r"canary[_-](?=[a-z])", f"{spelling.stem}_", text)
 
 
 def _lines(ending: str, variable: str) -> tuple[str, str]:

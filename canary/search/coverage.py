@@ -1,0 +1,85 @@
+"""How far some runs got into a hook, and what kept them from the lines that speak."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from canary.scripts.speaking import gate_of, speaking_in
+from canary.scripts.statements import statement_of
+from canary.scripts.trees import tree_of
+from canary.watching.notes import Code, Place, Watched
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class Gate(NamedTuple):
+    """A condition in front of a line that speaks, which no run got past."""
+
+    file: str
+    condition: Node
+    line: Node
+
+    def holds(self, place: Place) -> bool:
+        first, last = self.condition.start_point[0], self.condition.end_point[0]
+        return place.file == self.file and first < place.line <= last + 1
+
+
+@dataclass
+class Coverage:
+    code: dict[str, Code] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._points: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        self._gates: list[Gate] | None = None
+
+    def add(self, watched: Watched) -> bool:
+        """Whether the run reached a statement that no other had."""
+        self.code |= watched.code
+        is_new = False
+        for (file, line), column in watched.reached:
+            point, points = (line - 1, column), self._points[file]
+            if points[(at := bisect_left(points, point)) : at + 1] != [point]:
+                insort(points, point)
+                is_new, self._gates = True, None
+        return is_new
+
+    @property
+    def speaking(self) -> dict[str, list[Node]]:
+        return _speaking(tuple((file, each.text, each.grammar) for file, each in self.code.items()))
+
+    @property
+    def gates(self) -> list[Gate]:
+        """A line in a function that nothing calls has none."""
+        if self._gates is None:
+            self._gates = [
+                Gate(file, condition, node)
+                for file, nodes in self.speaking.items()
+                for node in nodes
+                if not self.has_run(file, node)
+                if (condition := gate_of(node, partial(self._is_reached, file)))
+            ]
+        return self._gates
+
+    def has_run(self, file: str, node: Node) -> bool:
+        """A shell notes each command, and the others each statement."""
+        if self.code[file].grammar != "bash":
+            node = statement_of(node)
+        while node.type == "string" and node.parent:
+            node = node.parent
+        return self._is_reached(file, node)
+
+    def _is_reached(self, file: str, node: Node) -> bool:
+        points = self._points[file]
+        at = bisect_left(points, tuple(node.start_point))
+        return at < len(points) and points[at] < tuple(node.end_point)
+
+
+@lru_cache(maxsize=64)
+def _speaking(code: tuple[tuple[str, str, str], ...]) -> dict[str, list[Node]]:
+    trees = {file: tree_of(text, grammar, file.endswith("ts")) for file, text, grammar in code}
+    return speaking_in(trees)

@@ -1,0 +1,74 @@
+"""The programs that a hook runs, and those of them into which canary could not see."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from canary.search.answers import Answer
+from canary.search.states import is_a_utility
+from canary.watching.notes import Command, Test, Watched
+
+_INTERPRETERS = re.compile(r"python[\d.]*|node|bun|deno|tsx|(ba|da|z|k)?sh|ruby|perl|php|pwsh")
+
+
+def unwatched_parts(answers: Sequence[Answer]) -> list[str]:
+    """Those that run on every trigger and whose words go to the harness: they are the hook."""
+    if not any(each.watched.code for each in answers):
+        return ["its command"]
+    first = answers[0].watched
+    parts = (_name(each) for each in first.commands if each.is_heard and _is_unseen(each, first))
+    inline = ["node -e"] if "<node>" in first.code else []  # its tests with === do not show
+    return list(dict.fromkeys([*parts, *inline]))
+
+
+def programs_run(answers: Sequence[Answer]) -> list[str]:
+    """Beside the usual utilities and its own scripts."""
+    return list(
+        dict.fromkeys(
+            _name(each)
+            for answer in answers
+            for each in answer.watched.commands
+            if not is_a_utility(each.words[0]) and not _is_watched(each, answer.watched)
+        )
+    )
+
+
+def _is_unseen(command: Command, watched: Watched) -> bool:
+    program = os.path.basename(command.words[0])
+    if _is_watched(command, watched) or (
+        is_a_utility(program) and not _INTERPRETERS.fullmatch(program)
+    ):
+        return False
+    # One that is given the file of a call is a tool that the hook uses, such as a formatter.
+    is_missing = any(_says_it_is_missing(each, command) for each in watched.tests)
+    return not is_missing and not any("canary_" in word for word in command.words)
+
+
+def _says_it_is_missing(test: Test, command: Command) -> bool:
+    return test.place == command.place and test.wanted == ("run",) and test.passed is False
+
+
+def _is_watched(command: Command, watched: Watched) -> bool:
+    """Whether notes came from other code right after it began."""
+    later = watched.notes[watched.notes.index(command) + 1 :]
+    files = {each.place.file for each in watched.notes[: len(watched.notes) - len(later)]}
+    return any(each.place.file not in files for each in later[:12])
+
+
+def _name(command: Command) -> str:
+    program = os.path.basename(command.words[0])
+    is_a_runner = _INTERPRETERS.fullmatch(program) or program in (
+        "npx",
+        "uvx",
+        "uv",
+        "npm",
+        "pnpm",
+        "bunx",
+        "make",
+    )
+    named = [
+        os.path.basename(w)
+        for w in command.words[1:]
+        if re.fullmatch(r"[\w./@~][\w./@~:-]*", w) and w not in ("run", "exec")
+    ]
+    return " ".join([program, *named[: 1 if is_a_runner else 0]])
