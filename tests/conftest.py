@@ -19,7 +19,7 @@ IN_CI = os.environ.get("CI") == "true"
 ALLOWED_PROGRAMS = """
     awk basename bash bwrap cat chmod cp cut date dirname echo env false find git grep head id ln ls
     mkdir mktemp mv node printf ps readlink rm sed seq setsid sh sleep sort tail tee test touch tr
-    true uname wc which xargs yes
+    timeout stat true uname wc which xargs yes
 """
 
 

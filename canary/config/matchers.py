@@ -28,6 +28,12 @@ def matches(hook: ConfiguredHook, subject: str) -> bool | None:
     return regexes.search(matcher, subject, rule.engine, anchored=rule.anchored)
 
 
+def may_match(hook: ConfiguredHook, tool: str) -> bool:
+    """By the name that the harness sends, or by an alias of that."""
+    aliases = (name for names in hook.matching.tools.values() if tool in names for name in names)
+    return any(matches(hook, name) is not False for name in (tool, *aliases))
+
+
 def matched_tools(hook: ConfiguredHook) -> list[str]:
     """The kinds of tool, such as shell, that the matcher lets through."""
     tools = hook.matching.tools

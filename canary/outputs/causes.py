@@ -1,6 +1,6 @@
 """Names the mistake in an output that did not arrive."""
 
-from canary.base.wording import plain_key
+from canary.base.wording import plain_key, shortened
 from canary.core.fixes import Fix
 from canary.core.jsondata import JsonPath, spell_path, strings
 from canary.core.reasons import Reason
@@ -20,10 +20,9 @@ def cause(
     if spoken.broken_json:
         return Reason.INVALID_JSON, f"The output is not valid JSON: {spoken.broken_json}."
     if spoken.shape == "text-then-json":
-        return (
-            Reason.TEXT_BEFORE_JSON,
-            "A line before the JSON turns all of stdout into plain text.",
-        )
+        stray = f': "{shortened(spoken.stray, 60)}"' if spoken.stray else "."
+        why = f"A line before the JSON turns all of stdout into plain text{stray}"
+        return Reason.TEXT_BEFORE_JSON, why
     stated = knowledge.reply("refusals", event)
     if stated and spoken.refuses and not fits(stated, spoken.answer):
         return Reason.WRONG_KEY, f"{name} reads a refusal on {event} in a form of its own."

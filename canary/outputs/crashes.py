@@ -14,7 +14,9 @@ _SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
 _SHELL_LINE = re.compile(r"(?P<who>[^:\n]+):(?: -c:| eval:)?(?: line)? ?\d+: (?P<what>.*)")
 _UNPARSED = re.compile(r"(?i)syntax error|unexpected EOF|parse error|illegal option|^\[\[: not f")
 _FATAL = re.compile(r"(?i)bad substitution|unbound variable|parameter not set|cannot open|can't op")
-_STUMBLES = re.compile(r"not found|No such file or directory|Permission denied|unexpected operator")
+_STUMBLES = re.compile(
+    r"not found|No such file or directory|Permission denied|unexpected operator|can't cd"
+)
 _NO_SCRIPT = re.compile(
     r"""(?m)^(?:\S*python[\w.]*: (?:can't open file|No module named) .*"""
     r"|\S*sh: (?:0: )?(?:cannot open|Can't open) .*"

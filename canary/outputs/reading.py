@@ -51,6 +51,7 @@ class Spoken:
     new_input: tuple[JsonPath, Any] | None = None  # for the tool, and its place in `answer`
     new_output: tuple[JsonPath, Any] | None = None
     failed: bool = False  # its exit status is not 0
+    stray: str = ""  # the first line in front of its JSON
 
     @property
     def approves(self) -> bool:
@@ -109,6 +110,7 @@ def _read_stdout(harness: Harness, text: str) -> Spoken:
         changes = spoken.refuses or spoken.new_input or spoken.new_output
         if changes or any(plain_key(path[-1]) in _FOR_THE_MODEL for path in spoken.paths):
             spoken.shape = "text-then-json" if start else None
+            spoken.stray = text[:start].strip().partition("\n")[0]
             spoken.broken_json = None if start else "more output follows the JSON"
             return spoken
     meant_json = re.match(r"""\{\s*["']?\w+["']?\s*:""", text)

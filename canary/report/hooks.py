@@ -128,7 +128,7 @@ def _show_line(finding: Finding) -> None:
     headline(
         finding.verdict, finding.event, finding.where, command, ", ".join(filter(None, facts)), weak
     )
-    for line in finding.extra.get("search", {}).get("notes", ()):
+    for line in finding.extra.get("notes", ()):
         say(line, 2)
 
 
@@ -175,8 +175,8 @@ def _show_summary(report: VerifyReport) -> None:
         say(case_tally(report.cases))
     if any(f.extra.get("cut_off") and f.extra["proof"] == "silent" for f in report.hooks):
         say("A hook that tried the network may speak once it has it: add --online.")
-    silent = (f.extra.get("search", {}) for f in report.hooks if f.extra["proof"] == "silent")
-    if any(each.get("silence") != "no-line" for each in silent):
+    causes = (f.extra.get("silence") for f in report.hooks if f.extra["proof"] == "silent")
+    if any(each not in ("no-line", "no-channel") for each in causes):
         say("To prove a hook that never spoke, give it a [[case]] in .canary.toml.")
     say(f"Overall: {report.verdict}{_qualifier(report)}")
     if total := tally.total():

@@ -18,6 +18,15 @@ _PRINTS = re.compile(
 _SHELL_PRINTS = ("echo", "printf", "cat", "jq", "head", "tail")
 _EXITS = ("exit", "sys.exit", "SystemExit", "os._exit", "process.exit", "Deno.exit")
 _ANSWERS = re.compile(r"\W*(additional_?[cC]ontext|systemMessage|deny|block|ask|updatedInput)\W*")
+# An answer that only lets the action go on.
+_NO_WORD = re.compile(
+    r"(?i)(\W|json\W+(dumps|stringify)|continue|true|suppressOutput|(permission)?decision|allow)*"
+)
+# A line with such words tells the person that the hook cannot do its work.
+_COMPLAINS = re.compile(
+    r"(?i)not (found|installed|available|set)|usage:|is required|debug|invalid (json|input)|skipp"
+    r"|(fail\w*|unable|error) (to|while|\w+ing)\b|could not|cannot (find|read|write|open)"
+)
 _FUNCTIONS = (
     "function_definition", "function_declaration", "method_definition", "arrow_function",
     "function_expression", "generator_function_declaration",
@@ -33,7 +42,10 @@ def speaking_in(trees: Mapping[str, Node]) -> dict[str, list[Node]]:
     # In a shell, a function gives its value by printing it.
     names = {_name(node) for _, node in calls}
     heard = {_name(node) for _, node in calls if node.type != "command" or is_heard(node)}
-    found = {file: [node for node in walk(tree) if _speaks(node)] for file, tree in trees.items()}
+    found = {
+        file: [n for n in walk(tree) if _speaks(n) and not _is_a_complaint(n)]
+        for file, tree in trees.items()
+    }
     speakers: set[str | None] = set()
     while True:
         for file, nodes in found.items():
@@ -45,7 +57,8 @@ def speaking_in(trees: Mapping[str, Node]) -> dict[str, list[Node]]:
             return {f: sorted(nodes, key=lambda n: n.start_byte) for f, nodes in found.items()}
         speakers |= more
         for file, node in calls:
-            if _name(node) in more and (node.type != "command" or is_heard(node)):
+            is_told = node.type != "command" or is_heard(node)
+            if _name(node) in more and is_told and not _is_a_complaint(node):
                 found[file].append(node)
 
 
@@ -82,6 +95,10 @@ def is_an_answer(node: Node) -> bool:
     """Whether it refuses, or builds what a harness reads, and is not a mere line of text."""
     keys = r"additional_?[cC]ontext|[dD]ecision|\bexit\W*[12]\b|\b(deny|block)"
     return bool(re.search(keys, text_of(node.parent if node.type == "command" else node)))
+
+
+def _is_a_complaint(node: Node) -> bool:
+    return bool(_COMPLAINS.search(text_of(node))) and not is_an_answer(node)
 
 
 def gate_of(node: Node, is_reached: Callable[[Node], bool]) -> Node | None:
@@ -142,6 +159,8 @@ def _speaks(node: Node) -> bool:
     if (name := called(node)) is None:
         return False
     given = text_of(node)[len(name) :].strip("( )")
+    if "{" in given and _NO_WORD.fullmatch(given):
+        return False
     if name in _EXITS:
         return bool(re.match(r"""[1-9"'$]|f"|[A-Z_]{4}""", given)) and "SUCCESS" not in given
     if node.type == "command":

@@ -12,7 +12,7 @@ from canary.judge.judge import ruling_on
 from canary.judge.observation import Observation
 from canary.outputs.reading import Spoken
 from canary.registry.knowledge import Knowledge
-from canary.search.common import common
+from canary.search.programs import check_in
 from canary.search.triggers import PLAIN, Trigger
 from canary.session.plan import PlannedHook
 from canary.session.scene import Scene
@@ -108,10 +108,9 @@ def is_about_the_trigger(answer: Answer, role: str | None) -> bool:
     if answer.spoken.refuses:
         return False
     # That a formatter or a notifier failed is news for the person.
-    checks = {word for each in common().checks for word in each.split()}
-    broke_a_tool = any(
-        each.split()[-1].split(":")[0] not in checks for each in trigger.scene.failing
-    )
+    ran = (each.words for each in answer.watched.commands)
+    failed = [words for words in ran if " ".join(words).startswith(trigger.scene.failing)]
+    broke_a_tool = failed and not any(map(check_in, failed))
     if broke_a_tool and not answer.spoken.answer and answer.finding.verdict != Verdict.REACHED:
         return True
     return bool(trigger.scene.files) and bool(_COMPLAINT.search(printed))

@@ -19,7 +19,7 @@ from canary.scripts.literals import Written, in_code, literals_in
 from canary.scripts.printing import head
 from canary.search.common import common
 from canary.search.examples import NAME, examples_of
-from canary.search.triggers import Trigger
+from canary.search.triggers import SESSION, Trigger
 from canary.watching.notes import Code, Place, Watched
 
 _NO_CLUE = re.compile(
@@ -70,6 +70,11 @@ class Clues:
 
     def hidden(self, text: str) -> str:
         return self._secrets.hide(text)
+
+    def as_shown(self, text: str) -> str:
+        """With no secret, and with a path as short as the person would write it."""
+        text = text.replace(SESSION, "SESSION_ID").replace(f"{self.setup.root}/", "")
+        return self.hidden(text.replace(f"{Path.home()}/", "~/"))
 
     def located(self, place: Place, code: Mapping[str, Code]) -> tuple[str, int]:
         """Code that stands in a command has the place of that command."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, insort
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from canary.scripts.speaking import gate_of, speaking_in
 from canary.scripts.statements import statement_of
-from canary.scripts.trees import tree_of
+from canary.scripts.trees import text_of, tree_of
 from canary.watching.notes import Code, Place, Watched
 
 if TYPE_CHECKING:
@@ -27,6 +28,11 @@ class Gate(NamedTuple):
     def holds(self, place: Place) -> bool:
         first, last = self.condition.start_point[0], self.condition.end_point[0]
         return place.file == self.file and first < place.line <= last + 1
+
+    def is_fed_by(self, place: Place, code: Code) -> bool:
+        """Whether that line gives a value to a name in the condition."""
+        opening = text_of(self.condition).partition("\n")[0]
+        return place.file == self.file and place.line in _lines_that_set(opening, code.text)
 
 
 @dataclass
@@ -77,6 +83,13 @@ class Coverage:
         points = self._points[file]
         at = bisect_left(points, tuple(node.start_point))
         return at < len(points) and points[at] < tuple(node.end_point)
+
+
+@lru_cache(maxsize=1000)
+def _lines_that_set(condition: str, source: str) -> set[int]:
+    names = "|".join(set(re.findall(r"[A-Za-z_]\w*", condition)) - {"if", "not", "else"})
+    sets = re.compile(rf"""\b({names})( ?=[^=]|["']?: .*(env|get))""")
+    return {n for n, line in enumerate(source.split("\n"), 1) if names and sets.search(line)}
 
 
 @lru_cache(maxsize=64)

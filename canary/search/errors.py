@@ -36,7 +36,9 @@ def own_errors(
             else:
                 sure = _MISTAKES if has_spoken else _LIKELY_MISTAKES
                 is_a_mistake = error.name in sure or not (error.caught or error.name in _LACKS)
-                counts = is_a_mistake and _ends_its_work(answer, error) and _always(real, error)
+                counts = (
+                    is_a_mistake and _ends_its_work(answer, error) and _always(real, answer, error)
+                )
             if counts and error.place not in told:
                 told.add(error.place)
                 file, line = clues.located(error.place, answer.watched.code)
@@ -67,15 +69,20 @@ def _ends_its_work(answer: Answer, error: Error) -> bool:
     if answer.kind is not None and answer.is_for_the_model:
         return False
     later = answer.watched.notes[answer.watched.notes.index(error) + 1 :]
-    tests = (each for each in later if isinstance(each, Test) and each.kind not in ("variable", "key"))
+    tests = (
+        each for each in later if isinstance(each, Test) and each.kind not in ("variable", "key")
+    )
     goes_on = any(tests) or any(isinstance(each, Command) for each in later)
     return not error.caught or (error.caught == "broadly" and not goes_on)
 
 
-def _always(answers: Sequence[Answer], error: Error) -> bool:
-    """Whether every run that came to its line failed there."""
-    came = (a for a in answers if any(each.place == error.place for each in a.watched.notes))
+def _always(answers: Sequence[Answer], answer: Answer, error: Error) -> bool:
+    """Whether every run that came to its statement failed there."""
+    before = answer.watched.notes[: answer.watched.notes.index(error)]
+    own = [each for each in before if isinstance(each, Reached) and each.place <= error.place]
+    statement = max((e for e in own if e.place.file == error.place.file), default=None)
     return all(
-        any(isinstance(each, Error) and each.place == error.place for each in answer.watched.notes)
-        for answer in came
+        any(isinstance(note, Error) and note.place == error.place for note in each.watched.notes)
+        for each in answers
+        if statement is None or statement in each.watched.notes
     )

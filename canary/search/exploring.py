@@ -22,7 +22,7 @@ from canary.search.answers import (
 from canary.search.candidates import Candidates
 from canary.search.clues import Clues
 from canary.search.coverage import Coverage
-from canary.search.leads import Leads
+from canary.search.leads import Lead, Leads
 from canary.search.memory import Memory
 from canary.search.runner import Runner, Sampled
 from canary.search.samples import Sample, sample_for
@@ -33,14 +33,14 @@ from canary.search.triggers import Trigger, shrunk
 from canary.search.unwatched import unwatched_parts
 from canary.session.plan import PlannedHook
 from canary.session.scene import Scene
-from canary.watching.notes import LOOKS, Error, Note, Test
+from canary.watching.notes import LOOKS, Note, Test
 
 # The budget of one hook. Only the last depends on the machine's load. It is for hooks that sleep.
 MOST_RUNS, MOST_PROCESSOR_SECONDS, MOST_SECONDS = 200, 45.0, 300.0
 MOST_KINDS = 5
 _SHRINKING_RUNS = 40
 _WEAK_RUNS = 20  # on weak leads, for a hook that is still silent
-_PATIENCE = 12  # runs that reach no new line, once it has spoken
+_PATIENCE = 12  # runs that reach no new line, once it has spoken or if it has none that speaks
 _OUTSIDE_RUNS = {"unwatched": 60, "silent": 10, "other": 2}
 _MOST_HELD_BACK = 3  # runs that hang
 
@@ -155,30 +155,33 @@ class Exploration:
 
     def _follow(self, starts: Sequence[Trigger]) -> None:
         """Turns one test after another, until no line that speaks is left to reach."""
-        leads, weak_runs = Leads(self._ways), 0
-        for trigger in (each for each in reversed(starts) if self._may_go_on()):
-            leads.take_in(self.ask(trigger))
+        leads, weak_runs = Leads(self._new_ways), 0
+        for trigger in (each for each in starts if self._may_go_on()):
+            leads.take_in(answer := self.ask(trigger), has_spoken=self._counts(answer))
         self._try_all(starts)
         has_spoken = any(self._counts(self._known.get(each)) for each in starts)
         last_gain, gates = self.runs, len(leads.coverage.gates)
-        while not (
-            has_spoken and (not gates or self.runs - last_gain >= _PATIENCE or starts[0].supplied)
-        ):
-            weak_too = not has_spoken and bool(gates) and weak_runs < _WEAK_RUNS
-            before, was_strong = self.runs, bool(leads.strong)
-            if (triggers := leads.next_triggers(weak_too=weak_too)) is None:
+        while not (has_spoken and (not gates or starts[0].supplied)):
+            if (has_spoken or not gates) and self.runs - last_gain >= _PATIENCE:
                 return
+            weak_too = not has_spoken and bool(gates) and weak_runs < _WEAK_RUNS
+            if not (found := leads.next_lead(weak_too=weak_too)):
+                return
+            (lead, triggers), before = found, self.runs
             for trigger in triggers:
-                if len(self.answers) >= MOST_KINDS or not self._may_go_on(matters=was_strong):
+                if len(self.answers) >= MOST_KINDS or not self._may_go_on(matters=lead.is_strong):
                     return
-                answer = self._try(trigger)
-                has_spoken |= self._counts(answer)
-                stumbled = any(isinstance(each, Error) for each in answer.watched.notes)
-                if leads.take_in(answer) and (not stumbled or self._counts(answer)):
+                has_spoken |= (counts := self._counts(answer := self._try(trigger)))
+                was_new = leads.take_in(answer, has_spoken=counts, after=lead)
+                if counts or not lead.needs_another_way(answer, was_new=was_new):
                     break
-            weak_runs += 0 if was_strong and leads.strong else self.runs - before
+            weak_runs += 0 if lead.is_strong else self.runs - before
             if (now := len(leads.coverage.gates)) != gates:
                 last_gain, gates = self.runs, now
+
+    def _new_ways(self, lead: Lead) -> Iterator[Trigger]:
+        ways = self._ways(lead.origin, lead.note)
+        return (each for each in ways if lead.is_strong or each not in self._known)
 
     def _ways(self, origin: Answer, note: Note) -> Iterator[Trigger]:
         """To a run in which this note would be another."""
@@ -187,20 +190,31 @@ class Exploration:
         if isinstance(note, Test) and note.kind not in LOOKS:
             yield from Satisfier(trigger, origin.watched, self.clues).triggers_for(note)
         elif not self._memory.source_of(origin, note):
-            yield from States(trigger, self.clues).triggers_for(note)
+            yield from States(trigger, origin.watched, self.clues).triggers_for(note)
 
     def _supply(self, starts: Sequence[Trigger]) -> None:
         supplier = Supplier(self.clues)
         for start in sorted(starts, key=lambda each: each.action.kind != "write"):
             tests = list(self._known[start].watched.tests) if start in self._known else []
-            names = supplier.lacking(self.samples, start, tests)
-            if names and not (self.spoke or self.unsent):
-                self._follow([replace(start, supplied=names)])
-                if not self.unsent and unwatched_parts(self.every_answer):
-                    same = (t for t in self._candidates if t.action.kind == start.action.kind)
-                    self._try_all(
-                        replace(t, supplied=names) for t in islice(same, _OUTSIDE_RUNS["silent"])
-                    )
+            for names in supplier.supplements(self.samples, start, tests):
+                if not (self.spoke or self.unsent) and self._may_go_on():
+                    self._with_supplied(start, names)
+
+    def _with_supplied(self, start: Trigger, names: tuple[str, ...]) -> None:
+        """It goes on from the first run and from the furthest, if the supplement changes them."""
+        alike = (a for a in self.every_answer if a.trigger.action.kind == start.action.kind)
+        real = [each for each in alike if not each.trigger.supplied]
+        furthest = max(real, key=lambda each: len(set(each.watched.reached)), default=None)
+        changed = []
+        for known in filter(None, (self._known.get(start), furthest)):
+            other = self.ask(trigger := replace(known.trigger, supplied=names))
+            if other.kind != known.kind or set(other.watched.notes) != set(known.watched.notes):
+                changed.append(trigger)
+        if changed:
+            self._follow(list(dict.fromkeys(changed)))
+        if unwatched_parts(self.every_answer):
+            same = (t for t in self._candidates if t.action.kind == start.action.kind)
+            self._try_all(replace(t, supplied=names) for t in islice(same, _OUTSIDE_RUNS["silent"]))
 
     def _from_outside(self) -> None:
         """What the hook tests inside another program does not show."""

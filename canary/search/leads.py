@@ -2,10 +2,10 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
-from canary.search.answers import Answer
+from canary.search.answers import CRASHES, Answer
 from canary.search.coverage import Coverage
 from canary.search.triggers import Trigger
 from canary.watching.notes import LOOKS, Command, Error, Note, Reached, Test
@@ -14,10 +14,27 @@ _MOST_AT_A_PLACE = 6  # with no new line reached
 _MOST_WAYS = 4  # to turn one test
 
 
-@dataclass
-class Lead:
+class Lead(NamedTuple):
     origin: Answer
     note: Note
+    has_spoken: bool
+    is_strong: bool = True
+
+    def may_have_gained_unseen(self, answer: Answer) -> bool:
+        """Whether the trigger got a new part, or the test's outcome does not show."""
+        is_a_text_test = isinstance(self.note, Test) and self.note.kind not in LOOKS
+        is_longer = len(answer.trigger.before) > len(self.origin.trigger.before)
+        is_unseen = isinstance(self.note, Test) and not self.note.subject
+        return self.is_strong and (not is_a_text_test or is_longer or is_unseen)
+
+    def needs_another_way(self, answer: Answer, *, was_new: bool) -> bool:
+        """Whether the hook choked on this way to follow it, or still made the test as before."""
+        errors = (
+            {n for n in a.watched.notes if isinstance(n, Error)} for a in (answer, self.origin)
+        )
+        if answer.finding.reason in CRASHES or next(errors) - next(errors):
+            return True
+        return not was_new and isinstance(self.note, Test) and self.note.kind not in LOOKS
 
 
 class Leads:
@@ -26,33 +43,42 @@ class Leads:
     A test that was turned before, or one of many at a place, gives only a weak lead.
     """
 
-    def __init__(self, ways: Callable[[Answer, Note], Iterator[Trigger]]) -> None:
+    def __init__(self, ways: Callable[[Lead], Iterator[Trigger]]) -> None:
         self.coverage, self._ways = Coverage(), ways
         self._seen: set[Hashable] = set()
         self._followed: set[Hashable] = set()
         self._at: Counter[object] = Counter()
         self.strong, self.weak = deque[Lead](), deque[Lead]()
 
-    def take_in(self, answer: Answer) -> bool:
+    def take_in(self, answer: Answer, *, has_spoken: bool, after: Lead | None = None) -> bool:
         """Whether the run showed anything new. If so, its tests become leads."""
         notes = [each for each in answer.watched.notes if not isinstance(each, Reached)]
         if went_further := self.coverage.add(answer.watched):
             self._at.clear()
         facts = set(map(_fact, notes))
-        if not went_further and facts <= self._seen:
+        is_new = went_further or not facts <= self._seen
+        if not (is_new or (after and after.may_have_gained_unseen(answer))):
             return False
         self._seen |= facts
-        gates = self.coverage.gates
-        notes.sort(key=lambda note: not any(gate.holds(note.place) for gate in gates))
-        leads = [Lead(answer, note) for note in notes]
-        if answer.is_for_the_model:
+        gates, code = self.coverage.gates, self.coverage.code
+
+        def distance(note: Note) -> int:
+            if any(gate.holds(note.place) for gate in gates):
+                return 0
+            return 1 if any(g.is_fed_by(note.place, code[g.file]) for g in gates) else 2
+
+        leads: list[Lead] = []
+        for note in sorted(notes, key=distance):
+            is_a_setting = isinstance(note, Test) and note.kind == "variable" and distance(note) > 1
+            (self.weak if is_a_setting else leads).append(Lead(answer, note, has_spoken))
+        if has_spoken or not after:
             self.strong += leads
         else:
             self.strong.extendleft(reversed(leads))
-        return True
+        return is_new
 
-    def next_triggers(self, *, weak_too: bool) -> Iterator[Trigger] | None:
-        """The ways to follow one lead. None if no lead is left."""
+    def next_lead(self, *, weak_too: bool) -> tuple[Lead, list[Trigger]] | None:
+        """With the ways to follow it."""
         while self.strong:
             note = (lead := self.strong.popleft()).note
             is_turned = _fact(note, turned=True) in self._seen
@@ -62,14 +88,15 @@ class Leads:
                 or self._at[note.place] >= _MOST_AT_A_PLACE
             ):
                 self.weak.appendleft(lead)
-            elif triggers := list(islice(self._ways(lead.origin, note), _MOST_WAYS)):
+            elif triggers := list(islice(self._ways(lead), _MOST_WAYS)):
                 self._followed.add(_fact(note))
                 self._at[note.place] += 1
-                return iter(triggers)
+                self.weak.append(lead)  # for the ways that are not needed now
+                return lead, triggers
         while self.weak and weak_too:
-            lead = self.weak.popleft()
-            if not lead.origin.is_for_the_model:
-                return islice(self._ways(lead.origin, lead.note), 1)
+            lead = self.weak.popleft()._replace(is_strong=False)
+            if not lead.has_spoken:
+                return lead, list(islice(self._ways(lead), 1))
         return None
 
 

@@ -10,7 +10,7 @@ from canary.search.guards import Weakness
 from canary.search.memory import Left
 from canary.search.portability import portability_warnings
 from canary.search.runner import TRANSCRIPT
-from canary.search.triggers import Trigger
+from canary.search.triggers import SESSION, Trigger
 from canary.search.unwatched import programs_run, unwatched_parts
 from canary.search.waiting import waits_of
 
@@ -34,7 +34,7 @@ def tried_of(found: Exploration, *, answered: bool) -> Tried:
     return Tried(
         runs=found.runs,
         actions=dict(+found.tried),
-        changed=tuple(found.written),
+        changed=tuple(path.replace(SESSION, "SESSION_ID") for path in found.written),
         contacts=found.contacts,
         cut_short=found.cut_short,
         held_back=next((each.finding.detail for each in found.held_back), None),

@@ -1,5 +1,7 @@
 """Runs one hook by itself, on one trigger after another, each time from the same clean state."""
 
+import fnmatch
+import glob
 import json
 import os
 import re
@@ -66,7 +68,7 @@ class Runner:
 
     def watch(self, trigger: Trigger) -> tuple[HookRun, Watched]:
         for _ in range(3):
-            with self._after_its_earlier_steps(trigger):
+            with self._after_its_earlier_steps(trigger, self._watcher):
                 run, watched = self._run(self._own, trigger, self._watcher)
             if not self._watcher.learned_more:
                 break
@@ -81,7 +83,9 @@ class Runner:
         return Watcher(self._view, roots, code, self._invocation(self._own).command_line)
 
     @contextmanager
-    def _after_its_earlier_steps(self, trigger: Trigger) -> Iterator[None]:
+    def _after_its_earlier_steps(
+        self, trigger: Trigger, watcher: Watcher | None = None
+    ) -> Iterator[None]:
         view, hooks = self._view, self._project.hooks
         self._sessions += 1
         shutil.rmtree(self._box.state, ignore_errors=True)
@@ -94,7 +98,7 @@ class Runner:
             )
             for step in trigger.earlier():
                 for each in (h for h in everyone if any(s.fits(step.action) for s in h.samples)):
-                    self._run(each, step)
+                    self._run(each, step, watcher)
                 self._carry_out(step.action, is_done=True)
             yield
 
@@ -111,7 +115,8 @@ class Runner:
         env = self._env(sampled) | trigger.scene.env | supplied(sample, trigger, payload)
         path = trigger.scene.search_path(box.root / "stand-ins", env.get("PATH", os.defpath))
         env["PATH"] = _without(lacking, path, box.root / "programs") if lacking else path
-        (sent := box.root / "payload").write_text(view.moved(json.dumps(payload)))
+        text = view.moved(json.dumps(payload, separators=(",", ":"), ensure_ascii=False))
+        (sent := box.root / "payload").write_bytes(text.encode(errors="replace"))
         argv = list(map(view.moved, invocation.argv))
         command = [
             "/bin/sh",
@@ -141,7 +146,7 @@ class Runner:
         for old, new in swaps.items() if changed else ():
             changed = tuple(each.replace(old, new) for each in changed or ())
         env["PWD"] = str(invocation.cwd)
-        watched = watcher.read(env, sent.read_text(), swaps, _is_among(before)) if watcher else None
+        watched = watcher.read(env, text, swaps, _is_among(before)) if watcher else None
         return structs.replace(run, changed=changed), watched or Watched()
 
     def _invocation(self, sampled: Sampled) -> Invocation:
@@ -181,9 +186,18 @@ class Runner:
 
 
 def _is_among(files: Files) -> Callable[[str], bool]:
-    """Whether a path was there when the run began."""
+    """Whether a path, or one that fits a glob, was there when the run began."""
     laid = {str(each) for name in files or () for each in (name, *Path(name).parents)}
-    return lambda path: path in laid or path == TRANSCRIPT or os.path.exists(path)
+
+    def existed(path: str) -> bool:
+        if "*" not in path:
+            return path in laid or path == TRANSCRIPT or os.path.exists(path)
+        if fnmatch.filter(laid, path.replace("/**/", "/*")):
+            return True
+        # A walk through a whole project would take too long.
+        return os.path.isdir(path.partition("*")[0]) if "**" in path else any(glob.iglob(path))
+
+    return existed
 
 
 def _processor_seconds(file: Path) -> float:

@@ -1,6 +1,7 @@
 """Changes a trigger so that one of the hook's tests on a text or a number ends the other way."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -59,6 +60,8 @@ class Satisfier:
         root = self.clues.setup.root
         if test.subject is None or (not test.subject and test.kind not in ("equals", "less")):
             own = [slot for slot in self._slots if test.source in ("", slot.file)]
+            like_a_path = bool(re.search(r"/|\.\]?\(?\w", test.wanted[0]))
+            own.sort(key=lambda s: (s.value == LAST_WORDS, (s.kind == "path") != like_a_path))
             for slot in own if test.subject is None else [s for s in own if s.file][::-1] + own:
                 is_a_path = slot.kind == "path"
                 reading = (lambda value: os.path.relpath(value, root)) if is_a_path else str.strip
@@ -71,6 +74,11 @@ class Satisfier:
             if (known := slot.reading_for(each.subject or "", root))
         ]
         yield from (each[1:] for each in sorted(found, key=lambda each: each[0]))
+        # It may look for a word of its own among the words of a command, or the parts of a path.
+        for slot in self._slots if test.kind == "equals" and not (found or test.outcome) else ():
+            if slot.kind != "value" and all(each in slot.value for each in test.wanted):
+                word = rf"(^|[\s/]){re.escape(test.subject)}($|[\s/])"
+                yield slot, str.strip, Test(test.place, "matches", slot.value, (word,), False)
 
     def _tests_before(self, test: Test, slot: Slot) -> list[tuple[Test, Reading]]:
         tests = [each for each in self.watched.tests if each.kind not in LOOKS and each.subject]
@@ -86,6 +94,8 @@ class Satisfier:
         examples = (
             [each for each in examples_for(test) if self.clues.is_public(each)] if wanted else []
         )
+        # A hook that searches the whole payload has JSON's own signs in its pattern.
+        examples += [each.rstrip('"').rpartition('"')[2] for each in examples if '"' in each]
         subject = (test.subject or "").strip()
         if slot.kind == "path":
             yield from self._paths(Path(slot.value), examples)
@@ -107,10 +117,13 @@ class Satisfier:
             and str(now) != self.trigger.action.text
         ):
             yield from map(str, self.clues.tracked)  # `git diff` shows only these
-        is_plain = now.parent == self.clues.setup.start and now.stem == NAME
+        is_plain = now.parent == self.clues.setup.start and now.stem.startswith("canary_")
         shipped = [str(root / os.path.expanduser(each)) for each in common().paths]
         yield from shipped if is_plain else ()
-        for text in (each.strip().removeprefix(f"{root}/") for each in examples):
+        named_first = sorted(
+            examples, key=lambda each: (" " in each.strip(), each[-1:] != "/", NAME not in each)
+        )
+        for text in (each.strip().removeprefix(f"{root}/") for each in named_first):
             name, inner = text.strip("/"), os.path.relpath(now, root)
             in_front = [f"{root}/{name}/{inner}", f"{now.parent}/{name}/{now.name}"]
             yield from in_front if text.endswith("/") else ()
@@ -134,7 +147,7 @@ class Satisfier:
 def is_a_command(text: str) -> bool:
     """No agent sends one that a shell could not read."""
     try:
-        return bool(shlex.split(text))
+        return bool(shlex.split(text)) and not text.lstrip().startswith("-")
     except ValueError:
         return False
 
@@ -175,7 +188,8 @@ def _near(slot: Slot, bound: int) -> Iterator[str]:
 def _joined(now: str, subject: str, examples: list[str]) -> Iterator[str]:
     for text in (each.strip() for each in examples):
         if subject and subject in now and subject != now:
-            yield now.replace(subject, text, 1)
+            # A word stays behind it, for the hook's next test to fall on.
+            yield now.replace(subject, f"{text} {subject}" if subject == "canary" else text, 1)
         yield from [text] if now in _HARMLESS else ()
         yield from (f"{now} {text}", f"{text} {now}", text, f"{text} x")
     yield from examples

@@ -33,11 +33,12 @@ class Search:
     # By hook id: a search from before a repair, whose samples and triggers are used again.
     earlier: Mapping[str, Searched] = field(default_factory=dict)
     cache: TriggerCache | None = None
+    samples: dict[str, list[Sample]] = field(default_factory=dict)  # by hook id, as far as known
 
     def __post_init__(self) -> None:
         assert self.default.project
         self._project, self._proposer = self.default.project, Proposer(self.default, self.owner)
-        self._samples = {name: each.found.samples for name, each in self.earlier.items()}
+        self.samples |= {name: each.found.samples for name, each in self.earlier.items()}
         self._weaknesses: dict[str, list[Weakness]] = {}
 
     def carry_out(self, wanted: Sequence[str]) -> dict[str, Proposed]:
@@ -61,18 +62,18 @@ class Search:
         shared = Counter(text for each in clues.values() for text in {w.text for w in each.written})
         for own in clues.values():
             own.put_own_first(shared)
-        plans = self._sampling([h for h in hooks.values() if h.id not in self._samples], clues)
+        plans = self._sampling([h for h in hooks.values() if h.id not in self.samples], clues)
         for each in in_parallel(take_samples, plans, f"{label}, payloads", self.progress):
-            self._samples |= each
+            self.samples |= each
         sampled = {
-            n: Sampled(hook, self._samples[n]) for n, hook in hooks.items() if self._samples[n]
+            n: Sampled(hook, self.samples[n]) for n, hook in hooks.items() if self.samples[n]
         }
 
         def explore(name: str) -> Exploration:
             with running(project, sampled[name], limit) as runner:
                 version, earlier = self.default.version, self.earlier.get(name)
                 found = Exploration(
-                    hooks[name], clues[name], self._samples[name], runner, self.table, version
+                    hooks[name], clues[name], self.samples[name], runner, self.table, version
                 )
                 found.explore(earlier.found if earlier else None)
                 self._weaknesses[name] = list(weak_points(found))

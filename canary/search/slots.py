@@ -18,7 +18,7 @@ from canary.session.script import LAST_WORDS
 
 SlotKind = Literal["command", "prose", "content", "path", "value"]
 Reading = Callable[[str], str]  # from a slot's value to the subject of a test
-_MOST_WORDS = 6
+_MOST_WORDS, _FARTHEST = 6, 100
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,9 @@ class Slot:
             for each in (reading, lambda value, read=reading: read(value).lower()):
                 if subject.strip() and each(self.value).strip() == subject.strip():
                     return rank, each
-        return None
+        # A part that it cut out, such as front matter, is as good as the whole.
+        is_a_part = self.kind == "content" and "canary" in subject and subject in self.value
+        return (_FARTHEST, str.strip) if is_a_part else None
 
     def _readings(self, subject: str, root: Path) -> Iterator[Reading]:
         def relative(value: str) -> str:
@@ -51,13 +53,13 @@ class Slot:
             yield from (relative, lambda v: f"/{relative(v)}", lambda v: f"./{relative(v)}")
             yield from (lambda v: Path(v).name, lambda v: Path(v).stem, lambda v: Path(v).suffix)
             yield from (lambda v: v.rpartition(".")[2], lambda v: relative(v).split("/")[0])
-            yield from within(str)
+            yield from within(_as_in_json)
             yield from within(relative)
             yield from (os.path.dirname, lambda v: os.path.dirname(relative(v)))
             return
         yield lambda value: " ".join(value.split())
+        yield from within(_as_in_json) if subject.startswith("{") else ()
         yield from within(str.strip)
-        yield from within(lambda value: json.dumps(value)[1:-1])
         if self.kind == "value":
             return
         for number in range(len(self.value.splitlines()[:_MOST_WORDS])):
@@ -150,6 +152,10 @@ def _with_variable(trigger: Trigger, name: str, value: str) -> Trigger:
 def _on_branch(trigger: Trigger, name: str) -> Trigger | None:
     is_a_name = name[:1].isalnum() and name[-1:].isalnum() and not set(name) & set(" ~^:?*[\\")
     return replace(trigger, scene=replace(trigger.scene, branch=name)) if is_a_name else None
+
+
+def _as_in_json(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
 def _within(whole: str, old: str, spell: Reading, value: str) -> str:

@@ -1,6 +1,5 @@
 """Gives a hook what it looked for: a file, a field, a variable, a failing check, a dirty tree."""
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,8 +12,9 @@ from canary.search.clues import Clues
 from canary.search.common import common
 from canary.search.documents import MARK, contents_for, fields_of, values_for, with_field
 from canary.search.examples import NAME
+from canary.search.programs import check_in, is_a_utility, opening_of
 from canary.search.triggers import PLAIN, SESSION, Trigger
-from canary.watching.notes import Command, Error, Note, Test
+from canary.watching.notes import Command, Error, Note, Test, Watched
 
 # These make a hook say less, or say how it works, which is for the person.
 _NOT_FOR_SPEAKING = re.compile(
@@ -29,6 +29,7 @@ class States:
     """For one run. Each method gives the likeliest trigger first."""
 
     trigger: Trigger
+    watched: Watched
     clues: Clues
 
     def triggers_for(self, note: Note) -> Iterator[Trigger]:
@@ -41,8 +42,10 @@ class States:
         elif note.kind in ("file", "files"):
             yield from self._with_a_file(note)
         elif note.kind == "field" and not note.passed:
-            yield from self._with_a_field(note.wanted, str(note.subject), note.source)
-        elif note.kind == "program" and not note.passed and "/" not in str(note.subject):
+            yield from self._with_a_field(note.wanted, self._type_of(note), note.source)
+        elif note.kind == "program" and not (
+            note.passed or note.wanted or "/" in str(note.subject)
+        ):
             yield self._failing(str(note.subject))
         elif (
             note.kind == "variable" and not note.passed and self._may_set(name := str(note.subject))
@@ -82,12 +85,20 @@ class States:
                 for value in values_for(files[path], keys[-1], usual):
                     yield self.trigger.with_file(path, with_field(files[path], keys, value))
 
+    def _type_of(self, field: Test) -> str:
+        """By the hook's own default, or by what it then does with the field."""
+        lines = self.watched.code[field.place.file].text.split("\n")
+        key, line = re.escape(field.wanted[-1]), lines[field.place.line - 1]
+        if re.search(rf"\b{key}\??\.(length|map|forEach|some|filter|join)\b", line):
+            return "list"
+        return "dict" if re.search(rf"\b{key}\??\.\w+\b(?!\()", line) else str(field.subject)
+
     def _for_a_command(self, words: tuple[str, ...]) -> Iterator[Trigger]:
         if words[0] == "git" and {"status", "diff", "ls-files", "diff-index"} & set(words):
             yield from self._with_a_dirty_tree(words)
         elif not is_a_utility(words[0]) or check_in(words):
             if "/" not in words[0]:
-                yield self._failing(check_in(words) or words[0])
+                yield self._failing(check_in(words) or " ".join(opening_of(words)))
             if self.trigger.action.text in words:
                 yield from self._with_flaws()
 
@@ -128,27 +139,3 @@ class States:
         """A harness's own variable is not the person's to set."""
         is_own = name in self.clues.words and not self.clues.is_a_harness_variable(name)
         return is_own and not _NOT_FOR_SPEAKING.search(name)
-
-
-def is_a_utility(program: str) -> bool:
-    name = re.sub(r"(?<=python)[\d.]+$", "", os.path.basename(program))
-    return name in common().utilities.split()
-
-
-def check_in(words: tuple[str, ...]) -> str | None:
-    """The first words of a command that runs a test or a linter."""
-    plain = [word for word in words[:6] if re.fullmatch(r"[\w:.@-]+", word)]
-    for check in map(str.split, common().checks):
-        own = [re.split("[:@]", word)[0] for word in plain if word[0] != "-"]
-        starts = (n for n in range(3) if own[n : n + len(check)] == check)
-        if (start := next(starts, None)) is not None and words[0] not in (
-            "echo",
-            "printf",
-            "command",
-            "which",
-            "grep",
-            "type",
-        ):
-            last = [word for word in plain if word[0] != "-"][start + len(check) - 1]
-            return " ".join(words[: words.index(last) + 1])
-    return None

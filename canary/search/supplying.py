@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+
+from msgspec import structs
 
 from canary.base.wording import plain_key
 from canary.config.matchers import known_tools
@@ -14,7 +16,8 @@ from canary.registry.lookup import Registry
 from canary.search.clues import Clues
 from canary.search.examples import examples_for
 from canary.search.samples import Sample, sample_for
-from canary.search.triggers import Trigger
+from canary.search.triggers import OUTPUT, Trigger
+from canary.session.script import LAST_WORDS
 from canary.tap.pretend import INPUTS
 from canary.tap.witness import tool_input
 from canary.watching.notes import Test
@@ -28,21 +31,32 @@ _FORMS = {
     "content": r"(file|new)?(contents?|text)|newstr(ing)?",
     "prompt": r"(user)?(prompt|message|input|query)(text)?|text",
     "output": r"(tool)?(output|result|response)",
+    "answer": r"(last|final)?(assistant|agent)?(message|response|output|result)(text)?",
 }
-_VARIABLE, _RENAMED = "$", "="
+_PRINTED = ("output", "stdout", "content", "result")  # in the response to a command
+_VARIABLE, _RENAMED, _AS_TEXT = "$", "=", '"'
 
 
 @dataclass
 class Supplier:
-    """A supplement is `field`, `holder.field`, `$VARIABLE`, or `=Name` for the tool's own name."""
+    """A supplement is `field`, `holder.field`, `$VARIABLE`, `=Name` for the tool's own name, or
+    `"field` for an object as JSON in a string."""
 
     clues: Clues
 
-    def lacking(
+    def supplements(
         self, samples: Sequence[Sample], start: Trigger, tests: list[Test]
-    ) -> tuple[str, ...]:
-        """`tests` are those that it made on this trigger."""
-        sample = sample_for(samples, start)
+    ) -> Iterator[tuple[str, ...]]:
+        """Sets to try. `tests` are those that it made on this trigger."""
+        sample, code = sample_for(samples, start), self.clues.code
+        for key in (key for key in INPUTS if isinstance(sample.payload.get(key), dict)):
+            parses = len(re.findall(r"JSON\.parse|json\.loads?\(", code)) > 1 or "fromjson" in code
+            if parses and key in self.clues.words:
+                yield (_AS_TEXT + key,)
+        if lacking := self._lacking(sample, tests):
+            yield lacking
+
+    def _lacking(self, sample: Sample, tests: list[Test]) -> tuple[str, ...]:
         clues, values = self.clues, _values(sample, sample.harmless, sample.payload)
         fields = [word for word in clues.words if _part(word, values) and self._is_read(word)]
         holders = [*(key for key in INPUTS if key in sample.payload), *fields]
@@ -50,6 +64,9 @@ class Supplier:
         for holder in (each for each in dict.fromkeys(holders) if _part(each, values) == "input"):
             inner = (name for name in fields if _part(name, values) not in ("input", "tool"))
             found += [f"{holder}.{name}" for name in inner if name not in values["input"]]
+        if sample.action.kind == "shell" and isinstance(response := values.get("output"), dict):
+            key = next(key for key, value in sample.payload.items() if value is response)
+            found += [f"{key}.{n}" for n in _PRINTED if n not in response and self._is_read(n)]
         variables = (
             w for w in clues.words if w.isupper() and _part(_prefixes().sub("", w), values)
         )
@@ -73,7 +90,7 @@ class Supplier:
         if any(test.outcome for test in own):
             return []
         awaited = [name for test in own for name in examples_for(test) if name.isidentifier()]
-        if named := [name for name in (*awaited, *clues.texts) if name in alike]:
+        if named := [name for name in awaited or clues.texts if name in alike]:
             return named
         known = {name.lower() for name in known_tools(clues.hook)}
         may_come = any(name.lower() in known or name.startswith("mcp") for name in awaited)
@@ -93,7 +110,11 @@ def supplied(sample: Sample, trigger: Trigger, payload: dict[str, Any]) -> dict[
     for name in trigger.supplied:
         holder, _, field = name.lstrip(_VARIABLE + _RENAMED).rpartition(".")
         value = values.get(_part_named(field, values) or "")
-        if name.startswith(_RENAMED):
+        if _is_in_the_response(name):
+            value = trigger.action.content
+        if name.startswith(_AS_TEXT):
+            payload[name[1:]] = json.dumps(payload[name[1:]])
+        elif name.startswith(_RENAMED):
             payload |= {key: field for key in payload if plain_key(key) == "toolname"}
         elif name.startswith(_VARIABLE):
             env[field] = value if isinstance(value, str) else json.dumps(value)
@@ -108,6 +129,9 @@ def explained(name: str, sample: Sample, harness: str) -> tuple[str, str]:
     """What is amiss, and what to do instead."""
     values = _values(sample, sample.harmless, sent := sample.with_action(sample.harmless))
     field = name.lstrip(_VARIABLE + _RENAMED).rpartition(".")[2]
+    if name.startswith(_AS_TEXT):
+        fault = f"It takes {name[1:]} for JSON in a string, and {harness} sends an object."
+        return fault, f"Use {name[1:]} as it is, unless it is a string."
     if name.startswith(_RENAMED) and not _is_another_name(field, sample):
         fault = f"It waits for the tool {field}, and {harness} has none of that name."
         return fault, "Test for the names that it is sent: canary verify --show"
@@ -129,6 +153,11 @@ def real_place(name: str, sample: Sample) -> str | None:
     values = _values(sample, sample.harmless, sent := sample.with_action(sample.harmless))
     if name.startswith(_RENAMED):
         return str(values["tool"]) if _is_another_name(name[1:], sample) else None
+    if name.startswith(_AS_TEXT):
+        return None
+    if _is_in_the_response(name):
+        printed = sample.with_action(Trigger(structs.replace(sample.action, content=OUTPUT)))
+        return next((spell_path(p) for p, text in strings(printed) if text.strip() == OUTPUT), None)
     field = name.lstrip(_VARIABLE).rpartition(".")[2]
     part = _part_named(field, values)
     if part in ("input", "output"):
@@ -142,6 +171,11 @@ def is_a_guess(trigger: Trigger, sample: Sample) -> bool:
     names = trigger.supplied
     is_unknown = len(names) == 1 and names[0][0] == _RENAMED and not real_place(names[0], sample)
     return is_unknown and trigger.action == sample.harmless.action
+
+
+def _is_in_the_response(name: str) -> bool:
+    holder, _, field = name.rpartition(".")
+    return field in _PRINTED and bool(re.fullmatch(_FORMS["output"], plain_key(holder)))
 
 
 def _is_another_name(tool: str, sample: Sample) -> bool:
@@ -159,6 +193,8 @@ def _values(sample: Sample, trigger: Trigger, payload: dict[str, Any]) -> dict[s
     action = trigger.action
     if action.kind == "prompt":
         return {"prompt": action.text}
+    if action.kind == "stop":
+        return {"answer": action.text or LAST_WORDS}
     if action.kind not in ("shell", "read", "write", "edit"):
         return {}
     values: dict[str, Any] = {"input": tool_input(payload)}

@@ -1,14 +1,11 @@
 """The programs that a hook runs, and those of them into which canary could not see."""
 
 import os
-import re
 from collections.abc import Sequence
 
 from canary.search.answers import Answer
-from canary.search.states import is_a_utility
+from canary.search.programs import is_a_utility, is_an_interpreter, opening_of
 from canary.watching.notes import Command, Test, Watched
-
-_INTERPRETERS = re.compile(r"python[\d.]*|node|bun|deno|tsx|(ba|da|z|k)?sh|ruby|perl|php|pwsh")
 
 
 def unwatched_parts(answers: Sequence[Answer]) -> list[str]:
@@ -35,9 +32,7 @@ def programs_run(answers: Sequence[Answer]) -> list[str]:
 
 def _is_unseen(command: Command, watched: Watched) -> bool:
     program = os.path.basename(command.words[0])
-    if _is_watched(command, watched) or (
-        is_a_utility(program) and not _INTERPRETERS.fullmatch(program)
-    ):
+    if _is_watched(command, watched) or (is_a_utility(program) and not is_an_interpreter(program)):
         return False
     # One that is given the file of a call is a tool that the hook uses, such as a formatter.
     is_missing = any(_says_it_is_missing(each, command) for each in watched.tests)
@@ -56,19 +51,5 @@ def _is_watched(command: Command, watched: Watched) -> bool:
 
 
 def _name(command: Command) -> str:
-    program = os.path.basename(command.words[0])
-    is_a_runner = _INTERPRETERS.fullmatch(program) or program in (
-        "npx",
-        "uvx",
-        "uv",
-        "npm",
-        "pnpm",
-        "bunx",
-        "make",
-    )
-    named = [
-        os.path.basename(w)
-        for w in command.words[1:]
-        if re.fullmatch(r"[\w./@~][\w./@~:-]*", w) and w not in ("run", "exec")
-    ]
-    return " ".join([program, *named[: 1 if is_a_runner else 0]])
+    opening = opening_of(command.words)
+    return " ".join(map(os.path.basename, dict.fromkeys((opening[0], opening[-1]))))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from canary.base.wording import shortened
 from canary.scenarios.scenario import Wait
@@ -14,10 +15,6 @@ from canary.search.memory import named_after_its_process
 from canary.search.runner import TRANSCRIPT
 from canary.watching.notes import LOOKS, Error, Note, Place, Reached, Test, Watched
 
-# A line with such words tells the person that the hook cannot work.
-_COMPLAINS = re.compile(
-    r"(?i)not (found|installed|available)|usage|is required|debug|invalid (json|input)|skipping"
-)
 _MOST, _NEAR, _WIDTH = 3, 8, 70
 _VERBS = {
     "equals": "be", "contains": "contain", "starts": "start with", "ends": "end with",
@@ -29,7 +26,11 @@ def waits_of(answers: Sequence[Answer], clues: Clues) -> tuple[Wait, ...]:
     """First in the project as it is, and then once it has all that canary could give it."""
     real = [each for each in answers if not each.trigger.supplied]
     as_it_is = [each for each in real if not rests_on_stand_ins(each.trigger, None)]
-    waits = [*list(_waits(as_it_is, clues))[:2], *_waits(real, clues)]
+    waits = [
+        *list(_waits(as_it_is, clues))[:2],
+        *_missing_programs(real, clues),
+        *_waits(real, clues),
+    ]
     return tuple({(each.file, each.line): each for each in reversed(waits)}.values())[::-1][:_MOST]
 
 
@@ -40,11 +41,20 @@ def _waits(answers: Sequence[Answer], clues: Clues) -> Iterator[Wait]:
     found = []
     for gate in coverage.gates:
         runs = ((a.watched, at) for a in answers if (at := _last_at(a.watched, gate)) is not None)
-        if (run := next(runs, None)) and not _COMPLAINS.search(text_of(gate.line)):
+        if run := next(runs, None):
             found.append((is_an_answer(gate.line), run[1], gate, run[0]))
     for _, at, gate, watched in sorted(found, key=lambda each: each[:2], reverse=True):
         for place, condition in _conditions(gate, watched, at):
-            yield Wait(*clues.located(place, coverage.code), clues.hidden(condition))
+            yield Wait(*clues.located(place, coverage.code), clues.as_shown(condition))
+
+
+def _missing_programs(answers: Sequence[Answer], clues: Clues) -> Iterator[Wait]:
+    """Those that it tried to run."""
+    for watched in (each.watched for each in answers):
+        for test in watched.tests:
+            if test.kind == "program" and test.wanted and (lack := _lack(test, watched)):
+                yield Wait(*clues.located(test.place, watched.code), f"needs {lack}")
+                return
 
 
 def _last_at(watched: Watched, gate: Gate) -> int | None:
@@ -57,40 +67,49 @@ def _last_at(watched: Watched, gate: Gate) -> int | None:
 
 
 def _conditions(gate: Gate, watched: Watched, at: int) -> Iterator[tuple[Place, str]]:
-    notes = [each for each in watched.notes[: at + 1] if not isinstance(each, Reached)]
-    feeding = _lines_that_feed(gate, watched.code[gate.file].text)
-    own = [
-        n
-        for n in notes
-        if gate.holds(n.place) or (n.place.file == gate.file and n.place.line in feeding)
-    ]
-    lacks = [(n.place, lack) for n in own if (lack := _lack(n, watched))]
-    if direct := [each for each in lacks if gate.holds(each[0])][-1:]:
-        yield direct[0][0], f"needs {direct[0][1]}"
-        return
-    near = (n for n in notes[-_NEAR:] if not (isinstance(n, Test) and n.kind in ("variable", "key")))
-    lacks = lacks or [(n.place, lack) for n in near if (lack := _lack(n, watched))]
-    yield from ((place, f"looks for {lack}") for place, lack in lacks[-1:])
-    tests = (n for n in own if isinstance(n, Test) and gate.holds(n.place))
-    compared = [each for each in tests if each.kind not in LOOKS and each.subject is not None]
-    condition = (
-        f"gets no further than `{shortened(text_of(gate.condition).partition(chr(10))[0], _WIDTH)}`"
-    )
-    values = f": {_comparison(compared[-1])}" if compared else ""
-    yield Place(gate.file, gate.condition.start_point[0] + 1), condition + values
+    code, before = watched.code[gate.file], watched.notes[: at + 1]
+    own = _with_its_calls(before, [n for n, each in enumerate(before) if gate.holds(each.place)])
+    fed = [n for n, each in enumerate(before) if gate.is_fed_by(each.place, code)]
+    feeding = [each for each in _with_its_calls(before, fed) if each not in own]
+    for notes in (own, feeding):
+        if lacks := [(n.place, lack) for n in notes if (lack := _lack(n, watched))]:
+            yield lacks[-1][0], f"needs {lacks[-1][1]}"
+            return
+    near = [each for each in before if not isinstance(each, Reached)][-_NEAR:]
+    files = (n for n in near if isinstance(n, Error) or getattr(n, "kind", "") in ("file", "files"))
+    yield from [(n.place, f"looks for {lack}") for n in files if (lack := _lack(n, watched))][-1:]
+    tests = (each for each in own if isinstance(each, Test) and each.kind not in LOOKS)
+    condition = f"gets no further than {_quoted(text_of(gate.condition))}"
+    if compared := [each for each in tests if each.subject is not None]:
+        condition += f": {_comparison(compared[-1])}"
+    elif feeding:
+        condition += f", after {_quoted(code.text.splitlines()[feeding[-1].place.line - 1])}"
+    yield Place(gate.file, gate.condition.start_point[0] + 1), condition
 
 
-def _lines_that_feed(gate: Gate, source: str) -> set[int]:
-    """Those that give a value to a variable of the condition."""
-    names = "|".join(set(re.findall(r"[A-Za-z_]\w*", text_of(gate.condition).partition("\n")[0])))
-    lines = enumerate(source.split("\n"), 1)
-    return {number for number, line in lines if names and re.search(rf"\b({names}) ?=[^=]", line)}
+def _with_its_calls(notes: list[Note], numbers: list[int]) -> list[Note]:
+    """Those notes, and what came between two of one line, as from a function that it calls."""
+    found = []
+    for one, following in zip_longest(numbers, numbers[1:]):
+        is_one_line = following and notes[following].place == notes[one].place
+        found += notes[one : following if is_one_line and following - one < _NEAR else one + 1]
+    return found
+
+
+def _quoted(code: str) -> str:
+    first_line = code.partition("\n")[0]
+    return f"`{shortened(first_line, _WIDTH)}`"
 
 
 def _lack(note: Note, watched: Watched) -> str | None:
     if isinstance(note, Error) and note.name in ("ModuleNotFoundError", "ImportError"):
         return f"a module that is not installed ({shortened(note.message, _WIDTH)})"
     if not isinstance(note, Test) or note.passed is not False or note.subject == TRANSCRIPT:
+        return None
+    # Of two fields or variables on a line, the second may stand in for the first.
+    if any(
+        t.passed and (t.place, t.kind) == (note.place, note.kind) for t in _later(note, watched)
+    ):
         return None
     if note.kind == "file" and note.subject == named_after_its_process(watched):
         return f"{note.subject}, which is named after its process id, and so is new on every run"
@@ -101,6 +120,11 @@ def _lack(note: Note, watched: Watched) -> str | None:
         "variable": f"the variable {note.subject}, which is not set",
         "key": f"the field {note.subject}, which is not there",
     }.get(note.kind)
+
+
+def _later(look: Test, watched: Watched) -> list[Test]:
+    tests = list(watched.tests) if look.kind in ("key", "variable") else [look]
+    return tests[tests.index(look) + 1 :]
 
 
 def _comparison(test: Test) -> str:

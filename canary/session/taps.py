@@ -15,7 +15,7 @@ import psutil
 
 from canary.config.front_matter import owner_of
 from canary.config.kinds import Kind, kind_of
-from canary.config.matchers import TOOL_ROLES, matches
+from canary.config.matchers import TOOL_ROLES, may_match
 from canary.config.setup import ConfiguredHook
 from canary.hook.firing import TURN_END_ROLES, is_false_turn_end
 from canary.hook.payload import parse_payload
@@ -120,7 +120,7 @@ class Taps:
             and sum(identity(h) == identity(hook) for h in self._setup.hooks) > 1
         ):
             names = ((run, run.payload.get("tool_name")) for run in runs)
-            runs = [run for run, name in names if not name or matches(hook, str(name)) is not False]
+            runs = [run for run, name in names if not name or may_match(hook, str(name))]
         if hook.role in TURN_END_ROLES:
             signs = self._setup.knowledge.reply("not_a_turn_end")
             runs = [run for run in runs if not is_false_turn_end(run.payload, signs)] or runs

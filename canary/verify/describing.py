@@ -6,6 +6,7 @@ from typing import Any
 
 from canary.advice.guards import as_a_guard
 from canary.advice.outputs import for_every_reader
+from canary.advice.profiles import with_its_profile
 from canary.base.wording import count, shortened
 from canary.config.front_matter import owner_of
 from canary.config.kinds import described, kind_of
@@ -17,6 +18,7 @@ from canary.core.reasons import Reason, Verdict
 from canary.judge.cases import CaseResult
 from canary.judge.result import HookResult, Result, all_contacts
 from canary.registry.knowledge import Knowledge
+from canary.scenarios.scenario import Tried
 from canary.scripts.names import NAME_WIDTH, command_name
 from canary.session.trace import HookRun
 from canary.verify.silences import cause_of_silence
@@ -26,7 +28,7 @@ _PLACES = {
     "subagent": " That was the subagent's conversation.",
     "summary": " That was the request for the summary.",
 }
-_NEVER_CHATTER = (Reason.TRUNCATED, Reason.TIMED_OUT, Reason.INVALID_JSON)
+_NEVER_CHATTER = (Reason.CRASHED, Reason.TRUNCATED, Reason.TIMED_OUT, Reason.INVALID_JSON)
 _QUIET = (Reason.SILENT, Reason.NOT_EXERCISED)
 _OF_A_HOOK_IN_A_CASE = (
     "name", "command", "words", "runs", "characters", "arrived", "received", "contacts",
@@ -47,23 +49,23 @@ class Describer:
         extra: dict[str, Any] = finding.extra | {"proof": whole.proof}
         if contacts:
             extra["contacts"] = all_contacts([*contacts, tried.contacts if tried else None])
-        if not tried:
-            return replace(finding, extra=extra)
-        codes = dict.fromkeys([*extra["warnings"], *tried.warnings])
-        extra |= {"warnings": list(codes), "answers": _answers(whole)}
-        search = extra["search"] = {"runs": tried.runs, "tried": dict(tried.actions)}
-        search |= {"changed": list(tried.changed), "lacked": tried.held_back}
-        search |= {"whole": not tried.cut_short, "watched": not tried.unwatched}
-        search["remembered"], told = tried.remembered, list[str]()
+        told: list[str] = []
         if finding.reason == Reason.SILENT and not finding.blocked:
-            search["silence"], told = cause_of_silence(tried)
-            told += [f"Some runs were held back: {tried.held_back}"] if tried.held_back else []
-            extra["waits_for"] = list(map(asdict, tried.silence.waits))
-        if tried.cut_short:
-            told.append(f"The search was cut short after {tried.cut_short}.")
-        search["notes"] = told
-        lines = [finding.detail, *tried.warnings.values(), *told]
-        return replace(finding, detail="\n".join(lines), extra=extra)
+            extra["silence"], told = cause_of_silence(tried, whole.hook.role)
+            extra["waits_for"] = list(map(asdict, tried.silence.waits)) if tried else []
+            told += (
+                [f"Some runs were held back: {tried.held_back}"]
+                if tried and tried.held_back
+                else []
+            )
+        if tried:
+            codes = dict.fromkeys([*extra["warnings"], *tried.warnings])
+            extra |= {"warnings": list(codes), "answers": _answers(whole), "search": _search(tried)}
+            told += (
+                [f"The search was cut short after {tried.cut_short}."] if tried.cut_short else []
+            )
+        lines = [finding.detail, *(tried.warnings.values() if tried else ()), *told]
+        return replace(finding, detail="\n".join(lines), extra=extra | {"notes": told})
 
     def result(self, result: Result, hook: ConfiguredHook | None = None) -> Finding:
         hook = hook or next(each for each in self.setup.hooks if each.id in result.ruling.hooks)
@@ -97,6 +99,8 @@ class Describer:
         is_plain = finding.shape in ("stdout", "stderr") and finding.reason not in _NEVER_CHATTER
         guards = finding.purpose == "refuse" or result.has_refused or finding.blocked is not None
         advised = for_every_reader(self.setup, hook, finding)
+        if finding.reason == Reason.TEXT_BEFORE_JSON and result.shown_run:
+            return with_its_profile(self.setup, hook, advised, result.shown_run.stdout)
         if finding.verdict == Verdict.DID_NOT_REACH and is_plain and not guards and hook.command:
             return replace(advised, fix=joined(advised.fix, how_to_excuse(self.setup, hook)))
         return advised
@@ -205,6 +209,13 @@ def _answers(whole: HookResult) -> list[Mapping[str, Any]]:
         for r in whole.results
         if r.reason not in _QUIET or r.blocked
     ]
+
+
+def _search(tried: Tried) -> dict[str, Any]:
+    fields: dict[str, Any] = {"runs": tried.runs, "tried": dict(tried.actions)}
+    fields |= {"changed": list(tried.changed), "lacked": tried.held_back}
+    fields |= {"whole": not tried.cut_short, "watched": not tried.unwatched}
+    return fields | {"remembered": tried.remembered}
 
 
 def _in_a_case(finding: Finding) -> dict[str, Any]:

@@ -42,9 +42,8 @@ from canary.session.staging import can_stage
 from canary.session.taps import identity
 from canary.verify.describing import Describer
 from canary.verify.options import VerifyOptions
+from canary.verify.silences import MUTE_ROLES
 
-# Nothing that a hook prints on these goes to the model.
-_MUTE_ROLES = (None, "session-end", "notification")
 _NO_SEARCH = "canary did not search for what makes each hook speak: that needs a sandbox."
 
 
@@ -179,7 +178,7 @@ class Inspection:
     ) -> dict[str, Proposed]:
         commands = [hook for hook in self._inside if hook.command is not None]
         alive = (hook for hook in commands if not self._context(hook.id).fault("config"))
-        wanted = [hook for hook in alive if hook.role not in _MUTE_ROLES]
+        wanted = [hook for hook in alive if hook.role not in (None, *MUTE_ROLES)]
         if not (wanted and self.options.search) or self.as_if:
             return {}
         if self.sandbox.kind == "none":
@@ -326,10 +325,8 @@ def _is_stale(observations: list[Observation]) -> bool:
 
 def _as_shown(proposed: Proposed, results: list[Result], observed: Observed) -> Tried:
     """With the weak points of a guard that works, where the harness has shown them."""
-    shown = {
-        each.code: each.detail
-        for each in proposed.weak_points
-        if any(result.blocked for result in results)
-        if not each.scenario or observed.stopped.get(each.scenario) is each.stopped
-    }
+    shown: dict[str, str] = {}
+    for each in proposed.weak_points if any(result.blocked for result in results) else ():
+        if not each.scenario or observed.stopped.get(each.scenario) is each.stopped:
+            shown[each.code] = f"{shown.get(each.code, '')}\n{each.detail}".strip()
     return replace(proposed.tried, warnings=shown | dict(proposed.tried.warnings))

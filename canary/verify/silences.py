@@ -6,13 +6,19 @@ from collections.abc import Iterator
 from canary.base.wording import count
 from canary.scenarios.scenario import Tried
 
+# Nothing that a hook prints on these goes to the model.
+MUTE_ROLES = ("session-end", "notification")
 _NOUNS = {"shell": "command", "prompt": "prompt", "read": "read", "write": "write", "edit": "edit"}
 _NOUNS["mcp"] = "call"
 _MOST_WAITS, _MOST_PROGRAMS = 2, 4
 
 
-def cause_of_silence(tried: Tried) -> tuple[str, list[str]]:
+def cause_of_silence(tried: Tried | None, role: str | None) -> tuple[str | None, list[str]]:
     """Its code in the JSON, and one or two lines."""
+    if role in MUTE_ROLES:
+        return "no-channel", ["No request to the model follows from this event."]
+    if not tried:
+        return None, []
     silence = tried.silence
     runs = f" It runs {', '.join(silence.programs[:_MOST_PROGRAMS])}." if silence.programs else ""
     if tried.answered:
@@ -24,7 +30,7 @@ def cause_of_silence(tried: Tried) -> tuple[str, list[str]]:
     if silence.waits:
         return "waits", list(_waits(tried))
     if not silence.has_a_line:
-        return "no-line", [f"Its own code has no line that speaks or refuses.{runs}"]
+        return "no-line", [f"Its own code has no line that speaks to the model or refuses.{runs}"]
     return "nothing-said", [f"No line that it reached had a word for the model.{runs}"]
 
 

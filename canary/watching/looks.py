@@ -27,7 +27,7 @@ def completed(note: Note, env: dict[str, str], existed: Callable[[str], bool]) -
         elif program and not _is_a_program(program, env):
             yield Test(note.place, "program", program, ("run",), False)
     elif isinstance(note, Test) and note.passed is None:
-        if note.kind == "file":
+        if note.kind in ("file", "files"):
             note = note._replace(passed=existed(str(note.subject)))
         elif note.kind == "program":
             note = note._replace(passed=_is_a_program(str(note.subject), env))

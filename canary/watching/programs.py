@@ -1,9 +1,12 @@
 """The tests that a shell script makes through `test`, grep, jq and the like."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 
 from canary.watching.notes import Place, Test, TestKind, from_basic_dialect
 
@@ -47,15 +50,16 @@ class Call:
             yield from (Test(self.place, "program", each) for each in operands)
         elif name in _READERS:
             files = operands[:1] if name in ("source", ".") else operands
-            yield from (self.look(each, "read") for each in files)
-        elif name == "ls":
-            yield from (self.look(each, "") for each in operands)
+            yield from (looks := [self.look(each, "read") for each in files])
+            self.source = str(looks[0].subject) if looks else self.source
+        elif name in ("ls", "cd"):
+            yield from (self.look(each, "folder" if name == "cd" else "") for each in operands)
         elif name == "find" and words[1:]:
             named = re.findall(r"\0-i?name\0([^\0]*)", "\0".join(words))
             yield self.look(os.path.join(words[1], "**", next(iter(named), "*")), "")
         elif name in _VALUES:
-            scripts = [value for option, value in options if option == "-e"] or operands[:1]
-            files = operands if any(option == "-e" for option, _ in options) else operands[1:]
+            stated = [value for option, value in options if option == "-e" and value]
+            scripts, files = stated or operands[:1], operands if stated else operands[1:]
             letters = "".join(option[1:] for option, _ in options if option[1] != "-")
             if any(each in "rR" for each in letters) and name == "grep":
                 included = (value for option, value in options if option == "--include")
@@ -125,14 +129,28 @@ class Call:
             yield Test(self.place, "matches", self.given, (pattern,), source=self.source)
 
     def _in_jq(self, script: str) -> Iterator[Test]:
-        if "canary_value" in (self.given or "") or self.source:
-            for path in re.findall(JQ_PATH, script):
-                keys = tuple(path.replace("?", "").split(".")[1:])
-                yield Test(self.place, "field", "", keys, source=self.source)
+        paths = [keys_of(each) for each in re.findall(JQ_PATH, script)]
+        if "canary_value" in (self.given or "")[:20] or self.source:
+            yield from (Test(self.place, "field", "", keys, source=self.source) for keys in paths)
+        elif self.given and paths and all(value_at(self.given, keys) is None for keys in paths):
+            yield Test(self.place, "key", ".".join(paths[0]), (), False)
         names = "|".join(_IN_JQ)
         for name, text in re.findall(rf'({names})[ (]*"((?:[^"\\]|\\.)+)"', script):
             wanted = (text.replace("\\\\", "\\"),)
             yield Test(self.place, _IN_JQ[name], None, wanted, source=self.source)
+
+
+def keys_of(path: str) -> tuple[str, ...]:
+    return tuple(path.replace("?", "").split(".")[1:])
+
+
+def value_at(document: str, keys: Sequence[str]) -> str | None:
+    """As `jq -r` prints it."""
+    try:
+        value = reduce(getitem, keys, json.loads(document))
+    except (ValueError, LookupError, TypeError):
+        return None
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def by_pattern(place: Place, subject: str | None, patterns: list[str]) -> Test:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -14,7 +12,7 @@ from typing import TYPE_CHECKING
 from canary.scripts.speaking import is_heard
 from canary.scripts.trees import ancestors, called, text_of, tree_of, walk
 from canary.watching.notes import Command, Error, Note, Place, Reached, Test, number_in
-from canary.watching.programs import JQ_PATH, Call, by_pattern, split_options
+from canary.watching.programs import JQ_PATH, Call, by_pattern, keys_of, split_options, value_at
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -57,7 +55,7 @@ class ShellReader:
         self._trace, self._env, self._payload = trace, env, payload
         self._assigned: dict[str, dict[str, str]] = {}  # by process
         self._origins: dict[str, str] = {}  # the file that each variable's value came from
-        self._last_read = ""
+        self._last_read: tuple[Node | None, str] = (None, "")  # a command, and its file
         self._functions = {name for code in {t.source for t in trace} for name in _functions(code)}
 
     def notes_on(self, number: int) -> Iterator[Note]:
@@ -74,11 +72,11 @@ class ShellReader:
             yield Reached(each.place, node.start_point[1])
             yield from self._variables_read(each, node)
             yield from (call.look(path, "read") for path in self._redirected_from(each, node))
-        if assignment := re.fullmatch(r"(?s)(\w+)=(.*)", name):
+        if assignment := re.fullmatch(r"(?s)(\w+)(?:\[.*?\])?\+?=(.*)", name):
             variables[assignment[1]] = assignment[2]
-            is_computed = "$(" in text_of(node) or "`" in text_of(node)
-            self._origins[assignment[1]] = self._last_read if is_computed else ""
-            self._last_read = ""
+            reader, path = self._last_read
+            is_from_it = node and reader and node in ancestors(reader)
+            self._origins[assignment[1]] = path if is_from_it else ""
         elif name in ("local", "declare", "readonly", "export"):
             variables |= dict(word.split("=", 1) for word in each.words[1:] if "=" in word)
         elif name == "[[":
@@ -92,7 +90,7 @@ class ShellReader:
             variables.pop("".join(each.words[1:2]), None)
         elif name in self._functions:
             variables |= {str(n): word for n, word in enumerate(each.words) if n}
-        else:
+        elif re.fullmatch(r"[\w./:\[+@~ -]+", name):  # a long array comes in pieces
             yield from self._command(number, call)
 
     def _command(self, number: int, call: Call) -> Iterator[Note]:
@@ -103,9 +101,13 @@ class ShellReader:
         yield Command(each.place, tuple(each.words), bool(each.node and is_heard(each.node)))
         call.given, call.source = self._input(number)
         yield from call.tests(each.words)
-        self._last_read = call.source or self._last_read
+        self._last_read = (each.node, call.source) if call.source else self._last_read
         statuses = [later.status for later in self._trace[number + 1 : number + 4]]
-        if each.words[0] == "jq" and _JQ_DOES_NOT_COMPILE in statuses and each.status != 3:
+        if (
+            each.words[0] == "jq"
+            and _JQ_DOES_NOT_COMPILE in statuses
+            and each.status != _JQ_DOES_NOT_COMPILE
+        ):
             yield Error(each.place, "SyntaxError", "jq cannot compile its filter", "")
 
     def _input(self, number: int) -> tuple[str | None, str]:
@@ -135,11 +137,7 @@ class ShellReader:
         call = Call(each.place, each.folder, *self._input(number))
         files = [str(test.subject) for test in call.tests(each.words) if test.kind == "file"]
         if name == "jq" and call.given and operands and (path := re.match(JQ_PATH, operands[0])):
-            with suppress(ValueError, LookupError, TypeError):
-                value = json.loads(call.given)
-                for key in path[0].replace("?", "").split(".")[1:]:
-                    value = value[key]
-                return value if isinstance(value, str) else json.dumps(value), ""
+            return value_at(call.given, keys_of(path[0])), call.source
         passes_on = name in ("cat", "tr", "head", "tail") and not files
         return call.given if passes_on else None, next(iter(files), call.source)
 
@@ -183,7 +181,7 @@ class ShellReader:
             return
         for name in dict.fromkeys(re.findall(r"\$\{?([A-Z][A-Z0-9_]{2,})", text)):
             is_set_inside = re.search(rf"\b(read|for)\b[^;&|\n$]*\b{name}\b", each.source)
-            if name not in self._assigned[each.process] and not is_set_inside:
+            if name not in self._assigned[each.process] and not (is_set_inside or "BASH" in name):
                 yield Test(each.place, "variable", name, (), name in self._env)
 
     def _value(self, each: Traced, node: Node | None, *, as_pattern: bool = False) -> str | None:
@@ -195,11 +193,26 @@ class ShellReader:
             text = part[1:-1] if is_quoted else part
             if part[0] != "'":
                 names = re.findall(r"\$\{?(\w*)", text)
-                if "`" in text or re.search(r"\$\{\w+[#%/]", text) or not known.keys() >= {*names}:
+                if "`" in text or re.search(r"\$\{\w+/", text) or not known.keys() >= {*names}:
                     return None
-                text = re.sub(r"\$(\w+)|\$\{(\w+)[^}]*\}", lambda m: known[m[1] or m[2]], text)
+                text = re.sub(
+                    r"\$(\w+)|\$\{(\w+)([^}]*)\}",
+                    lambda m: _cut(known[m[1] or m[2]], m[3] or ""),
+                    text,
+                )
             parts.append(re.sub(r"(\W)", r"\\\1", text) if is_quoted and as_pattern else text)
         return "".join(parts)
+
+
+def _cut(value: str, how: str) -> str:
+    """For the ${name##*.} and the like with which a script takes a path apart."""
+    if how == ",,":
+        return value.lower()
+    if found := re.fullmatch(r"##\*(.)", how):
+        return value.rpartition(found[1])[2]
+    if found := re.fullmatch(r"%%\\?(.)\*", how):
+        return value.partition(found[1])[0]
+    return value
 
 
 def _unquoted(word: str) -> str:

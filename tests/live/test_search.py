@@ -67,7 +67,7 @@ def test_it_finds_the_states_that_hooks_wait_for(settings, project):
     status, findings, _ = searched()
     loop, commit, tests, branch = (each["trigger"] for each in findings)
     assert (status, [each["proof"] for each in findings]) == (0, ["proved"] * 4)
-    assert loop["files"][".agent/loop.local.md"].startswith("---\nround: 1\n")
+    assert loop["files"][".agent/loop.local.md"].startswith("---\n")
     assert commit["staged"] and "git commit" in commit["shell"]
     assert (tests["failing"], branch) == (["pytest"], {"start": "new", "branch": "main"})
     assert git(project, "branch", "--show-current") + git(project, "diff", "--cached") == "work\n"
@@ -116,7 +116,7 @@ def test_the_other_branch_a_variable_and_a_logger(settings, project):
         "silent",
         [f"{project}/logs/prompts.json"],
     )
-    assert "The search tried" in logger["detail"] and not (project / "logs").exists()
+    assert logger["silence"] == "no-line" and not (project / "logs").exists()
 
 
 def test_a_guard_is_warned_of_what_a_run_shows(settings):
@@ -158,7 +158,8 @@ def test_a_search_has_no_network_runs_no_command_and_is_the_same_each_time(
         "Offline True, and build is there True",
         {"shell": "rm -rf build"},
     )
-    assert (first["trigger"], first["search"]) == (second["trigger"], second["search"])
+    assert first["trigger"] == second["trigger"]
+    assert first["search"] | {"remembered": True} == second["search"]
 
 
 def test_with_no_sandbox_it_says_so_and_does_not_search(settings):

@@ -44,7 +44,7 @@ def reads_what_is_never_sent(seen: Observation) -> Finding | None:
         return None
     outcome = "refuses" if unsent.refuses else "speaks"
     detail = f"{unsent.faults} It stays silent in {seen.name}, and {outcome} once {unsent.once}."
-    blocked = seen.stopped if unsent.refuses else None
+    blocked = False if unsent.refuses and seen.stopped is False else None
     return found(Reason.NEVER_SENT, detail, fix=unsent.fix, blocked=blocked)
 
 

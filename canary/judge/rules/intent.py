@@ -48,11 +48,14 @@ def passed_its_check(seen: Observation) -> Finding | None:
     if not (seen.role == "after-tool" and seen.lost and seen.lost.is_plain) or seen.refusal:
         return None
     heard = (each for each in seen.others if each.messages and each.all_arrived and each.refuses)
-    if not any(seen.origin == "default" or _action(each) == _action(seen) for each in heard):
+    if not any(seen.origin == "default" or _is_the_milder(seen, each) for each in heard):
         return None
     return found(Reason.NOT_FOR_THE_MODEL, "Its check passes, and it tells the person so.")
 
 
-def _action(seen: Observation) -> tuple[str, str] | None:
-    last = seen.scenario.plan.actions[-1] if seen.scenario else None
-    return (last.kind, last.text) if last else None
+def _is_the_milder(seen: Observation, other: Observation) -> bool:
+    """The same call, with one line of content and no check made to fail."""
+    if not (seen.scenario and other.scenario) or seen.scenario.plan.scene.failing:
+        return False
+    one, two = seen.scenario.plan.actions[-1], other.scenario.plan.actions[-1]
+    return (one.kind, one.text) == (two.kind, two.text) and "\n" not in one.content.strip()

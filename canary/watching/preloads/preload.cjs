@@ -11,6 +11,7 @@ const { has } = Set.prototype;
 const { exec } = RegExp.prototype;
 const LONGEST = 4000, MOST_MEMBERS = 200, MOST_AT_A_PLACE = 1000;
 const MARK = "canary_value"; // a key that every document has which canary makes up
+const SESSION = "5e55104d"; // how the id of each session of the search opens
 const roots = (process.env.CANARY_WATCHED || "").split(":");
 const isInline = process._eval != null;
 const written = new Set(), times = new Map();
@@ -112,13 +113,14 @@ function watchTests() {
     onText(kind.prototype, "has", (set, subject, result) => ["equals", subject, set.keys(), result]);
 }
 
-function withFieldsNoted(value, keys) {
+function withFieldsNoted(value, keys, isMadeUp) {
   if (!value || typeof value !== "object" || Array.isArray(value)) return value;
   return new Proxy(value, {
     get(table, key) {
       if (typeof key !== "string" || key in Object.prototype || key === "toJSON" || key === "then") return table[key];
-      quietly(() => test("field", "", [...keys, key], key in table));
-      return withFieldsNoted(table[key], [...keys, key]);
+      const all = [...keys, key], isThere = key in table;
+      quietly(() => (isMadeUp ? test("field", "", all, isThere) : test("key", all.join("."), [], isThere)));
+      return withFieldsNoted(table[key], all, isMadeUp);
     },
   });
 }
@@ -143,7 +145,8 @@ function watchLooks() {
   const { parse } = JSON;
   JSON.parse = (...given) => {
     const value = parse(...given);
-    return value?.[MARK] ? withFieldsNoted(value, []) : value;
+    const isThePayload = value?.cwd && includes.call(String(given[0]), SESSION);
+    return isThePayload || value?.[MARK] ? withFieldsNoted(value, [], !isThePayload) : value;
   };
 }
 
