@@ -107,6 +107,7 @@ def test_an_error_that_it_expects_is_no_crash(language, code):
         ("ran", "sh", "field .tool_response.output | grep -q FAILED && refuse; :", ("tool_response.output",)),
         ("shell", "js", "if (JSON.parse(typeof event.tool_input == 'string' ? call : '{}').command?.includes('rm ')) refuse();", ('"tool_input',)),
         ("shell", "sh", 'f=/tmp/count-$$; n=$(cat $f 2>/dev/null || echo 0); echo $((n + 1)) > $f\n[ $n -ge 3 ] && refuse; :', ()),
+        ("shell", "py", "p = Path(f'/tmp/idle-{os.getpid()}')\nif p.exists():\n    if p.stat().st_mtime < 5: refuse()\np.touch()", ()),
     ],
 )  # fmt: skip
 def test_it_can_never_speak_here(moment, language, code, names):

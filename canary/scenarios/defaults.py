@@ -24,7 +24,7 @@ _RESUME, _WAIT = Action("start", "resume"), Action("pause")
 # What the shell call prints where a hook could replace it.
 _OUTPUT = "canary_shell_output"
 # In the order of play. Plan mode comes last, since it holds other calls back.
-_OTHER_TOOLS = {
+OTHER_TOOLS = {
     kind: Action("tool", kind)
     for kind in (
         "fetch", "web-search", "glob", "grep", "list", "todo", "skill", "question",
@@ -62,12 +62,12 @@ def plan_for(
     wanted = {calls["shell"], *triggers.values()}
     if calls["edit"] in wanted:
         wanted.add(calls["read"])  # most harnesses refuse to edit a file that was not read
-    if _OTHER_TOOLS["leave-plan"] in wanted:
-        wanted.add(_OTHER_TOOLS["enter-plan"])
+    if OTHER_TOOLS["leave-plan"] in wanted:
+        wanted.add(OTHER_TOOLS["enter-plan"])
     if any(in_background(project.setup, hook) for hook in hooks):
         wanted.add(_WAIT)  # so that a request follows it
     order = [*map(calls.__getitem__, ("shell", "read", "edit", "write")), _BY_ROLE["tool-failure"]]
-    order += [*servers.values(), _SUBAGENT, _WAIT, _COMPACT, *_OTHER_TOOLS.values(), _RESUME]
+    order += [*servers.values(), _SUBAGENT, _WAIT, _COMPACT, *OTHER_TOOLS.values(), _RESUME]
     actions = tuple(action for action in order if action in wanted)
     settings = project_settings(project.setup.root)
     scripts = {hook: own_scripts(project.setup, hook) for hook in hooks}
@@ -136,7 +136,7 @@ def _trigger(
     kinds = matched_tools(hook) if hook.matcher and harness.config.matching.tools else ["shell"]
     if kind := next((kind for kind in calls if kind in kinds and kind in harness.tools), None):
         return calls[kind]
-    for kind, call in _OTHER_TOOLS.items():
+    for kind, call in OTHER_TOOLS.items():
         if kind in harness.tools and any(matches(hook, n) for n in harness.tools[kind].names):
             return call
     if "mcp" in harness.tools and (example := mcp_example(hook)):

@@ -23,7 +23,7 @@ class Unsent:
     faults: str
     fix: str
     refuses: bool
-    once: str = "that is supplied"
+    otherwise: str = ""  # what shows it, if not an answer once that is supplied
 
 
 @dataclass(frozen=True)

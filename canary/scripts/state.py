@@ -72,3 +72,9 @@ def script_of(setup: Setup, hook: ConfiguredHook) -> tuple[ShellScript, ShellSta
     if unknown or os.name == "nt":
         return ShellScript(), state
     return parse(invocation.command_line), state
+
+
+def sets_variable(code: str, name: str) -> bool:
+    """To a value of its own, and not only to a default for the environment's."""
+    assigned = rf"(^|[\s;]){name}=(?!\W*\$\{{?{name}\b)"
+    return bool(re.search(rf"(?m){assigned}|\b(read|for)\b[^;&|\n$]*\b{name}\b", code))

@@ -17,6 +17,7 @@ from canary.scripts.files import all_files, is_code, own_scripts
 from canary.scripts.invocation import invocation_of
 from canary.scripts.literals import Written, in_code, literals_in
 from canary.scripts.printing import head
+from canary.scripts.state import sets_variable
 from canary.search.common import common
 from canary.search.examples import NAME, examples_of
 from canary.search.triggers import SESSION, Trigger
@@ -149,8 +150,7 @@ class Clues:
     def reads_variable(self, name: str) -> bool:
         """From the environment: no script of the hook's gives it a value of its own."""
         read = rf"""(\$\{{?|env\.|environ(\.get)?[(\[]["']|getenv\(["']|env\[["']){name}\b"""
-        assigned = rf"(?m)(^|[\s;]){name}=(?!\W*\$\{{?{name}\b)|\b(read|for)\b[^;&|\n$]*\b{name}\b"
-        return bool(re.search(read, self.code)) and not re.search(assigned, self.code)
+        return bool(re.search(read, self.code)) and not sets_variable(self.code, name)
 
     def lets_through(self, trigger: Trigger) -> bool:
         """A guess at the hook's filter. The harness has the last word."""

@@ -17,6 +17,8 @@ from canary.watching.notes import Code, Place, Watched
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+FAR = 2
+
 
 class Gate(NamedTuple):
     """A condition in front of a line that speaks, which no run got past."""
@@ -29,10 +31,14 @@ class Gate(NamedTuple):
         first, last = self.condition.start_point[0], self.condition.end_point[0]
         return place.file == self.file and first < place.line <= last + 1
 
+    @property
+    def names(self) -> frozenset[str]:
+        opening = text_of(self.condition).partition("\n")[0]
+        return frozenset(re.findall(r"[A-Za-z_]\w*", opening)) - {"if", "not", "else"}
+
     def is_fed_by(self, place: Place, code: Code) -> bool:
         """Whether that line gives a value to a name in the condition."""
-        opening = text_of(self.condition).partition("\n")[0]
-        return place.file == self.file and place.line in _lines_that_set(opening, code.text)
+        return place.file == self.file and place.line in _lines_that_set(self.names, code.text)
 
 
 @dataclass
@@ -42,6 +48,7 @@ class Coverage:
     def __post_init__(self) -> None:
         self._points: dict[str, list[tuple[int, int]]] = defaultdict(list)
         self._gates: list[Gate] | None = None
+        self._distances: dict[Place, int] | None = None
 
     def add(self, watched: Watched) -> bool:
         """Whether the run reached a statement that no other had."""
@@ -51,7 +58,7 @@ class Coverage:
             point, points = (line - 1, column), self._points[file]
             if points[(at := bisect_left(points, point)) : at + 1] != [point]:
                 insort(points, point)
-                is_new, self._gates = True, None
+                is_new, self._gates, self._distances = True, None, None
         return is_new
 
     @property
@@ -71,6 +78,18 @@ class Coverage:
             ]
         return self._gates
 
+    def distance(self, place: Place) -> int:
+        """0 in a gate's condition, 1 on a line that feeds one, and otherwise FAR."""
+        if self._distances is None:
+            self._distances = {}
+            for file, condition, _ in (gates := self.gates):
+                lines = range(condition.start_point[0] + 1, condition.end_point[0] + 2)
+                self._distances |= {Place(file, line): 0 for line in lines}
+            for gate in gates:
+                for line in _lines_that_set(gate.names, self.code[gate.file].text):
+                    self._distances.setdefault(Place(gate.file, line), 1)
+        return self._distances.get(place, FAR)
+
     def has_run(self, file: str, node: Node) -> bool:
         """A shell notes each command, and the others each statement."""
         if self.code[file].grammar != "bash":
@@ -86,9 +105,8 @@ class Coverage:
 
 
 @lru_cache(maxsize=1000)
-def _lines_that_set(condition: str, source: str) -> set[int]:
-    names = "|".join(set(re.findall(r"[A-Za-z_]\w*", condition)) - {"if", "not", "else"})
-    sets = re.compile(rf"""\b({names})( ?=[^=]|["']?: .*(env|get))""")
+def _lines_that_set(names: frozenset[str], source: str) -> set[int]:
+    sets = re.compile(rf"""\b({"|".join(names)})( ?=[^=]|["']?: .*(env|get))""")
     return {n for n, line in enumerate(source.split("\n"), 1) if names and sets.search(line)}
 
 

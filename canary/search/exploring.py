@@ -36,7 +36,7 @@ from canary.session.scene import Scene
 from canary.watching.notes import LOOKS, Note, Test
 
 # The budget of one hook. Only the last depends on the machine's load. It is for hooks that sleep.
-MOST_RUNS, MOST_PROCESSOR_SECONDS, MOST_SECONDS = 200, 45.0, 300.0
+MOST_RUNS, MOST_PROCESSOR_SECONDS, MOST_SECONDS = 200, 30.0, 180.0
 MOST_KINDS = 5
 _SHRINKING_RUNS = 40
 _WEAK_RUNS = 20  # on weak leads, for a hook that is still silent

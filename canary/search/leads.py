@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from canary.search.answers import CRASHES, Answer
-from canary.search.coverage import Coverage
+from canary.search.coverage import FAR, Coverage
 from canary.search.triggers import Trigger
 from canary.watching.notes import LOOKS, Command, Error, Note, Reached, Test
 
@@ -60,16 +60,16 @@ class Leads:
         if not (is_new or (after and after.may_have_gained_unseen(answer))):
             return False
         self._seen |= facts
-        gates, code = self.coverage.gates, self.coverage.code
-
-        def distance(note: Note) -> int:
-            if any(gate.holds(note.place) for gate in gates):
-                return 0
-            return 1 if any(g.is_fed_by(note.place, code[g.file]) for g in gates) else 2
-
+        if after and _depth(answer) < _depth(after.origin):
+            # It turned the hook away sooner, so the tests that they share are better tried there.
+            shared = {_fact(n) for n in after.origin.watched.notes if not isinstance(n, Reached)}
+            notes, went_further = [each for each in notes if _fact(each) not in shared], False
         leads: list[Lead] = []
-        for note in sorted(notes, key=distance):
-            is_a_setting = isinstance(note, Test) and note.kind == "variable" and distance(note) > 1
+        for note in sorted(notes, key=lambda each: self.coverage.distance(each.place)):
+            kind, is_near = getattr(note, "kind", None), self.coverage.distance(note.place) < FAR
+            if went_further and (is_near or kind == "field"):
+                self._followed.discard(_fact(note))  # it may matter only now
+            is_a_setting = kind == "variable" and not is_near
             (self.weak if is_a_setting else leads).append(Lead(answer, note, has_spoken))
         if has_spoken or not after:
             self.strong += leads
@@ -98,6 +98,10 @@ class Leads:
             if not lead.has_spoken:
                 return lead, list(islice(self._ways(lead), 1))
         return None
+
+
+def _depth(answer: Answer) -> int:
+    return sum(1 for _ in answer.watched.reached)
 
 
 def _fact(note: Note, *, turned: bool = False) -> Hashable:

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from canary.search.answers import Answer
+from canary.search.coverage import Coverage
 from canary.search.runner import TRANSCRIPT
 from canary.search.triggers import COMMAND, PLAIN, PROMPT, Trigger
 from canary.session.plan import Action
@@ -72,6 +73,23 @@ def named_after_its_process(watched: Watched) -> str | None:
     ids = "|".join(watched.process_ids)
     looked = (str(each.subject) for each in watched.tests if each.kind == "file")
     return next((p for p in looked if re.search(rf"[/._-]({ids})(\.\w+)?(/[^/\d]+)?$", p)), None)
+
+
+def shares_a_process_id(answer: Answer) -> bool:
+    """Each run of the search has a process table of its own, in which the ids repeat."""
+    return bool(answer.trigger.before and named_after_its_process(answer.watched))
+
+
+def held_up_by_its_process_id(answers: Sequence[Answer]) -> Answer | None:
+    """A run that got past all that stops the others, with a file that no real run would find."""
+    real = Coverage()
+    for each in (a for a in answers if not (a.trigger.supplied or shares_a_process_id(a))):
+        real.add(each.watched)
+    for each in filter(shares_a_process_id, answers):
+        (own := Coverage()).add(each.watched)
+        if real.gates and not any(gate in own.gates for gate in real.gates):
+            return each
+    return None
 
 
 def _after(earlier: Trigger, trigger: Trigger) -> Trigger:

@@ -16,7 +16,11 @@ from canary.scenarios.scenario import (
 from canary.search.answers import Answer
 from canary.search.errors import own_errors
 from canary.search.exploring import Exploration
-from canary.search.memory import named_after_its_process
+from canary.search.memory import (
+    held_up_by_its_process_id,
+    named_after_its_process,
+    shares_a_process_id,
+)
 from canary.search.outcome import Outcome
 from canary.search.samples import sample_for
 from canary.search.supplying import explained
@@ -75,7 +79,8 @@ class Proposer:
         for answer, error in errors:
             scenario = self._scenario(found.hook, answer.trigger, helpers=outcome.helpers)
             suspected.setdefault(answer.trigger, replace(scenario, error=error))
-        for answer in filter(None, (found.unsent, *found.answers.values())):
+        held_up = None if found.spoke else held_up_by_its_process_id(found.every_answer)
+        for answer in filter(None, (found.unsent, held_up, *found.answers.values())):
             if unsent := _unsent(found, answer):
                 trigger = replace(answer.trigger, supplied=())
                 scenario = self._scenario(found.hook, trigger, helpers=outcome.helpers)
@@ -112,11 +117,17 @@ def _unsent(found: Exploration, answer: Answer) -> Unsent | None:
         told = [explained(name, sample, found.table.harness.name) for name in names]
         fixes = "\n".join(dict.fromkeys(fix for _, fix in told))
         return Unsent(names, " ".join(fault for fault, _ in told), fixes, answer.spoken.refuses)
-    # Each run of the search has a process table of its own, in which the ids repeat.
-    if answer.trigger.before and (path := named_after_its_process(answer.watched)):
+    if shares_a_process_id(answer):
+        path = named_after_its_process(answer.watched)
         fault = (
             f"It keeps its state in a file such as {path}, and its process id is new on every run."
         )
         fix = "Name the file after the session_id of the JSON on stdin."
-        return Unsent((), fault, fix, answer.spoken.refuses, once="two runs have the same id")
+        return Unsent(
+            (),
+            fault,
+            fix,
+            answer.spoken.refuses,
+            otherwise="gets further when two runs have one id",
+        )
     return None

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from canary.sandbox.scratch import scratch
-from canary.scripts.files import all_files, is_code, own_scripts
+from canary.scripts.files import own_scripts
 from canary.scripts.invocation import Invocation, invocation_of
 from canary.search.samples import Sample, sample_for
 from canary.search.supplying import supplied
@@ -77,9 +77,8 @@ class Runner:
     @cached_property
     def _watcher(self) -> Watcher:
         setup, hook = self._project.setup, self._project.hooks[self._own.hook.id]
-        folders = (path.parent for path in own_scripts(setup, hook))
-        roots = [setup.root, *filter(None, [hook.source.plugin]), *folders]
-        code = {path: text for path, text in all_files(setup, hook).items() if is_code(path)}
+        code = own_scripts(setup, hook)
+        roots = [setup.root, *filter(None, [hook.source.plugin]), *(path.parent for path in code)]
         return Watcher(self._view, roots, code, self._invocation(self._own).command_line)
 
     @contextmanager

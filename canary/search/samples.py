@@ -47,6 +47,9 @@ class Sample:
             content = OUTPUT
         elif action.kind == "mcp":
             content = json.dumps({name: f"canary_{name}" for name in clues.arguments})
+        elif action.kind == "tool" and isinstance(given := self.payload.get("tool_input"), dict):
+            read = (name for name in clues.arguments if isinstance(given.get(name), str))
+            content = json.dumps({name: f"canary_{name}" for name in read}).removeprefix("{}")
         return Trigger(structs.replace(action, content=content))
 
     def fits(self, action: Action) -> bool:

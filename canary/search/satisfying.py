@@ -58,6 +58,9 @@ class Satisfier:
     def _readers(self, test: Test) -> Iterator[tuple[Slot, Reading, Test]]:
         """The slots that it may be a test of. The hook may have written either side first."""
         root = self.clues.setup.root
+        if not test.wanted:
+            yield from self._among_its_words(test)
+            return
         if test.subject is None or (not test.subject and test.kind not in ("equals", "less")):
             own = [slot for slot in self._slots if test.source in ("", slot.file)]
             like_a_path = bool(re.search(r"/|\.\]?\(?\w", test.wanted[0]))
@@ -74,10 +77,13 @@ class Satisfier:
             if (known := slot.reading_for(each.subject or "", root))
         ]
         yield from (each[1:] for each in sorted(found, key=lambda each: each[0]))
-        # It may look for a word of its own among the words of a command, or the parts of a path.
-        for slot in self._slots if test.kind == "equals" and not (found or test.outcome) else ():
+        yield from () if found else self._among_its_words(test)
+
+    def _among_its_words(self, test: Test) -> Iterator[tuple[Slot, Reading, Test]]:
+        """It may look for a word of its own among those of a command, or the parts of a path."""
+        for slot in self._slots if test.kind == "equals" and not test.outcome else ():
             if slot.kind != "value" and all(each in slot.value for each in test.wanted):
-                word = rf"(^|[\s/]){re.escape(test.subject)}($|[\s/])"
+                word = rf"(^|[\s/]){re.escape(test.subject or '')}($|[\s/])"
                 yield slot, str.strip, Test(test.place, "matches", slot.value, (word,), False)
 
     def _tests_before(self, test: Test, slot: Slot) -> list[tuple[Test, Reading]]:
@@ -175,11 +181,13 @@ def _upsets(earlier: list[tuple[Test, Reading]], value: str) -> tuple[int, int]:
 
 def _near(slot: Slot, bound: int) -> Iterator[str]:
     """Values whose number, length or count of words or lines is on either side of the bound."""
-    for number in (bound, bound + 1, bound - 1):
+    for number in (bound, bound + 1, bound - 1, bound + 2):
         if slot.kind == "value" or number_in(slot.value) is not None:
             yield f"{number}\n" if slot.kind == "content" else str(number)
         elif slot.kind != "path" and 0 < number < _LONGEST:
-            unit = PLAIN if slot.kind == "content" else " more"
+            # What it counts may be the lines that passed an earlier test.
+            last = "".join(slot.value.splitlines(keepends=True)[-1:])
+            unit = " more" if slot.kind != "content" else last if "\n" in last else PLAIN
             counted = len(slot.value.splitlines() if slot.kind == "content" else slot.value.split())
             yield slot.value + unit * -((len(slot.value) - number) // len(unit))
             yield from [slot.value + unit * (number - counted)][: number < _LONGEST // len(unit)]
@@ -189,7 +197,8 @@ def _joined(now: str, subject: str, examples: list[str]) -> Iterator[str]:
     for text in (each.strip() for each in examples):
         if subject and subject in now and subject != now:
             # A word stays behind it, for the hook's next test to fall on.
-            yield now.replace(subject, f"{text} {subject}" if subject == "canary" else text, 1)
+            yield from [now.replace(subject, f"{text} {subject}", 1)] if subject == "canary" else ()
+            yield now.replace(subject, text, 1)
         yield from [text] if now in _HARMLESS else ()
         yield from (f"{now} {text}", f"{text} {now}", text, f"{text} x")
     yield from examples

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from canary.config.front_matter import FrontMatterSource
+from canary.config.matchers import TOOL_ROLES
 from canary.core.reasons import Reason
 from canary.registry.knowledge import Knowledge
 from canary.scenarios.activating import activating
+from canary.scenarios.defaults import OTHER_TOOLS
 from canary.scenarios.scenario import unbound
 from canary.search.answers import Answer, is_a_last_word
 from canary.search.clues import Clues
@@ -103,7 +105,13 @@ class Search:
         role = self.default.harness.role
         starts = [clues[hook.id].tested for hook in hooks if role(hook.event) == "session-start"]
         sources = [s for s in ("compact", "resume") if any(s in texts for texts in starts)]
-        actions = sampling_actions(self.default, [Action("start", source) for source in sources])
+        extra = [Action("start", source) for source in sources]
+        guards = (hook for hook in hooks if role(hook.event) in TOOL_ROLES)
+        named = {text for hook in guards for text in clues[hook.id].tested}
+        for kind, call in OTHER_TOOLS.items():
+            if (tool := self.default.harness.tools.get(kind)) and "plan" not in kind:
+                extra += [] if named.isdisjoint(tool.names) else [call]
+        actions = sampling_actions(self.default, extra)
         plan = replace(self.default, actions=actions, hooks=tuple(hooks), own_settings=False)
         plan = activating(plan, self.owner)
         asked = tuple(hook for hook in hooks if role(hook.event) == "permission")

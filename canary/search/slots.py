@@ -40,7 +40,7 @@ class Slot:
 
     def _readings(self, subject: str, root: Path) -> Iterator[Reading]:
         def relative(value: str) -> str:
-            return os.path.relpath(value, root)
+            return value.removeprefix(f"{root}/")
 
         def within(spell: Reading) -> Iterator[Reading]:
             """As in the whole payload, or in a list of files."""
@@ -73,6 +73,7 @@ class Slot:
             lambda v: str(len(v)),
             lambda v: str(len(v.split())),
         )
+        yield lambda v: str(sum("canary" not in line for line in v.splitlines()) or "")
         yield from (lambda v: str(len(v.splitlines())), lambda v: str(len(v.split("\n"))))
 
 

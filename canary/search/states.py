@@ -34,7 +34,7 @@ class States:
 
     def triggers_for(self, note: Note) -> Iterator[Trigger]:
         if isinstance(note, Command):
-            yield from self._for_a_command(note.words)
+            yield from () if self.watched.saw_inside(note) else self._for_a_command(note.words)
         elif isinstance(note, Error) and note.name == "KeyError":
             yield from self._with_a_field((note.message.strip("'"),), "", "")
         elif not isinstance(note, Test):
@@ -56,7 +56,8 @@ class States:
     def _with_a_file(self, look: Test) -> Iterator[Trigger]:
         name, trigger = str(look.subject), self.trigger
         if name == trigger.action.text:
-            yield from self._with_flaws()
+            is_searched = any(each.source == name for each in self.watched.tests)
+            yield from () if is_searched else self._with_flaws()
             return
         if look.kind == "files" or look.wanted == ("folder",):
             name = self._example(name if look.kind == "files" else f"{name}/*")

@@ -25,14 +25,14 @@ def programs_run(answers: Sequence[Answer]) -> list[str]:
             _name(each)
             for answer in answers
             for each in answer.watched.commands
-            if not is_a_utility(each.words[0]) and not _is_watched(each, answer.watched)
+            if not is_a_utility(each.words[0]) and not answer.watched.saw_inside(each)
         )
     )
 
 
 def _is_unseen(command: Command, watched: Watched) -> bool:
     program = os.path.basename(command.words[0])
-    if _is_watched(command, watched) or (is_a_utility(program) and not is_an_interpreter(program)):
+    if watched.saw_inside(command) or (is_a_utility(program) and not is_an_interpreter(program)):
         return False
     # One that is given the file of a call is a tool that the hook uses, such as a formatter.
     is_missing = any(_says_it_is_missing(each, command) for each in watched.tests)
@@ -41,13 +41,6 @@ def _is_unseen(command: Command, watched: Watched) -> bool:
 
 def _says_it_is_missing(test: Test, command: Command) -> bool:
     return test.place == command.place and test.wanted == ("run",) and test.passed is False
-
-
-def _is_watched(command: Command, watched: Watched) -> bool:
-    """Whether notes came from other code right after it began."""
-    later = watched.notes[watched.notes.index(command) + 1 :]
-    files = {each.place.file for each in watched.notes[: len(watched.notes) - len(later)]}
-    return any(each.place.file not in files for each in later[:12])
 
 
 def _name(command: Command) -> str:

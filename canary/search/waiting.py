@@ -11,20 +11,21 @@ from canary.scripts.trees import text_of
 from canary.search.answers import Answer, rests_on_stand_ins
 from canary.search.clues import Clues
 from canary.search.coverage import Coverage, Gate
-from canary.search.memory import named_after_its_process
+from canary.search.memory import named_after_its_process, shares_a_process_id
 from canary.search.runner import TRANSCRIPT
 from canary.watching.notes import LOOKS, Error, Note, Place, Reached, Test, Watched
 
+_STUCK = "gets no further than"
 _MOST, _NEAR, _WIDTH = 3, 8, 70
 _VERBS = {
     "equals": "be", "contains": "contain", "starts": "start with", "ends": "end with",
-    "matches": "match", "glob": "match", "less": "be less than",
+    "matches": "match", "glob": "match",
 }  # fmt: skip
 
 
 def waits_of(answers: Sequence[Answer], clues: Clues) -> tuple[Wait, ...]:
     """First in the project as it is, and then once it has all that canary could give it."""
-    real = [each for each in answers if not each.trigger.supplied]
+    real = [a for a in answers if not (a.trigger.supplied or shares_a_process_id(a))]
     as_it_is = [each for each in real if not rests_on_stand_ins(each.trigger, None)]
     waits = [
         *list(_waits(as_it_is, clues))[:2],
@@ -43,9 +44,11 @@ def _waits(answers: Sequence[Answer], clues: Clues) -> Iterator[Wait]:
         runs = ((a.watched, at) for a in answers if (at := _last_at(a.watched, gate)) is not None)
         if run := next(runs, None):
             found.append((is_an_answer(gate.line), run[1], gate, run[0]))
-    for _, at, gate, watched in sorted(found, key=lambda each: each[:2], reverse=True):
-        for place, condition in _conditions(gate, watched, at):
-            yield Wait(*clues.located(place, coverage.code), clues.as_shown(condition))
+    found.sort(key=lambda each: each[:2], reverse=True)
+    conditions = (each for _, at, gate, run in found for each in _conditions(gate, run, at))
+    # What is missing says more than a condition that is false.
+    for place, text in sorted(dict.fromkeys(conditions), key=lambda each: _STUCK in each[1]):
+        yield Wait(*clues.located(place, coverage.code), clues.as_shown(text))
 
 
 def _missing_programs(answers: Sequence[Answer], clues: Clues) -> Iterator[Wait]:
@@ -79,7 +82,7 @@ def _conditions(gate: Gate, watched: Watched, at: int) -> Iterator[tuple[Place, 
     files = (n for n in near if isinstance(n, Error) or getattr(n, "kind", "") in ("file", "files"))
     yield from [(n.place, f"looks for {lack}") for n in files if (lack := _lack(n, watched))][-1:]
     tests = (each for each in own if isinstance(each, Test) and each.kind not in LOOKS)
-    condition = f"gets no further than {_quoted(text_of(gate.condition))}"
+    condition = f"{_STUCK} {_quoted(text_of(gate.condition))}"
     if compared := [each for each in tests if each.subject is not None]:
         condition += f": {_comparison(compared[-1])}"
     elif feeding:
@@ -128,8 +131,12 @@ def _later(look: Test, watched: Watched) -> list[Test]:
 
 
 def _comparison(test: Test) -> str:
+    if not test.wanted:
+        return f'"{shortened(str(test.subject), 40)}" is looked for in an empty list'
+    if test.kind == "less":
+        return f"the numbers are {test.subject} and {test.wanted[0]}"
     wanted = " or ".join(f'"{re.sub(r"^[(][?][a-z]+[)]", "", each)}"' for each in test.wanted[:3])
-    must = "does" if test.kind not in ("equals", "less") else "is"
+    must = "does" if test.kind != "equals" else "is"
     verb = _VERBS[test.kind].removeprefix("be").strip()
     words = [f'"{shortened(str(test.subject), 40)}"', must, "" if test.outcome else "not", verb]
     return " ".join([*filter(None, words), shortened(wanted, _WIDTH)])

@@ -96,6 +96,12 @@ class Watched:
     def reached(self) -> Iterator[Reached]:
         return (each for each in self.notes if isinstance(each, Reached))
 
+    def saw_inside(self, command: Command) -> bool:
+        """Whether notes came from other code right after it began."""
+        at = self.notes.index(command) + 1
+        files = {each.place.file for each in self.notes[:at]}
+        return any(each.place.file not in files for each in self.notes[at : at + 12])
+
 
 def in_pythons_dialect(pattern: str) -> str:
     """From POSIX's, Perl's or JavaScript's."""

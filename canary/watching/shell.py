@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from canary.scripts.speaking import is_heard
+from canary.scripts.state import sets_variable
 from canary.scripts.trees import ancestors, called, text_of, tree_of, walk
 from canary.watching.notes import Command, Error, Note, Place, Reached, Test, number_in
 from canary.watching.programs import JQ_PATH, Call, by_pattern, keys_of, split_options, value_at
@@ -180,7 +181,7 @@ class ShellReader:
         if node.type == "for_statement" or "$" not in text:
             return
         for name in dict.fromkeys(re.findall(r"\$\{?([A-Z][A-Z0-9_]{2,})", text)):
-            is_set_inside = re.search(rf"\b(read|for)\b[^;&|\n$]*\b{name}\b", each.source)
+            is_set_inside = sets_variable(each.source, name)
             if name not in self._assigned[each.process] and not (is_set_inside or "BASH" in name):
                 yield Test(each.place, "variable", name, (), name in self._env)
 

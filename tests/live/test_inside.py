@@ -57,6 +57,13 @@ def test_a_count_the_transcript_and_the_last_words(settings):
     assert words == {"stop": "ought to work"}
 
 
+def test_a_tool_that_only_the_code_names(settings):
+    code = "if event['tool_name'] == 'Glob' and 'sec' + 'ret' in event['tool_input']['pattern']: refuse()"
+    configure(settings, (*script("shell", "py", code)[:2], {}))
+    (finding,) = verify(search=True)[1]
+    assert (finding["proof"], finding["trigger"]["tool"]) == ("proved", "glob")
+
+
 def test_a_flag_from_the_start_of_the_session_with_the_same_words(settings, project):
     (project / "rules.sh").write_text(
         'if [ "$1" = start ]; then touch ~/.house.rules; echo Run the linter before you finish\n'

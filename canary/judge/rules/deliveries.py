@@ -42,8 +42,8 @@ def reads_what_is_never_sent(seen: Observation) -> Finding | None:
     """It is silent on the wire, and answers once it is given what it reads."""
     if not (seen.scenario and (unsent := seen.scenario.unsent)):
         return None
-    outcome = "refuses" if unsent.refuses else "speaks"
-    detail = f"{unsent.faults} It stays silent in {seen.name}, and {outcome} once {unsent.once}."
+    shown = unsent.otherwise or f"{'refuses' if unsent.refuses else 'speaks'} once that is supplied"
+    detail = f"{unsent.faults} It stays silent in {seen.name}, and {shown}."
     blocked = False if unsent.refuses and seen.stopped is False else None
     return found(Reason.NEVER_SENT, detail, fix=unsent.fix, blocked=blocked)
 

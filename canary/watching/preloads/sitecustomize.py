@@ -1,4 +1,4 @@
-"""Has a hook's Python run the hook's own code with notes in it. It may be as old as 3.8."""
+"""Has a hook's Python run the hook's own code with notes in it. That takes Python 3.8."""
 
 from __future__ import annotations
 
@@ -37,8 +37,8 @@ def with_notes(source: bytes, path: str) -> CodeType:
     if not os.path.exists(kept):
         from canary_rewriting import rewritten
 
-        code = rewritten(source, path, name)
-        with open(draft := f"{kept}.{os.getpid()}", "wb") as file:
+        code, draft = rewritten(source, path, name), f"{kept}.{os.getpid()}"
+        with open(draft, "wb") as file:
             marshal.dump(code, file)
         os.replace(draft, kept)
     with open(kept, "rb") as file:
