@@ -14,9 +14,11 @@ from canary.session.trace import Trace
 def traces_for(plans: Sequence[Plan], launcher: Launcher) -> list[tuple[Plan, Trace]]:
     """Each hook of each plan is undisturbed in exactly one of them."""
     muted = [replace(plan, watching="muted") for plan in plans if plan.project and not plan.alone]
-    first = launcher.run_all([*muted, *plans])
-    controls = {plan.actions: trace for plan, trace in zip(muted, first, strict=False)}
-    pending, traces = [(plan, {h.id for h in plan.hooks}) for plan in plans], first[len(muted) :]
+    first = launcher.run_all([*plans, *muted])  # the slower ones start first
+    traces, controls = first[: len(plans)], {}
+    for plan, trace in zip(muted, first[len(plans) :], strict=True):
+        controls[plan.actions] = trace
+    pending = [(plan, {hook.id for hook in plan.hooks}) for plan in plans]
     settled = []
     while pending:
         again: list[tuple[Plan, set[str]]] = []

@@ -34,6 +34,7 @@ def schedule(
     base, digests = scenarios[0].plan, dict[Scenario, Digest]()
     with Launcher(base.label, 0, unreported) as launcher:
         groups = in_groups(scenarios, lambda: stub_holds(base, launcher))
+    groups.sort(key=len, reverse=True)  # the longest session must not be the last to start
     expected = sum(1 if group[0].plan.alone else 2 if suffices else 3 for group in groups)
 
     def play(group: Group, *, quickly: bool) -> list[Scenario]:

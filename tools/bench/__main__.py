@@ -1,8 +1,9 @@
-"""python -m tools.bench [--corpora DIR] [--venv DIR]... [ROW...]"""
+"""python -m tools.bench [--corpora DIR] [--venv DIR]... [--plugin DIR] [ROW...]"""
 
 import os
 import platform
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -29,14 +30,18 @@ ROWS: dict[str, Callable[[Setting], Iterator[Result]]] = {
 @click.argument("rows", nargs=-1, type=click.Choice(list(ROWS)))
 @click.option("--corpora", type=Path, help="Keep the constructed transcripts here for next time.")
 @click.option("--venv", "venvs", type=Path, multiple=True, help="Time its `canary emit` too.")
-def main(rows: tuple[str, ...], corpora: Path | None, venvs: tuple[Path, ...]) -> None:
+@click.option("--plugin", type=Path, help="Search this plugin's hooks, not the constructed ones.")
+def main(
+    rows: tuple[str, ...], corpora: Path | None, venvs: tuple[Path, ...], plugin: Path | None
+) -> None:
     """Measures each ROW, or all, and prints a Markdown table."""
     system = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     print(f"{system}, Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}.\n")
     _print_row(HEADINGS)
     _print_row(["---"] * len(HEADINGS))
     faults = []
-    with throwaway(corpora, venvs) as setting:
+    with throwaway(corpora, venvs) as bare:
+        setting = replace(bare, plugin=plugin and plugin.resolve())
         for name in rows or ROWS:
             try:
                 for result in ROWS[name](setting):

@@ -1,27 +1,35 @@
 """`canary probe` and `canary verify`, against the harness's own time."""
 
+import io
 import json
 import os
 import resource
 import shutil
 import subprocess
+import sys
+import tarfile
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 import tomlkit
 
 from canary.config.layouts import Hook, hook_document
+from canary.core.git import git_output
 from canary.probe import survey
 from canary.sandbox.process import Outcome
+from canary.session.cache import triggers_folder
 from canary.session.launch import launching
 from canary.session.steps import touch
 from tests.cases import git, lay_out, ten_conditional_hooks
-from tools.bench.setting import Setting
+from tools.bench.setting import Setting, Skipped
 from tools.bench.timing import Command, Result, Sample, side_by_side
 
+LAST_RELEASE = "fd5240c"
 HARNESS = "claude-code"
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
 
@@ -105,14 +113,30 @@ def copies(setting: Setting) -> Iterator[Result]:
 
 
 def search(setting: Setting) -> Iterator[Result]:
+    """Beside the last release, which guessed at triggers and remembered none."""
     setting.fetched(HARNESS)
-    project = lay_out(ten_conditional_hooks(), setting.project("search"))
-    words = ["canary", "verify", f"{HARNESS}@pinned", "--yes", "--assume-trusted"]
-    searching = Command(words, prints="10 of 10 hooks proved", cwd=project)
-    plain = Command([*words, "--no-search"], prints="10 never spoke", cwd=project)
-    samples = side_by_side(searching, plain, rounds=3, warm=False)
-    work = "`verify` with ten conditional hooks"
-    yield Result(work, "`--no-search`", samples[0], samples[1], 0, grace=15)
+    project = setting.project("search")
+    words: list[str | Path] = ["verify", f"{HARNESS}@pinned", "--yes", "--assume-trusted"]
+    if setting.plugin:
+        words, work = [*words, "--plugin", setting.plugin], f"`verify` on {setting.plugin.name}"
+    else:
+        lay_out(ten_conditional_hooks(), project)
+        work = "`verify` with ten conditional hooks"
+    forget = partial(shutil.rmtree, triggers_folder(), ignore_errors=True)
+    again = Command(["canary", *words], prints="Overall: REACHED\n", cwd=project)
+    env = dict(os.environ, PYTHONPATH=str(_source_of(LAST_RELEASE, setting)))
+    old = Command([sys.executable, "-m", "canary", *words], prints="REACHED", cwd=project, env=env)
+    samples = side_by_side(old, replace(again, before=forget), again, rounds=3, warm=False)
+    yield Result(work, f"the same at {LAST_RELEASE}", samples[1], samples[0], 0.5)
+    yield Result("The same, run again", f"the same at {LAST_RELEASE}", samples[2], samples[0], 0.25)
+
+
+def _source_of(commit: str, setting: Setting) -> Path:
+    if not (archive := git_output(Path(__file__).parents[2], "archive", commit)):
+        raise Skipped(f"this checkout lacks the commit {commit}")
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder := setting.project(commit), filter="data")
+    return folder
 
 
 def cases(setting: Setting) -> Iterator[Result]:

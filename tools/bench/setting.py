@@ -14,9 +14,9 @@ from canary.registry.lookup import Registry
 from canary.session.cache import cache_folder
 from canary.session.programs import Program, resolve, targets
 
-_PROGRAMS = (
-    "bash bwrap cat chmod cp echo env find git grep jq ls mkdir node rm sh touch uname xargs"
-)
+_PROGRAMS = """
+    bash bwrap cat chmod cp dirname echo env find git grep jq ls mkdir node rm sh touch uname xargs
+"""
 
 
 class Skipped(Exception):
@@ -28,6 +28,7 @@ class Setting:
     scratch: Path
     corpora: Path
     venvs: list[Path]  # in which the wheel is installed
+    plugin: Path | None = None  # to search in the place of the constructed hooks
 
     def project(self, name: str) -> Path:
         folder = self.scratch / name
@@ -53,7 +54,8 @@ def throwaway(corpora: Path | None, venvs: Sequence[Path] = ()) -> Iterator[Sett
             if found := shutil.which(program):
                 (scratch / "bin" / program).symlink_to(found)
         (scratch / "bin/canary").symlink_to(Path(sys.executable).with_name("canary"))
-        (scratch / "bin/python").symlink_to(os.path.realpath(sys.executable))
+        for python in ("python", "python3"):
+            (scratch / "bin" / python).symlink_to(os.path.realpath(sys.executable))
         cache = cache_folder().parent
         os.environ.clear()
         os.environ.update(
