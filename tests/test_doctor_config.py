@@ -207,6 +207,12 @@ def test_a_matcher_that_matches_nothing(harness, event, matcher, right):
     assert examined(harness) == []
 
 
+def test_a_permission_rule_that_is_no_expression_is_not_mended_as_one():
+    write(CLAUDE, hooks(event="PreToolUse", matcher="Edit(**/*.py)"))
+    (found,) = examined("claude-code")
+    assert 'Match Edit, and give the hook "if": "Edit(**/*.py)"' in found.fix
+
+
 @pytest.mark.parametrize(
     "matcher",
     ["*", ".*", "Edit|MultiEdit", "Edit, Write", "^(Bash|Read)$", "mcp__.*", "mcp__a__b", "Web.*"],

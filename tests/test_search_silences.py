@@ -56,6 +56,12 @@ def test_a_logger_has_no_line_that_speaks(name, line, code):
     assert (found.tried.changed, found.tried.runs < 20) == ((str(Path("log").absolute()),), True)
 
 
+def test_a_helper_whose_output_is_kept_does_not_speak():
+    Path("where.py").write_text("import os\nif os.environ.get('PLACE'): print(os.environ['PLACE'])")
+    (found,) = search(command("start", 'echo "$(python3 where.py)" > place.txt'))
+    assert silence(found)[0] == "no-line"
+
+
 def test_a_formatter_is_not_blamed_for_a_stand_in_that_fails():
     code = 'f=$(field .tool_input.file_path)\nif ! tidyup -w "$f" 2>/dev/null; then echo Not tidied >&2; fi'
     Path("../bin/tidyup").write_text("#!/bin/sh\n")
@@ -104,6 +110,7 @@ def test_an_error_that_it_expects_is_no_crash(language, code):
     ("moment", "language", "code", "names"),
     [
         ("write", "js", "if (event.tool_name === 'create' + 'File' && call.file_path.endsWith('.env')) refuse();", ("=createFile",)),
+        ("write", "js", "if (['create_file'].includes(event.toolName ?? '') && call.file_path.endsWith('.env')) refuse();", ("toolName", "=create_file")),
         ("ran", "sh", "field .tool_response.output | grep -q FAILED && refuse; :", ("tool_response.output",)),
         ("shell", "js", "if (JSON.parse(typeof event.tool_input == 'string' ? call : '{}').command?.includes('rm ')) refuse();", ('"tool_input',)),
         ("shell", "sh", 'f=/tmp/count-$$; n=$(cat $f 2>/dev/null || echo 0); echo $((n + 1)) > $f\n[ $n -ge 3 ] && refuse; :', ()),

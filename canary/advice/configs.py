@@ -41,6 +41,9 @@ def safe_for_others(
             broken.append(other)
         elif any((each.reason, each.where) == (finding.reason, finding.where) for each in after):
             unhelped.append(other)
+    if broken and not (source.plugin or source.file.imported_from):
+        rest = f"That breaks the hook on {named(broken)}, so first give it a copy in its own file."
+        return replace(finding, fix=f"{finding.fix}\n{rest}")
     if broken:
         opening = (
             f"Leave this file as it is. It is also read by {named(broken)}, where the change that "

@@ -219,6 +219,12 @@ def _mended_regex(hook: ConfiguredHook) -> str:
     engine = hook.matching.engine
     if hook.role in TOOL_ROLES and 0 < len(meant := meant_tools(hook)) < 8:
         return write(hook.source, (*hook.entry_path, "matcher"), "|".join(meant))
+    if (rule := re.fullmatch(r"(\w+)\(.*\)", hook.matcher)) and rule[1] in known_tools(hook):
+        key = next((k for k, kind in hook.matching.filters.items() if kind == "rule"), None)
+        rest = (
+            f"give the hook {spelled(key)}: {spelled(rule[0])}" if key else "test stdin in the hook"
+        )
+        return f"A matcher sees only the tool's name. Match {rule[1]}, and {rest}."
     mended = re.sub(r"(?<![.\])])\*", ".*", hook.matcher)
     if regexes.is_invalid(mended, engine):
         mended = re.sub(r"\(\?[a-z]*[:)]|[()\[\]]", "", mended)

@@ -74,12 +74,7 @@ def arrival(message: str, sent: list[str], anyway: list[str], known: str = "") -
     if needle.strip() and (copies := max(counts, default=0)) > 0:
         holders = tuple(position for position, count in enumerate(counts) if count > 0)
         return Arrival(len(message), len(message), copies, holders)
-    each = needle.split()
-    starts = range(0, len(each) - _WORDS_IN_A_PIECE + 1, _WORDS_IN_A_PIECE)
-    pieces = [f" {'  '.join(each[at : at + _WORDS_IN_A_PIECE])} " for at in starts]
-    pieces = pieces[:: len(pieces) // _MOST_PIECES + 1]
-    if not pieces and len(needle) > 200:  # one endless word
-        pieces = [needle[1:101]]
+    pieces = pieces_of(needle)
     # Such as a path: one more copy of it may be the harness's own doing.
     telling = [p for p in pieces if not any(p in each for each in (*anyway[-1:], known))]
     best, where = 0.0, 0
@@ -90,6 +85,16 @@ def arrival(message: str, sent: list[str], anyway: list[str], known: str = "") -
             best, where = share, position
     arrived = min(len(message) - 1, round(len(message) * best / len(pieces))) if best else 0
     return Arrival(len(message), max(arrived, bool(best)), 0, (where,) if best else ())
+
+
+def pieces_of(needle: str) -> list[str]:
+    """The runs of words by which a part of a text is known."""
+    each = needle.split()
+    starts = range(0, len(each) - _WORDS_IN_A_PIECE + 1, _WORDS_IN_A_PIECE)
+    pieces = [f" {'  '.join(each[at : at + _WORDS_IN_A_PIECE])} " for at in starts]
+    if not pieces and len(needle) > 200:  # one endless word
+        return [needle[1:101]]
+    return pieces[:: len(pieces) // _MOST_PIECES + 1]
 
 
 def as_received(message: str, requests: Sequence[Request]) -> str | None:

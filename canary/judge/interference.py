@@ -1,6 +1,6 @@
 """Which hooks of a trace may have been disturbed by another, and how to run them apart."""
 
-from canary.judge.arrival import words
+from canary.judge.arrival import pieces_of, words
 from canary.judge.observation import CLOSING_ROLES, Observation, observations_in
 from canary.session.plan import PlannedHook
 from canary.session.trace import Trace
@@ -59,8 +59,9 @@ def _is_confusable(seen: Observation, everyone: list[Observation]) -> bool:
         if not arrival.arrived or not theirs:
             continue
         mine = words(text)
-        opening = " " + "  ".join(mine.split()[:8]) + " "
-        if not arrival.whole and any(opening in other for other in theirs):
+        if not arrival.whole and any(
+            piece in other for piece in pieces_of(mine) for other in theirs
+        ):
             return True
         shared = sum(other.count(mine) for other in theirs)
         if arrival.whole and (len(text) < _SHORT or shared >= arrival.copies):

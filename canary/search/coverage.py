@@ -36,6 +36,12 @@ class Gate(NamedTuple):
         opening = text_of(self.condition).partition("\n")[0]
         return frozenset(re.findall(r"[A-Za-z_]\w*", opening)) - {"if", "not", "else"}
 
+    @property
+    def is_a_branch(self) -> bool:
+        """Whether the arm behind it does more than leave."""
+        above = self.condition.parent
+        return bool(above and above.end_point[0] - self.condition.end_point[0] > 2)
+
     def is_fed_by(self, place: Place, code: Code) -> bool:
         """Whether that line gives a value to a name in the condition."""
         return place.file == self.file and place.line in _lines_that_set(self.names, code.text)

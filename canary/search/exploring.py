@@ -66,6 +66,7 @@ class Exploration:
 
     def __post_init__(self) -> None:
         self._known: dict[Trigger, Answer] = {}
+        self._first_step_notes: set[Note] = set()
         self._earlier_triggers: list[Trigger] = []
         self._dismissed: Counter[Kind] = Counter()
         self._deadline = time.monotonic() + MOST_SECONDS
@@ -145,6 +146,9 @@ class Exploration:
             answer = answer_of(self.table, self.version, self.hook, trigger, run, watched)
             self._known[trigger] = answer
             self.clues.take_in(watched)
+            self._first_step_notes |= (
+                set() if trigger.before or trigger.scene.files else {*watched.notes}
+            )
             self.written |= dict.fromkeys(by_hooks(run.changed, None) or ())
             if not trigger.supplied:
                 self.tried[trigger.action.kind] += 1
@@ -186,7 +190,13 @@ class Exploration:
     def _ways(self, origin: Answer, note: Note) -> Iterator[Trigger]:
         """To a run in which this note would be another."""
         trigger = origin.trigger
-        yield from self._memory.triggers_for(origin, note)
+        # A test that is the same with no earlier step counts no steps.
+        if not (
+            trigger.before
+            and note in self._first_step_notes
+            and not self._memory.source_of(origin, note)
+        ):
+            yield from self._memory.triggers_for(origin, note)
         if isinstance(note, Test) and note.kind not in LOOKS:
             yield from Satisfier(trigger, origin.watched, self.clues).triggers_for(note)
         elif not self._memory.source_of(origin, note):
@@ -199,6 +209,12 @@ class Exploration:
             for names in supplier.supplements(self.samples, start, tests):
                 if not (self.spoke or self.unsent) and self._may_go_on():
                     self._with_supplied(start, names)
+                # Only with the tool's name in its place may it show which tool it waits for.
+                given = self._known.get(replace(start, supplied=names))
+                later = list(given.watched.tests) if given else tests
+                for more in supplier.supplements(self.samples, start, later):
+                    if set(more) > set(names) and not (self.spoke or self.unsent):
+                        self._with_supplied(start, more)
 
     def _with_supplied(self, start: Trigger, names: tuple[str, ...]) -> None:
         """It goes on from the first run and from the furthest, if the supplement changes them."""

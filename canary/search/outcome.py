@@ -16,21 +16,32 @@ from canary.search.waiting import waits_of
 
 
 @dataclass
-class Outcome:
-    triggers: list[tuple[Trigger, Trigger | None]]  # each with one to play if it gets no answer
+class ToPlay:
+    trigger: Trigger
     helpers: list[str]  # the ids of the hooks that its earlier steps need
+    otherwise: Trigger | None  # if it gets no answer
+
+
+@dataclass
+class Outcome:
+    to_play: list[ToPlay]
     weaknesses: list[Weakness]
     left: list[Left]
     tried: Tried
 
 
+def to_play(found: Exploration, trigger: Trigger) -> ToPlay:
+    steps = trigger.before
+    needed = (h for h in found.helpers if any(s.fits(each) for s in h.samples for each in steps))
+    return ToPlay(trigger, [each.hook.id for each in needed], found.shortcuts.get(trigger))
+
+
 def tried_of(found: Exploration, *, answered: bool) -> Tried:
     answers, coverage = found.every_answer, found.coverage
-    silence = Silence(
-        waits=() if found.spoke else waits_of(answers, found.clues),
-        has_a_line=any(coverage.speaking.values()),
-        programs=tuple(programs_run(answers)),
-    )
+    captured = {file for each in answers for file in each.watched.captured}
+    has_a_line = any(lines for file, lines in coverage.speaking.items() if file not in captured)
+    waits = waits_of(answers, found.clues, has_a_line=has_a_line) if not found.spoke else ()
+    silence = Silence(waits, has_a_line, tuple(programs_run(answers)))
     return Tried(
         runs=found.runs,
         actions=dict(+found.tried),

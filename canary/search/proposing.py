@@ -21,7 +21,7 @@ from canary.search.memory import (
     named_after_its_process,
     shares_a_process_id,
 )
-from canary.search.outcome import Outcome
+from canary.search.outcome import Outcome, ToPlay, to_play
 from canary.search.samples import sample_for
 from canary.search.supplying import explained
 from canary.search.triggers import Trigger
@@ -59,11 +59,7 @@ class Proposer:
         return self._proposed(hook, replace(outcome, tried=replace(outcome.tried, remembered=True)))
 
     def _proposed(self, hook: PlannedHook, outcome: Outcome) -> Proposed:
-        proposals = {}
-        for trigger, other in outcome.triggers:
-            scenario = self._scenario(hook, trigger, helpers=outcome.helpers)
-            otherwise = self._scenario(hook, other) if other else None
-            proposals[replace(scenario, otherwise=otherwise)] = trigger
+        proposals = {self._playing(hook, each): each.trigger for each in outcome.to_play}
         weak = []
         for code, detail, shown_by, is_stopped in outcome.weaknesses:
             origin: Origin = "everyday" if is_stopped else "way-round"
@@ -77,18 +73,23 @@ class Proposer:
         starts = [each.start(found.clues) for each in found.samples]
         errors = [] if found.unsent else list(own_errors(found.every_answer, found.clues, starts))
         for answer, error in errors:
-            scenario = self._scenario(found.hook, answer.trigger, helpers=outcome.helpers)
+            scenario = self._playing(found.hook, to_play(found, answer.trigger))
             suspected.setdefault(answer.trigger, replace(scenario, error=error))
         held_up = None if found.spoke else held_up_by_its_process_id(found.every_answer)
         for answer in filter(None, (found.unsent, held_up, *found.answers.values())):
             if unsent := _unsent(found, answer):
                 trigger = replace(answer.trigger, supplied=())
-                scenario = self._scenario(found.hook, trigger, helpers=outcome.helpers)
+                scenario = self._playing(found.hook, to_play(found, trigger))
                 suspected[trigger] = replace(scenario, unsent=unsent)
         proposals = {each: t for each, t in proposed.proposals.items() if t not in suspected}
         proposals |= {scenario: trigger for trigger, scenario in suspected.items()}
         caught = tuple(error for _, error in errors)
         return Searched(outcome.tried, proposals, proposed.weak_points, caught, found)
+
+    def _playing(self, hook: PlannedHook, wanted: ToPlay) -> Scenario:
+        otherwise = self._scenario(hook, wanted.otherwise) if wanted.otherwise else None
+        scenario = self._scenario(hook, wanted.trigger, helpers=wanted.helpers)
+        return replace(scenario, otherwise=otherwise)
 
     def _scenario(
         self,
@@ -99,9 +100,9 @@ class Proposer:
     ) -> Scenario:
         """The other hooks of the event run too, since one may undo another's answer."""
         assert self.default.project
-        role, needed = self.default.harness.role, helpers if trigger.before else ()
+        role = self.default.harness.role
         hooks = (
-            h for h in self.default.hooks if role(h.event) == role(hook.event) or h.id in needed
+            h for h in self.default.hooks if role(h.event) == role(hook.event) or h.id in helpers
         )
         plan = replace(
             self.default, actions=trigger.actions, scene=trigger.scene, hooks=unbound(tuple(hooks))

@@ -16,7 +16,7 @@ from canary.search.clues import Clues
 from canary.search.exploring import Exploration
 from canary.search.guards import Weakness, weak_points
 from canary.search.memory import Left, Memory
-from canary.search.outcome import Outcome, all_it_read, files_left, tried_of
+from canary.search.outcome import Outcome, all_it_read, files_left, to_play, tried_of
 from canary.search.proposing import Proposed, Proposer, Searched
 from canary.search.remembering import TriggerCache
 from canary.search.runner import Sampled, running
@@ -125,8 +125,7 @@ class Search:
         again = self.earlier[name].proposals.values() if name in self.earlier else ()
         triggers = dict.fromkeys([*(each.trigger for each in answers), *again])
         outcome = Outcome(
-            [(trigger, found.shortcuts.get(trigger)) for trigger in triggers],
-            [each.hook.id for each in found.helpers],
+            [to_play(found, trigger) for trigger in triggers],
             self._weaknesses[name],
             files_left(found),
             tried_of(found, answered=bool(answers)),

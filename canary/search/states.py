@@ -63,7 +63,7 @@ class States:
             name = self._example(name if look.kind == "files" else f"{name}/*")
         elif look.wanted == ("run",) or SCRIPT_NAME.search(name):
             return  # a made-up program would show nothing of the real one
-        elif look.passed and Path(name).suffix not in _PROSE:
+        elif look.passed and not (Path(name).suffix in _PROSE and look.wanted == ("read",)):
             return
         is_wanted = not (look.wanted == ("folder",) and look.passed) and SESSION[:8] not in name
         path = self.clues.place(name) if is_wanted else None
@@ -113,7 +113,11 @@ class States:
         new = clues.place(f"{next(iter(folders), '')}{NAME}{ending}")
         is_staged = bool({"--cached", "--staged"} & set(words))
         tracked = sorted(clues.tracked, key=lambda path: path.suffix != ending)[:1]
-        options = [(new, True)] if is_staged or "HEAD" in words else []
+        own = [path for path in trigger.scene.files if path.is_relative_to(clues.setup.root)]
+        inside = [
+            path for path in own if any(f"/{word.strip('/')}/" in str(path) for word in words)
+        ]
+        options = [((*inside, new)[0], True)] if is_staged or "HEAD" in words else []
         if not is_staged:
             options += [(p, False) for p in (tracked if "diff" in words else [new])]
         for path, staged in options:

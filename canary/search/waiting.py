@@ -23,9 +23,11 @@ _VERBS = {
 }  # fmt: skip
 
 
-def waits_of(answers: Sequence[Answer], clues: Clues) -> tuple[Wait, ...]:
+def waits_of(answers: Sequence[Answer], clues: Clues, *, has_a_line: bool) -> tuple[Wait, ...]:
     """First in the project as it is, and then once it has all that canary could give it."""
     real = [a for a in answers if not (a.trigger.supplied or shares_a_process_id(a))]
+    if not has_a_line:
+        return tuple(_missing_programs(real, clues))
     as_it_is = [each for each in real if not rests_on_stand_ins(each.trigger, None)]
     waits = [
         *list(_waits(as_it_is, clues))[:2],
@@ -83,7 +85,10 @@ def _conditions(gate: Gate, watched: Watched, at: int) -> Iterator[tuple[Place, 
     yield from [(n.place, f"looks for {lack}") for n in files if (lack := _lack(n, watched))][-1:]
     tests = (each for each in own if isinstance(each, Test) and each.kind not in LOOKS)
     condition = f"{_STUCK} {_quoted(text_of(gate.condition))}"
-    if compared := [each for each in tests if each.subject is not None]:
+    compared = [each for each in tests if each.subject is not None]
+    if compared and compared[-1].kind == "equals" and compared[-1].outcome and gate.is_a_branch:
+        return  # it took the branch for this event, and the line is in another
+    if compared:
         condition += f": {_comparison(compared[-1])}"
     elif feeding:
         condition += f", after {_quoted(code.text.splitlines()[feeding[-1].place.line - 1])}"

@@ -103,8 +103,9 @@ class _Session:
             (launch.as_called(s), a.text) for a, s in pairs if s and a.pretend and plan.pretends
         ]
         env = launch.recipe("headless").env if plan.watching == "tapped" else None
+        stops = max(1, sum(each.kind == "stop" for each in plan.actions))
         for hook in () if plan.watching == "muted" else plan.hooks:
-            taps.connect(hook.id, env, plan.hook_limit, swaps)
+            taps.connect(hook.id, env, plan.hook_limit, swaps, stops)
             launch.patience += min(plan.hook_limit, hook.timeout)
         return taps
 

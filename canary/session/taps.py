@@ -84,12 +84,13 @@ class Taps:
         launch_env: dict[str, str] | None,
         limit: float,
         swaps: Sequence[tuple[str, str]] = (),
+        stops: int = 1,
     ) -> None:
         """Until this, the hook's tap only notes that it fired.
 
         The hook gets the person's environment, and what the harness adds to `launch_env`. With no
         `launch_env`, it gets the harness's. `swaps` are commands that the harness holds, each with
-        the one to show the hook instead.
+        the one to show the hook instead. `stops` is how often the plan ends a turn.
         """
         hook = self._hooks[hook_id]
         order: dict[str, Any] = {
@@ -99,7 +100,7 @@ class Taps:
             "limit": limit,
             "swaps": list(swaps),
             "call_prefix": f"{self.path(hook).name}.call.",
-            "most_calls": MOST_CONTINUATIONS if hook.role in TURN_END_ROLES else 100,
+            "most_calls": MOST_CONTINUATIONS + stops - 1 if hook.role in TURN_END_ROLES else 100,
         }
         if recorder := self._recorders.get(kind_of(hook)):
             recorder.connect(hook, order)

@@ -96,6 +96,18 @@ class Watched:
     def reached(self) -> Iterator[Reached]:
         return (each for each in self.notes if isinstance(each, Reached))
 
+    @property
+    def captured(self) -> set[str]:
+        """The files of programs whose output a shell script takes for itself."""
+        seen, found, is_taken = set[str](), set[str](), False
+        for note in self.notes:
+            file = note.place.file
+            found |= {file} if is_taken and file not in seen else set()
+            seen.add(file)
+            if isinstance(note, Command) and self.code[file].grammar == "bash":
+                is_taken = not note.is_heard and note.words[0] not in ("source", ".")
+        return {file for file in found if self.code[file].grammar != "bash"}
+
     def saw_inside(self, command: Command) -> bool:
         """Whether notes came from other code right after it began."""
         at = self.notes.index(command) + 1

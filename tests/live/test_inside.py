@@ -57,6 +57,25 @@ def test_a_count_the_transcript_and_the_last_words(settings):
     assert words == {"stop": "ought to work"}
 
 
+def test_a_count_of_turns(settings):
+    code = "f=/tmp/$(field .session_id); echo >> $f\n[ $(wc -l < $f) -eq 4 ] && refuse; :"
+    configure(settings, script("stop", "sh", code))
+    (finding,) = verify(search=True)[1]
+    assert (finding["proof"], len(finding["trigger"]["step"])) == ("proved", 4)
+
+
+def test_words_that_another_hook_delivers_are_no_part_of_a_lost_text(settings):
+    shared = "the plan is in quality reports plans collaboration setup and the log is beside it too"
+    configure(
+        settings,
+        command("start", f"echo Restored: {shared}"),
+        command(
+            "shell", f"echo Saving the state of this session before anything else: {shared} >&2"
+        ),
+    )
+    assert [each["reason"] for each in verify()[1]] == ["delivered", "logged-only"]
+
+
 def test_a_tool_that_only_the_code_names(settings):
     code = "if event['tool_name'] == 'Glob' and 'sec' + 'ret' in event['tool_input']['pattern']: refuse()"
     configure(settings, (*script("shell", "py", code)[:2], {}))
