@@ -6,6 +6,7 @@ from pathlib import Path
 
 from canary.config.front_matter import front_matter_sources, renamed
 from canary.config.manifests import hook_files
+from canary.config.mods import mod_sources
 from canary.config.modules import module_sources
 from canary.config.places import matching_files, system_root, user_place
 from canary.config.plugins import plugin_folders
@@ -22,7 +23,7 @@ def discover(
 ) -> Setup:
     """`plugins` are folders under development, beside those that are installed.
 
-    Only a run shows what hooks a module has, so modules are left out unless they are asked for.
+    Hooks that are functions in modules are left out unless they are asked for.
     """
     setup = Setup(harness, start.resolve(), locate(start))
     found: dict[Path, Source] = {}
@@ -39,8 +40,10 @@ def discover(
             return [(folder, file.path) for folder in folders]
         return [(base, rest) for base, rest, ignored in _places(setup, file) if not ignored]
 
+    in_plugins = [each for f, name in folders.items() for each in hook_files(setup, f, name)]
     for source in [
-        *(each for folder, name in folders.items() for each in hook_files(setup, folder, name)),
+        *in_plugins,
+        *(mod_sources(setup, in_plugins) if with_modules else ()),
         *front_matter_sources(setup, read_places),
         *(module_sources(setup, read_places) if with_modules else ()),
         *_misplaced(setup, plugins),

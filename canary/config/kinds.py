@@ -5,8 +5,10 @@ from fnmatch import fnmatchcase
 from typing import Literal
 from urllib.parse import urlsplit
 
+from canary.config.mods import registration_of, streams
 from canary.config.modules import PACKAGE, ModuleSource
 from canary.config.setup import ConfiguredHook, Setup
+from canary.core.trees import text_of
 from canary.registry.kinds import load_kinds
 
 Kind = Literal["command", "http", "judged", "function"]
@@ -31,7 +33,9 @@ def described(hook: ConfiguredHook) -> str:
     if hook.command is not None:
         return hook.command
     if isinstance(hook.source, ModuleSource):
-        return f"code in {hook.source.path.name}"
+        found = registration_of(hook)
+        matcher = " ".join(text_of(found and found.matcher).split())
+        return f"code in {hook.source.path.name} {matcher}".strip()
     if handler.get("type") == "http":
         scheme, _, rest = str(handler.get("url")).partition("?")[0].partition("://")
         host, slash, path = rest.partition("/")
@@ -54,6 +58,8 @@ def why_not_run(setup: Setup, hook: ConfiguredHook, *, offline: bool) -> str | N
         return "It is a package, which canary does not install."
     if kind is None:
         return f"canary cannot run a hook of the type {stated} on {hook.harness.name}."
+    if streams(hook):
+        return "It streams, and canary cannot record such a hook."
     if kind != "http":
         return None
     url, rule = hook.handler["url"], load_kinds(hook.harness.id).http

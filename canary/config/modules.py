@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,13 @@ from canary.config.front_matter import Places
 from canary.config.places import matching_files
 from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook, Setup, Source
+from canary.core.trees import grammar_of
 from canary.registry.configuring import ConfigFile
 from canary.registry.kinds import Modules, load_kinds
 
 FUNCTION, PACKAGE = "function", "package"  # the types of their handlers
 _IMPORT = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["'](\.\.?/[^"'\0\n]+)["']""")
-_ENDINGS = ("", ".ts", ".js", "/index.ts", "/index.js")
+_ENDINGS = ("", ".ts", ".tsx", ".js", ".jsx", ".mjs", ".mts", "/index.ts", "/index.js")
 _MOST_FILES = 200
 
 
@@ -25,6 +26,7 @@ _MOST_FILES = 200
 class ModuleSource(Source):
     """Its document is made up. It has a hook for each name in the text, and one for the module."""
 
+    files: dict[Path, str] = field(default_factory=dict)  # its text, and that of what it imports
     listed: bool = False  # by a settings file, with these options
     options: Any = None
 
@@ -61,13 +63,13 @@ def _listed(
             packages[name] = settings.spans[rule.key, number].start
     if packages:
         hooks = [({"type": PACKAGE, "package": name}, at) for name, at in packages.items()]
-        yield Source(path, _as_list(file), _made_up(settings.text, hooks), base)
+        yield Source(path, as_list(file), made_up(settings.text, hooks), base)
 
 
 def _module(setup: Setup, rule: Modules, path: Path, file: ConfigFile, base: Path) -> ModuleSource:
-    text = read_document(path).text
-    texts = [text, *_imported(path, text, {path})]
-    hooks = []
+    files = module_files(path)
+    text, texts = files[path], files.values()
+    hooks: list[tuple[dict[str, Any], int]] = []
     for name in (*setup.harness.events, *rule.other_hooks, rule.bus):
         written = re.escape(name)
         pattern = re.compile(rf"""["'`]{written}["'`]""" if "." in name else rf"\b{written}\b")
@@ -76,27 +78,32 @@ def _module(setup: Setup, rule: Modules, path: Path, file: ConfigFile, base: Pat
             hooks.append(({"type": FUNCTION, "event": name}, at))
     # It speaks for the module itself, should that not load or have hooks that its text hides.
     hooks.append(({"type": FUNCTION}, 0))
-    return ModuleSource(path, _as_list(file), _made_up(text, hooks), base)
+    return ModuleSource(path, as_list(file), made_up(text, hooks), base, files=files)
 
 
-def _imported(path: Path, text: str, seen: set[Path]) -> Iterator[str]:
-    for name in _IMPORT.findall(text):
-        stems = (
-            os.path.normpath(path.resolve().parent / n) for n in (name, name.removesuffix(".js"))
-        )
-        files = (Path(stem + ending) for stem in stems for ending in _ENDINGS)
-        file = next(filter(os.path.isfile, files), None)
-        if file and file not in seen and len(seen) < _MOST_FILES:
-            seen.add(file)
-            yield (inner := read_document(file).text)
-            yield from _imported(file, inner, seen)
+def module_files(entry: Path) -> dict[Path, str]:
+    """The text of the module, and of all that it imports by a relative path."""
+    files, pending = dict[Path, str](), [entry]
+    while pending and len(files) < _MOST_FILES:
+        if (path := pending.pop(0)) not in files:
+            files[path] = text = read_document(path).text
+            pending += filter(None, (imported_file(path, name) for name in _IMPORT.findall(text)))
+    return files
 
 
-def _as_list(file: ConfigFile) -> ConfigFile:
+def imported_file(importer: Path, name: str) -> Path | None:
+    stems = (
+        os.path.normpath(importer.resolve().parent / n) for n in (name, name.removesuffix(".js"))
+    )
+    files = (Path(stem + ending) for stem in stems for ending in _ENDINGS)
+    return next((f for f in files if os.path.isfile(f) and grammar_of(f, "") == "javascript"), None)
+
+
+def as_list(file: ConfigFile) -> ConfigFile:
     return ConfigFile(file.scope, file.path, root=["hooks"], layout="list")
 
 
-def _made_up(text: str, hooks: list[tuple[dict[str, str], int]]) -> Document:
+def made_up(text: str, hooks: list[tuple[dict[str, Any], int]]) -> Document:
     document = Document(text, {"hooks": [handler for handler, _ in hooks]})
     for number, (_, at) in enumerate(hooks):
         document.spans["hooks", number] = Span(at, at, at)

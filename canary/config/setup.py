@@ -1,7 +1,8 @@
 """The hooks that a person has configured for one harness, as seen from one folder."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -154,6 +155,12 @@ class Setup:
     def read_hooks(self) -> list[ConfiguredHook]:
         """Those in the files that the harness reads."""
         return [hook for hook in self.hooks if not hook.source.ignored]
+
+    def without(self, is_left_out: Callable[[Source], bool]) -> "Setup":
+        other = copy(self)
+        other.sources = [each for each in self.sources if not is_left_out(each)]
+        other.hooks = [each for each in self.hooks if not is_left_out(each.source)]
+        return other
 
     def hooks_of(self, source: Source) -> tuple[ConfiguredHook, ...]:
         return tuple(hook for hook in self.hooks if hook.source is source)

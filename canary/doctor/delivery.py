@@ -10,6 +10,7 @@ from canary.config.statuses import fails_closed, in_background, refusing_statuse
 from canary.core.findings import Finding
 from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
+from canary.core.trees import encoded
 from canary.doctor.background import unheard
 from canary.doctor.findings import about
 from canary.doctor.fixes import spelled, write
@@ -18,7 +19,6 @@ from canary.outputs.reading import Spoken, read_output
 from canary.outputs.refusals import is_refusal, reads_as_refusal
 from canary.registry.knowledge import Knowledge
 from canary.scripts.printing import StaticOutput, static_output
-from canary.scripts.words import encoded
 
 
 def check(setup: Setup, knowledge: Knowledge) -> Iterator[Finding]:

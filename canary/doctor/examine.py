@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from canary.advice.configs import changes_a_file, safe_for_others
 from canary.advice.readers import other_setups
+from canary.config.modules import ModuleSource
 from canary.config.setup import Setup
 from canary.core.findings import Finding
 from canary.doctor import (
@@ -13,6 +14,7 @@ from canary.doctor import (
     files,
     filters,
     matching,
+    mods,
     style,
     switches,
     syntax,
@@ -24,6 +26,8 @@ from canary.registry.knowledge import Knowledge
 
 def examine(setup: Setup, knowledge: Knowledge, *, assume_trusted: bool = False) -> list[Finding]:
     """Returns the setup's findings. A hook's earliest fault comes first, and advice comes last."""
+    if setup.harness.config.layout == "plugin":
+        return list(mods.never_called(setup))  # only a run shows what else its code holds
     findings = _apply_every_rule(setup, knowledge, assume_trusted=assume_trusted)
     others = other_setups(setup) if any(map(changes_a_file, findings)) else []
     return [
@@ -37,11 +41,14 @@ def _findings_if_trusted(setup: Setup) -> list[Finding]:
 
 
 def _apply_every_rule(setup: Setup, knowledge: Knowledge, *, assume_trusted: bool) -> list[Finding]:
+    # The rules about settings would misread the made-up document of a module.
+    whole, setup = setup, setup.without(lambda source: isinstance(source, ModuleSource))
     findings = [
         *files.check(setup),
+        *mods.check(whole),
         *entries.check(setup),
         *timeouts.check(setup),
-        *switches.check(setup),
+        *switches.check(whole),
         *(f for f in trust.check(setup) if not (assume_trusted and f.extra["family"] == "trust")),
         *matching.check(setup),
         *filters.check(setup),

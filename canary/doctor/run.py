@@ -35,9 +35,9 @@ def run_doctor(
 ) -> DoctorReport:
     registry, report = Registry(), DoctorReport([])
     if harness:
-        setups = [discover(registry.find(harness), start, plugins)]
+        setups = [discover(registry.find(harness), start, plugins, with_modules=True)]
     else:
-        setups = setups_here(registry, start, plugins)
+        setups = setups_here(registry, start, plugins, with_modules=True)
     for setup in setups:
         setup.registry = registry
     examined = [(s, examine(s, s.knowledge, assume_trusted=assume_trusted)) for s in setups]

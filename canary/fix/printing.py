@@ -9,6 +9,7 @@ from itertools import takewhile
 from typing import Any
 
 from canary.base.templates import fill
+from canary.core.trees import ancestors, called, text_of, tree_of
 from canary.fix.repairs import Change, HookScript
 from canary.scripts.shell import parse
 from canary.scripts.statements import (
@@ -21,7 +22,6 @@ from canary.scripts.statements import (
     printings,
     statement_of,
 )
-from canary.scripts.trees import ancestors, called, text_of, tree_of
 
 _TEXT = "\0"
 _TIGHT = (",", ":")

@@ -4,9 +4,8 @@ import re
 import shutil
 from collections.abc import Iterator
 
+from canary.core.trees import called, encoded, text_of, tree_of, walk
 from canary.fix.repairs import Change, HookScript
-from canary.scripts.trees import called, text_of, tree_of, walk
-from canary.scripts.words import encoded
 
 _STRINGS = ("string", "raw_string", "word")
 

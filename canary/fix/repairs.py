@@ -10,9 +10,8 @@ from canary.base.drafts import Draft, current
 from canary.config.rewriting import with_edits
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.fixes import Edit
+from canary.core.trees import Grammar, decoded, encoded, grammar_of
 from canary.scripts.files import all_files
-from canary.scripts.trees import Grammar, grammar_of
-from canary.scripts.words import decoded, encoded
 from canary.session.project import folders_of
 
 Change = tuple[int, int, str]  # from one byte of a script to another, and the new text

@@ -7,6 +7,7 @@ from dataclasses import replace
 from canary.config.front_matter import owner_of
 from canary.config.kinds import why_not_run
 from canary.config.matchers import filters, matches, passes_filters
+from canary.config.mods import ModSource
 from canary.config.setup import ConfiguredHook
 from canary.core.findings import Finding, found
 from canary.core.fixes import joined
@@ -14,6 +15,7 @@ from canary.core.reasons import Reason, Verdict
 from canary.judge.context import Context
 from canary.judge.observation import Observation
 from canary.judge.result import Result, unrun
+from canary.judge.rules.mods import about_its_loading, is_a_mod
 from canary.registry.kinds import load_kinds
 
 _NO_PACKAGE = re.compile(r"""Cannot find (?:module|package) ['"](?![./])([^'"]+)""")
@@ -38,7 +40,8 @@ def judge_without_running(
         return _predicted(replace(causes[0], detail=detail, fix=fix))
     # Twins share a tap, so a dead one would be credited with the other's run.
     is_shadowed = any(not twin.fault("config") for twin in twins)
-    is_apart = hook.command is None or owner_of(hook) or not in_harness
+    is_watched = hook.command is not None or isinstance(hook.source, ModSource)
+    is_apart = not is_watched or owner_of(hook) or not in_harness
     # The copy lacks some settings, and with them the mistake that voids the real file.
     if fault and (is_shadowed or is_apart or fault.reason == Reason.VOIDED_FILE):
         return _predicted(fault)
@@ -56,6 +59,8 @@ def judge_despite_its_run(seen: Observation) -> Result | None:
     hook, command = seen.context.configured, seen.scenario and seen.scenario.plan.as_if
     if not (hook and seen.trace.turns and seen.scenario and seen.scenario.is_whole_session):
         return None
+    if is_a_mod(seen):
+        return about_its_loading(seen)
     if seen.context.kind == "function":
         return _about_its_module(seen, hook)
     return _kept_out_by_its_filter(hook, command) if command and seen.pretends else None

@@ -13,14 +13,14 @@ from canary.core.jsondata import strings
 from canary.core.reasons import Verdict
 from canary.hook.firing import TURN_END_ROLES
 from canary.judge.answers import read_run, with_last_word_aside
-from canary.judge.arrival import Arrival, arrival, exact_arrival, request_words, words
+from canary.judge.arrival import Arrival, arrival, exact_arrival, words
 from canary.judge.context import Context
 from canary.judge.stopping import was_stopped
 from canary.model.exchange import Request
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken
 from canary.outputs.refusals import is_refusal
-from canary.registry.harness import Role
+from canary.registry.harness import ModEvent, Role
 from canary.registry.observations import Effect
 from canary.scenarios.scenario import Origin, Scenario
 from canary.session.plan import PlannedHook
@@ -105,6 +105,20 @@ class Observation:
         summaries = trace.summaries if self.role == "before-compact" else ()
         return sorted((*trace.requests, *summaries), key=lambda request: request.time)
 
+    def texts_of(self, request: Request) -> list[str]:
+        """The descriptions of tools count only for a hook that is there to change them."""
+        return [*request.texts, *(request.descriptions if self._mod_event.in_tools else ())]
+
+    def words_of(self, request: Request) -> str:
+        return "|".join(map(words, self.texts_of(request)))
+
+    def is_sent_anyway(self, text: str) -> bool:
+        return any(words(text) in each for each in self.control_words)
+
+    @property
+    def _mod_event(self) -> ModEvent:
+        return self.trace.harness.mod_events.get(self.hook.event, ModEvent())
+
     @cached_property
     def requests(self) -> list[Request]:
         return self.requests_in(self.trace)
@@ -112,13 +126,13 @@ class Observation:
     @cached_property
     def sent_words(self) -> list[str]:
         """The words of each request."""
-        return list(map(request_words, self.requests))
+        return list(map(self.words_of, self.requests))
 
     @cached_property
     def control_words(self) -> list[str]:
         """The words of each request in the control."""
         control = self.trace.control
-        return list(map(request_words, self.requests_in(control))) if control else []
+        return list(map(self.words_of, self.requests_in(control))) if control else []
 
     @property
     def role(self) -> Role | None:
@@ -314,7 +328,9 @@ class Observation:
             (moment, *(str(run.payload.get(key)) for key in ("source", "tool_name", "agent_id")))
             for moment, run in zip(self.moments, self.runs, strict=False)
         ]
-        return len(set(calls)) < len(calls) and not self.hook.background  # which may start late
+        # One in the background may start late, and a mod's events come many times over.
+        is_regular = not self.hook.background and self.hook.event in self.trace.harness.events
+        return len(set(calls)) < len(calls) and is_regular
 
     def _predict(self, spoken: Spoken) -> Finding | None:
         table, hook = self.context.table, self.hook
@@ -325,6 +341,9 @@ class Observation:
     def _read(self, run: HookRun) -> Spoken:
         """Of a refusal on both streams, a harness sends one. The wire shows which."""
         spoken = read_run(self.trace.harness, self.hook, run)
+        is_moot = run.replaced and not any(map(self.is_sent_anyway, run.replaced))
+        if self._mod_event.rewrites and self.trace.turns and is_moot:
+            return Spoken()  # it changed a text that this session has no use for
         if not (self.trace.turns and spoken.stream == "stderr" and run.stdout.strip()):
             return spoken
         if all(self.arrival_of(text).whole for text in spoken.messages):

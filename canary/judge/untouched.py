@@ -87,7 +87,7 @@ def difference(seen: Observation, untouched: Trace) -> Difference | None:
     tapped, bare = _stopped_actions(seen, seen.trace), _stopped_actions(seen, untouched)
     if tapped != bare:
         return "not stopped" if tapped - bare else "stopped"
-    requests = [request_words(each) for each in seen.requests_in(untouched)]
+    requests = [seen.words_of(each) for each in seen.requests_in(untouched)]
     commands = [words(hook.command) for hook in seen.trace.hooks]
     for text, recorded in seen.arrivals.items():
         sent = [without_commands(each, words(text), commands) for each in requests]

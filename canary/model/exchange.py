@@ -48,13 +48,22 @@ class Request:
     @cached_property
     def texts(self) -> list[str]:
         """Every string in it, but for the descriptions of tools."""
-        texts, pending = [], [value for key, value in reversed(self.body.items()) if key != "tools"]
-        while pending:
-            if isinstance(value := pending.pop(), str):
-                texts.append(value)
-            elif isinstance(value, dict | list):
-                pending += reversed(value.values()) if isinstance(value, dict) else reversed(value)
-        return texts
+        return _strings([value for key, value in self.body.items() if key != "tools"])
+
+    @cached_property
+    def descriptions(self) -> list[str]:
+        """Those of its tools."""
+        return _strings([self.body.get("tools")])
+
+
+def _strings(values: list[Any]) -> list[str]:
+    texts, pending = [], values[::-1]
+    while pending:
+        if isinstance(value := pending.pop(), str):
+            texts.append(value)
+        elif isinstance(value, dict | list):
+            pending += reversed(value.values()) if isinstance(value, dict) else reversed(value)
+    return texts
 
 
 @dataclass(frozen=True)

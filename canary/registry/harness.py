@@ -53,6 +53,18 @@ class Event(Struct, forbid_unknown_fields=True):
     unmeasured: str = ""  # why no run has measured the event, as a sentence
 
 
+class ModEvent(Struct, forbid_unknown_fields=True):
+    """An event for which only a mod can have a hook."""
+
+    role: Role | None = None
+    always: bool = False  # it fires whenever the moment of its role comes
+    sees_result: bool = False  # one hook stands both before the call and after it
+    rewrites: bool = False  # a hook changes a text that the harness may not send at all
+    option: str = ""  # the launch option without which it does not fire
+    in_tools: bool = False  # its text goes into the descriptions of tools
+    for_the_person: list[str] = []  # the keys of an answer that are only shown
+
+
 class Shape(Struct, forbid_unknown_fields=True):
     about: str
     stdout: str = ""
@@ -84,6 +96,7 @@ class Harness(Struct, forbid_unknown_fields=True):
     payload: dict[str, list[str]]
     events: dict[str, Event]
     shapes: dict[str, Shape]
+    mod_events: dict[str, ModEvent] = {}
     config: Config = field(default_factory=Config)
     npm: Npm | None = None
     launch: LaunchTables | None = None
@@ -96,7 +109,8 @@ class Harness(Struct, forbid_unknown_fields=True):
     other_road_keys: list[TranscriptKey] = field(default_factory=list, name="OTHER_ROAD_KEYS")
 
     def role(self, event: str | None) -> Role | None:
-        return self.events[event].role if event in self.events else None
+        known = self.events.get(event or "") or self.mod_events.get(event or "")
+        return known.role if known else None
 
     def reply_name(self, event: str) -> str:
         """Returns what an answer calls this event."""

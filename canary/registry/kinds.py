@@ -44,6 +44,16 @@ class InstalledPlugins(Struct, forbid_unknown_fields=True):
     catalogues: list[str] = []  # where such a folder lists its plugins
 
 
+class PluginData(Struct, forbid_unknown_fields=True):
+    own_suffix: str = ""  # makes an id of the name of a plugin that is not installed
+    folder: str | None = None  # from the home, with {id}, or {name} and {marketplace}
+    variables: list[str] = []  # each names that folder
+    declared_key: str = ""  # of the manifest's table of options
+    saved_at: list[str] = []  # the keys to their values in the settings, with {id}
+    option_variable: str = ""  # with {key}
+    option_placeholder: str = ""  # the same, where no shell runs
+
+
 class FrontMatter(Struct, forbid_unknown_fields=True):
     """Markdown files whose hooks count only while the skill or the subagent is active."""
 
@@ -79,16 +89,40 @@ class Modules(Struct, forbid_unknown_fields=True):
     other_hooks: list[str]  # beside the harness's events
     bus: str  # the hook through which the events that match `on_the_bus` come
     on_the_bus: str
+    never_called: dict[str, str]  # hooks that it declares and never calls, each with what to do
     recorder: str  # a file beside this one, which stands in for a plugin and runs it
+    as_a_runtime: dict[str, str]  # the variables that make the harness run a script instead
+
+
+class Mods(Struct, forbid_unknown_fields=True):
+    """Modules that a plugin's hook file names, whose hooks are calls of `on(EVENT, HOOK)`."""
+
+    key: str
+    since: str  # the first release that loads them
+    timeout: float
+    load_error: str  # finds the cause in what the harness prints, with the {name} of the plugin
+    draws: list[str]  # globs for the events that only concern what the person sees
+    other_events: list[str]  # globs for those that exist, and whose answers are not judged
+    # By event: fields of a command hook that it lacks, each with what to use instead.
+    other_names: dict[str, dict[str, str]]
+    recorder: str  # files beside this one. The first goes into the plugin
+    runner: str  # and the second runs one hook by itself, for the search
 
 
 class HookKinds(Struct, forbid_unknown_fields=True):
     manifest: Manifest | None = None
     installed: InstalledPlugins = field(default_factory=InstalledPlugins)
+    plugin_data: PluginData = field(default_factory=PluginData)
     front_matter: list[FrontMatter] = []
     http: Http | None = None
     judged: Judged = field(default_factory=Judged)
     modules: Modules | None = None
+    mods: Mods | None = None
+
+
+def harness_file(harness_id: str, name: str) -> Path:
+    """The person's own, if they have one."""
+    return next(filter(Path.is_file, (Path(f, harness_id, name) for f in reversed(registries()))))
 
 
 def load_kinds(harness_id: str) -> HookKinds:

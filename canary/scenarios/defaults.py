@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from canary.config.matchers import TOOL_ROLES, filters, matched_tools, matches, mcp_example
+from canary.config.mods import ModSource, is_narrowed, mod_event, sees_the_result
 from canary.config.modules import is_on_the_bus
 from canary.config.project_settings import project_settings
 from canary.config.setup import ConfiguredHook
 from canary.config.statuses import in_background, refusing_statuses
 from canary.core.reasons import Verdict
+from canary.core.trees import Grammar, grammar_of, text_of
 from canary.registry.harness import CORE_ROLES
 from canary.registry.knowledge import Knowledge
 from canary.scripts.files import own_scripts
 from canary.scripts.statements import endings
-from canary.scripts.trees import Grammar, grammar_of, text_of
 from canary.session.plan import Action, PlannedHook
 from canary.session.project import Project
 from canary.session.taps import identity
@@ -49,7 +50,7 @@ def plan_for(
 ) -> tuple[tuple[Action, ...], tuple[PlannedHook, ...]]:
     """The first action is always a shell call."""
     old, new = (f"canary_{name}{project.usual_ending}" for name in ("old", "new"))
-    prints = not as_if and any(hook.role == "after-tool" for hook in hooks)
+    prints = not as_if and any(map(sees_the_result, hooks))
     calls = {
         "shell": Action("shell", as_if or "", _OUTPUT if prints else ""),
         "write": Action("write", new, "before = 1\n"),
@@ -70,7 +71,7 @@ def plan_for(
     order += [*servers.values(), _SUBAGENT, _WAIT, _COMPACT, *OTHER_TOOLS.values(), _RESUME]
     actions = tuple(action for action in order if action in wanted)
     settings = project_settings(project.setup.root)
-    scripts = {hook: own_scripts(project.setup, hook) for hook in hooks}
+    scripts = {hook: own_scripts(project.setup, hook) if hook.command else {} for hook in hooks}
     codes = {hook: "\n".join([hook.command or "", *scripts[hook].values()]) for hook in hooks}
     chooses = {hook: _chooses_to_fail(hook, scripts[hook]) for hook in hooks}
     return actions, tuple(
@@ -150,6 +151,8 @@ def _is_expected(
     hook: ConfiguredHook, trigger: Action | None, table: Knowledge, version: str | None
 ) -> bool:
     if hook.role not in CORE_ROLES or filters(hook) or is_on_the_bus(hook):
+        return False
+    if isinstance(hook.source, ModSource) and (is_narrowed(hook) or not mod_event(hook).always):
         return False
     cells = table.cells(table.rests_on(version, hook.event))
     if any(cell.event == hook.event and cell.verdict == Verdict.NEVER_RAN for cell in cells):

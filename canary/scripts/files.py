@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from canary.config.modules import ModuleSource
 from canary.config.setup import ConfiguredHook, Setup
 from canary.scripts.invocation import invocation_of
 from canary.scripts.printing import head
@@ -17,13 +18,28 @@ _PATH = re.compile(r"[\w@.~/+-]*[\w-]\.[A-Za-z]\w{0,5}\b|[\w@.~+-]*/[\w@./+-]+")
 _WORD = re.compile(r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|\\ |[\w@.~/+${}-])+""")
 _IMPORT = re.compile(r"(?m)^\s*(?:from\s+([\w.]+)\s+import\s+\(?\s*(\w+)|import\s+([\w.]+))")
 _ENDINGS = ("", ".js", ".mjs", ".cjs", ".ts", "/index.js")
-_CODE = ("", ".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl")
+_CODE = (
+    "",
+    ".sh",
+    ".bash",
+    ".zsh",
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".jsx",
+    ".ts",
+    ".mts",
+    ".tsx",
+    ".rb",
+    ".pl",
+)
 
 
 def own_scripts(setup: Setup, hook: ConfiguredHook) -> dict[Path, str]:
     """The text of each file that the command itself names."""
     if hook.command is None:
-        return {}
+        return dict(hook.source.files) if isinstance(hook.source, ModuleSource) else {}
     invocation = invocation_of(setup, hook)
     bases = [invocation.cwd, setup.root, *filter(None, [hook.source.plugin]), Path.home()]
     return dict(_named(invocation.command_line, bases, bases))

@@ -16,7 +16,7 @@ import yaml
 from msgspec import Struct
 
 from canary.core.jsondata import strings
-from canary.scripts.trees import (
+from canary.core.trees import (
     Grammar,
     ancestors,
     called,

@@ -10,8 +10,8 @@ from functools import cache, lru_cache
 
 from msgspec import Struct
 
+from canary.core.trees import encoded
 from canary.scripts.shell import ShellScript
-from canary.scripts.words import encoded
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin")
 _PARSE_PYTHON = """

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from canary.scripts.trees import tree_of, walk
-from canary.scripts.words import Part, UnreadableShell, Word, WordReader, decoded, encoded
+from canary.core.trees import decoded, encoded, tree_of, walk
+from canary.scripts.words import Part, UnreadableShell, Word, WordReader
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from canary.scripts.trees import ancestors, called, text_of, walk
+from canary.core.trees import ancestors, called, text_of, walk
+from canary.scripts.answering import answers
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -32,18 +33,22 @@ _FUNCTIONS = (
     "function_expression", "generator_function_declaration",
 )  # fmt: skip
 _HANDLERS = ("except_clause", "catch_clause")
-_CONDITIONALS = ("if_statement", "elif_clause", "while_statement")
+_CONDITIONALS = ("if_statement", "elif_clause", "while_statement", "ternary_expression")
 _BLOCKS = ("program", "module", "block", "statement_block", "compound_statement", "do_group")
 
 
-def speaking_in(trees: Mapping[str, Node]) -> dict[str, list[Node]]:
+def speaking_in(trees: Mapping[str, Node], modules: Collection[str] = ()) -> dict[str, list[Node]]:
     """By file. A call of a function that speaks counts too, and an error's handler does not."""
     calls = [(f, n) for f, tree in trees.items() for n in walk(tree) if called(n) is not None]
     # In a shell, a function gives its value by printing it.
     names = {_name(node) for _, node in calls}
     heard = {_name(node) for _, node in calls if node.type != "command" or is_heard(node)}
     found = {
-        file: [n for n in walk(tree) if _speaks(n) and not _is_a_complaint(n)]
+        file: [
+            n
+            for n in walk(tree)
+            if (answers(n) if file in modules else _speaks(n) and not _is_a_complaint(n))
+        ]
         for file, tree in trees.items()
     }
     speakers: set[str | None] = set()

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from canary.core.trees import Grammar, ancestors, called, text_of, tree_of, walk
 from canary.scripts.literals import UNKNOWN, in_code
-from canary.scripts.trees import Grammar, ancestors, called, text_of, tree_of, walk
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -102,6 +102,18 @@ def statement_of(node: Node) -> Node:
     while node.parent and not _BLOCKS.fullmatch(node.parent.type):
         node = node.parent
     return node
+
+
+def stands_alone(node: Node) -> bool:
+    """For JavaScript: a part of `a ? b : c`, or the expression that is a whole arrow function."""
+    if (
+        not (above := node.parent)
+        or not node.is_named
+        or node.type in ("comment", "statement_block")
+    ):
+        return False
+    is_a_body = above.type == "arrow_function" and above.child_by_field_name("body") == node
+    return is_a_body or above.type == "ternary_expression"
 
 
 def following(node: Node) -> Iterator[Node]:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from canary.scripts.trees import Grammar, text_of, tree_of, walk
-from canary.scripts.words import encoded
+from canary.core.trees import Grammar, encoded, text_of, tree_of, walk
 
 # By key: the code of its value, or a table in its turn.
 Members = dict[str, Any]

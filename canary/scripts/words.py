@@ -9,6 +9,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from canary.core.trees import decoded
+
 _BLANK = re.compile(rb"(?:[ \t]|\\\n)*")
 _PLAIN = re.compile(rb"""[^\\'"$` \t\n;&|<>()*?\[{]+|\$""")
 _PLAIN_IN_QUOTES = re.compile(rb'[^\\"$`\n]+|[\\"$\n]')
@@ -41,19 +43,6 @@ class Word(Struct, frozen=True):
     def expand(self, value_of: Callable[[Part], str | None]) -> str | None:
         values = [part.text if part.kind == "text" else value_of(part) for part in self.parts]
         return None if None in values else "".join(map(str, values))
-
-
-_HALF_A_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
-
-
-def encoded(text: str) -> bytes:
-    """The inverse of `decoded`. JSON can also hold half of a character, which no file can."""
-    return _HALF_A_CHARACTER.sub("\ufffd", text).encode(errors="surrogateescape")
-
-
-def decoded(source: bytes) -> str:
-    """A byte that is not UTF-8 is kept, so that a repair can write it back."""
-    return source.decode(errors="surrogateescape")
 
 
 class WordReader:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from canary.config.setup import ConfiguredHook
 from canary.core.findings import Finding
 from canary.core.reasons import Reason, Verdict
 from canary.hook.firing import TURN_END_ROLES
@@ -71,7 +72,9 @@ def answer_of(
     trigger: Trigger,
     run: HookRun,
     watched: Watched | None = None,
+    function: ConfiguredHook | None = None,
 ) -> Answer:
+    """`function` is the hook as it is configured, if it is no command."""
     trace = Trace(
         harness=table.harness, version=version, hooks=(hook,), runs={hook.id: (run,)}, played=()
     )
@@ -79,7 +82,7 @@ def answer_of(
         trigger,
         run,
         read_run(table.harness, hook, run),
-        ruling_on(Observation(trace, hook, Context(table))),
+        ruling_on(Observation(trace, hook, Context(table, configured=function))),
         watched or Watched(),
     )
 

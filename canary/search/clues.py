@@ -9,10 +9,13 @@ from functools import cached_property
 from pathlib import Path
 
 from canary.config.matchers import filters, passes_filters
+from canary.config.mods import is_narrowed
 from canary.config.reading import read_document
 from canary.config.secrets import Secrets
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.git import git_output
+from canary.core.trees import text_of
+from canary.scripts.answering import code_of
 from canary.scripts.files import all_files, is_code, own_scripts
 from canary.scripts.invocation import invocation_of
 from canary.scripts.literals import Written, in_code, literals_in
@@ -107,6 +110,9 @@ class Clues:
     def arguments(self) -> list[str]:
         """The names that it may read of a tool that canary does not know."""
         reads = r"""(?:tool_?[iI]nput|args)\W{1,4}(?:get\(["'])?(\w+)"""
+        if code := code_of(self.hook):  # a mod's event has the arguments as its own fields
+            fields = re.findall(r"\be\.(?!tool\b)(\w+)", text_of(code[0]))
+            return list(dict.fromkeys(fields))[:8] or ["query"]
         return list(dict.fromkeys(re.findall(reads, self.code)[:8] or ["query"]))
 
     def is_a_harness_variable(self, name: str) -> bool:
@@ -116,7 +122,7 @@ class Clues:
     @property
     def is_filtered(self) -> bool:
         """Whether a condition in its config may keep it from a harmless call."""
-        return bool(filters(self.hook))
+        return bool(filters(self.hook)) or is_narrowed(self.hook)
 
     @cached_property
     def code(self) -> str:

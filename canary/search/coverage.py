@@ -7,11 +7,12 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
+from canary.core.trees import ancestors, text_of, tree_of
 from canary.scripts.speaking import gate_of, speaking_in
-from canary.scripts.statements import statement_of
-from canary.scripts.trees import text_of, tree_of
+from canary.scripts.statements import stands_alone, statement_of
 from canary.watching.notes import Code, Place, Watched
 
 if TYPE_CHECKING:
@@ -69,7 +70,9 @@ class Coverage:
 
     @property
     def speaking(self) -> dict[str, list[Node]]:
-        return _speaking(tuple((file, each.text, each.grammar) for file, each in self.code.items()))
+        return _speaking(
+            tuple((file, each._replace(started_at=None)) for file, each in self.code.items())
+        )
 
     @property
     def gates(self) -> list[Gate]:
@@ -99,7 +102,8 @@ class Coverage:
     def has_run(self, file: str, node: Node) -> bool:
         """A shell notes each command, and the others each statement."""
         if self.code[file].grammar != "bash":
-            node = statement_of(node)
+            inside = takewhile(statement_of(node).parent.__ne__, (node, *ancestors(node)))
+            node = next(filter(stands_alone, inside), statement_of(node))
         while node.type == "string" and node.parent:
             node = node.parent
         return self._is_reached(file, node)
@@ -117,6 +121,6 @@ def _lines_that_set(names: frozenset[str], source: str) -> set[int]:
 
 
 @lru_cache(maxsize=64)
-def _speaking(code: tuple[tuple[str, str, str], ...]) -> dict[str, list[Node]]:
-    trees = {file: tree_of(text, grammar, file.endswith("ts")) for file, text, grammar in code}
-    return speaking_in(trees)
+def _speaking(code: tuple[tuple[str, Code], ...]) -> dict[str, list[Node]]:
+    trees = {file: tree_of(each.text, each.grammar, file) for file, each in code}
+    return speaking_in(trees, {file for file, each in code if each.is_module})

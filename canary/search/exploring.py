@@ -143,7 +143,8 @@ class Exploration:
             return answer_of(self.table, self.version, self.hook, trigger, run)
         if trigger not in self._known:
             run, watched = self.runner.watch(trigger)
-            answer = answer_of(self.table, self.version, self.hook, trigger, run, watched)
+            function = None if self.clues.hook.command else self.clues.hook
+            answer = answer_of(self.table, self.version, self.hook, trigger, run, watched, function)
             self._known[trigger] = answer
             self.clues.take_in(watched)
             self._first_step_notes |= (

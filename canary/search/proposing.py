@@ -71,7 +71,9 @@ class Proposer:
         """Each suspicion is played too, since only the harness can bear it out."""
         proposed, suspected = self._proposed(found.hook, outcome), dict[Trigger, Scenario]()
         starts = [each.start(found.clues) for each in found.samples]
-        errors = [] if found.unsent else list(own_errors(found.every_answer, found.clues, starts))
+        # A function met a stand-in for its harness, which may be the cause of an error.
+        is_moot = found.unsent or found.clues.hook.command is None
+        errors = [] if is_moot else list(own_errors(found.every_answer, found.clues, starts))
         for answer, error in errors:
             scenario = self._playing(found.hook, to_play(found, answer.trigger))
             suspected.setdefault(answer.trigger, replace(scenario, error=error))

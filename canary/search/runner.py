@@ -18,6 +18,7 @@ from msgspec import structs
 from canary.sandbox.scratch import scratch
 from canary.scripts.files import own_scripts
 from canary.scripts.invocation import Invocation, invocation_of
+from canary.search.modules import module_invocation
 from canary.search.samples import Sample, sample_for
 from canary.search.supplying import supplied
 from canary.search.triggers import PLAIN, SESSION, Trigger
@@ -79,7 +80,7 @@ class Runner:
         setup, hook = self._project.setup, self._project.hooks[self._own.hook.id]
         code = own_scripts(setup, hook)
         roots = [setup.root, *filter(None, [hook.source.plugin]), *(path.parent for path in code)]
-        return Watcher(self._view, roots, code, self._invocation(self._own).command_line)
+        return Watcher(self._view, roots, code, self._invocation(self._own).command_line, hook)
 
     @contextmanager
     def _after_its_earlier_steps(
@@ -124,9 +125,8 @@ class Runner:
             str(sent),
             *(watcher.command(argv) if watcher else argv),
         ]
-        self._carry_out(
-            trigger.action, is_done=self._project.hooks[sampled.hook.id].role == "after-tool"
-        )
+        is_done = self._project.hooks[sampled.hook.id].role == "after-tool"
+        self._carry_out(trigger.action, is_done=is_done)
         folder, before, start = Path(view.moved(str(invocation.cwd))), view.files(), time.time()
         outcome = view.run(command, folder, watcher.env(env) if watcher else env, self._limit)
         seconds, changed = time.time() - start, changes(before, view.files())
@@ -149,7 +149,9 @@ class Runner:
         return structs.replace(run, changed=changed), watched or Watched()
 
     def _invocation(self, sampled: Sampled) -> Invocation:
-        return invocation_of(self._project.setup, self._project.hooks[sampled.hook.id])
+        if (hook := self._project.hooks[sampled.hook.id]).command is None:
+            return module_invocation(self._project, hook, self._view)
+        return invocation_of(self._project.setup, hook)
 
     def _env(self, sampled: Sampled) -> dict[str, str]:
         view, source = self._view, self._project.hooks[sampled.hook.id].source

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import structs
 
 from canary.config.matchers import TOOL_ROLES
+from canary.config.mods import sees_the_result
 from canary.judge.observation import Observation
 from canary.search.clues import Clues
 from canary.search.triggers import BEFORE, COMMAND, OUTPUT, PLAIN, PROMPT, Trigger
@@ -43,11 +44,15 @@ class Sample:
         """A harmless trigger with a text in each part, by which a test on that part is known."""
         trigger = self.harmless
         action, content = trigger.action, trigger.action.content
-        if action.kind == "shell" and clues.hook.role in ("after-tool", "tool-failure"):
+        if action.kind == "shell" and (
+            clues.hook.role == "tool-failure" or sees_the_result(clues.hook)
+        ):
             content = OUTPUT
         elif action.kind == "mcp":
             content = json.dumps({name: f"canary_{name}" for name in clues.arguments})
-        elif action.kind == "tool" and isinstance(given := self.payload.get("tool_input"), dict):
+        elif action.kind == "tool" and isinstance(
+            given := self.payload.get("tool_input", self.payload), dict
+        ):
             read = (name for name in clues.arguments if isinstance(given.get(name), str))
             content = json.dumps({name: f"canary_{name}" for name in read}).removeprefix("{}")
         return Trigger(structs.replace(action, content=content))
@@ -65,6 +70,8 @@ class Sample:
         if action.kind in ("mcp", "tool") and isinstance(payload.get("tool_input"), dict):
             own = payload["tool_input"] if action.kind == "tool" else {}
             payload["tool_input"] = own | json.loads(action.content or "{}")
+        elif action.kind in ("mcp", "tool") and "tool" in payload:  # a mod's event
+            payload |= json.loads(action.content or "{}")
         return payload
 
     def transcript_of(self, trigger: Trigger) -> bytes:
@@ -148,9 +155,8 @@ def sampling_actions(plan: Plan, extra: Sequence[Action]) -> tuple[Action, ...]:
         for each in (*plan.actions, *extra)
         if each.kind in ("mcp", "subagent", "start", "tool")
     ]
-    failing = (
-        [Action("shell", content=_OUTPUT, fails=True)] if any(a.fails for a in plan.actions) else []
-    )
+    fails = any(each.fails for each in (*plan.actions, *extra))
+    failing = [Action("shell", content=_OUTPUT, fails=True)] if fails else []
     return tuple(sorted(dict.fromkeys([*usual, *failing, *rest]), key=lambda a: a.begins_turn))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from canary.config.front_matter import FrontMatterSource
 from canary.config.matchers import TOOL_ROLES
+from canary.config.mods import sees_the_result
 from canary.core.reasons import Reason
 from canary.registry.knowledge import Knowledge
 from canary.scenarios.activating import activating
@@ -111,6 +112,8 @@ class Search:
         for kind, call in OTHER_TOOLS.items():
             if (tool := self.default.harness.tools.get(kind)) and "plan" not in kind:
                 extra += [] if named.isdisjoint(tool.names) else [call]
+        if any(sees_the_result(clues[h.id].hook) and "isError" in clues[h.id].words for h in hooks):
+            extra.append(Action("shell", fails=True))
         actions = sampling_actions(self.default, extra)
         plan = replace(self.default, actions=actions, hooks=tuple(hooks), own_settings=False)
         plan = activating(plan, self.owner)

@@ -33,6 +33,7 @@ _FORMS = {
     "output": r"(tool)?(output|result|response)",
     "answer": r"(last|final)?(assistant|agent)?(message|response|output|result)(text)?",
 }
+_TOOL = ("toolname", "tool")
 _PRINTED = ("output", "stdout", "content", "result")  # in the response to a command
 _VARIABLE, _RENAMED, _AS_TEXT = "$", "=", '"'
 
@@ -115,7 +116,7 @@ def supplied(sample: Sample, trigger: Trigger, payload: dict[str, Any]) -> dict[
         if name.startswith(_AS_TEXT):
             payload[name[1:]] = json.dumps(payload[name[1:]])
         elif name.startswith(_RENAMED):
-            payload |= {key: field for key in payload if plain_key(key) == "toolname"}
+            payload |= {key: field for key in payload if plain_key(key) in _TOOL}
         elif name.startswith(_VARIABLE):
             env[field] = value if isinstance(value, str) else json.dumps(value)
         elif not holder:
@@ -141,7 +142,8 @@ def explained(name: str, sample: Sample, harness: str) -> tuple[str, str]:
     verb = "set" if name.startswith(_VARIABLE) else "send"
     fault = f"It reads {name}, which {harness} does not {verb} here."
     if place := real_place(name, sample):
-        return fault, f"Read {place} from the JSON on stdin."
+        is_a_mod = "next_gives" in sent
+        return fault, f"Read e.{place}." if is_a_mod else f"Read {place} from the JSON on stdin."
     value = values[_part_named(field, values) or "tool"]
     holding = next((path for path, text in strings(sent) if str(value).strip() in text), None)
     where = f"It is somewhere inside {spell_path(holding)}. " if holding else ""
@@ -198,7 +200,7 @@ def _values(sample: Sample, trigger: Trigger, payload: dict[str, Any]) -> dict[s
     if action.kind not in ("shell", "read", "write", "edit"):
         return {}
     values: dict[str, Any] = {"input": tool_input(payload)}
-    values["tool"] = next((v for k, v in sample.payload.items() if plain_key(k) == "toolname"), "")
+    values["tool"] = next((v for k, v in sample.payload.items() if plain_key(k) in _TOOL), "")
     values["command" if action.kind == "shell" else "path"] = action.text
     if action.kind in ("write", "edit"):
         values["content"] = action.content

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from canary.base.wording import shortened
+from canary.core.trees import text_of
 from canary.scenarios.scenario import Wait
 from canary.scripts.speaking import is_an_answer
-from canary.scripts.trees import text_of
 from canary.search.answers import Answer, rests_on_stand_ins
 from canary.search.clues import Clues
 from canary.search.coverage import Coverage, Gate

@@ -4,11 +4,9 @@ import re
 from pathlib import Path
 
 from canary.config.kinds import described
-from canary.config.modules import ModuleSource
 from canary.config.setup import ConfiguredHook, Setup
 from canary.sandbox.mirror import Needs
 from canary.scripts.files import all_files
-from canary.scripts.printing import head
 
 # Programs that fetch a package before they start it, with the cache that each has in the home.
 FETCHERS = {"npx": ".npm", "uvx": "uv", "uv run": "uv", "uv tool run": "uv", "bunx": "", "dlx": ""}
@@ -41,8 +39,6 @@ def _fetchers_in(text: str) -> list[str]:
 
 
 def _text_of(setup: Setup, hook: ConfiguredHook) -> str:
-    if isinstance(hook.source, ModuleSource):
-        return (head(hook.source.path, 300_000) or b"").decode(errors="replace")
     files = all_files(setup, hook)
     words = (described(hook), *(hook.arguments or ()), *map(str, files), *files.values())
     return "\n".join(map(str, words))

@@ -22,6 +22,7 @@ from canary.sandbox.mirror import Needs
 from canary.sandbox.scratch import Scratch
 from canary.sandbox.view import View
 from canary.session.needs import needs_of
+from canary.session.programs import Program
 from canary.session.pushing import no_push
 
 _SOURCE_ENDINGS = re.compile(r"\.(py|[jt]sx?|go|rs|rb|java|kt|c|cpp|cs|php|swift|exs?)$")
@@ -42,7 +43,8 @@ def folders_of(setup: Setup) -> list[Path]:
 
 
 class Project:
-    def __init__(self, setup: Setup, sandbox: Sandbox) -> None:
+    def __init__(self, setup: Setup, sandbox: Sandbox, program: Program | None = None) -> None:
+        self.program = program
         self.setup, self.sandbox, self.folders = setup, sandbox, folders_of(setup)
         self.hooks = {hook.id: hook for hook in setup.hooks}
         self.hooks_are_modules = setup.harness.config.layout == "plugin"

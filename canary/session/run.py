@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 from msgspec import structs
 
+from canary.config.mods import mod_event
 from canary.session import interactive
 from canary.session.alone import run_alone
 from canary.session.launch import Launch, launching
@@ -199,7 +200,8 @@ def _enter(plan: Plan, around: Surroundings, launch: Launch) -> None:
     setup, state = project.setup, {"CANARY_STATE": str(launch.box.state)}
     launch.start_folder, launch.marks_folder = view.inside(setup.start), launch.box.tmp
     view.stored(launch.start_folder).mkdir(parents=True, exist_ok=True)
-    launch.use("own-project")
+    for option in ("own-project", *filter(None, (mod_event(h).option for h in setup.read_hooks))):
+        launch.use(option)
     launch.inherited = project.harness_env | around.added | state
     launch.inherited |= {n: v for n, v in plan.scene.env.items() if not project.steers_harness(n)}
     launch.path = plan.scene.search_path(launch.box.root / "stand-ins", launch.path)

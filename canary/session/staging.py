@@ -17,6 +17,7 @@ from canary.config.jsonc import replace_spans
 from canary.config.kinds import kind_of
 from canary.config.manifests import manifest_of
 from canary.config.matchers import filters
+from canary.config.mods import ModSource
 from canary.config.modules import ModuleSource
 from canary.config.places import user_place
 from canary.config.reading import is_toml, read_document
@@ -28,6 +29,7 @@ from canary.registry.kinds import load_kinds
 from canary.sandbox.choosing import Sandbox
 from canary.sandbox.scratch import SCRATCH_FOLDERS
 from canary.session.launch import Launch
+from canary.session.module_taps import MOD_RECORDER
 from canary.session.plan import Plan
 from canary.session.programs import Program
 from canary.session.project import Project
@@ -59,6 +61,9 @@ def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> None:
     files = dict(_without_steering(project, filter(Path.exists, withheld)))
     by_path: dict[Path, Edits] = {}  # a manifest can be several sources
     for source in [*sources, *_bare_manifests(setup, plugins)]:
+        if isinstance(source, ModSource):
+            files |= _stage_mod(plan, source, launch, taps)
+            continue
         if isinstance(source, ModuleSource):
             files |= _stage_module(plan, source, launch, taps)
         # Nothing else in such a harness's settings is a hook, so the launch gets none of them.
@@ -84,6 +89,15 @@ def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> None:
     _keep_trees_clean(project, launch, changed)
     for number, plugin in enumerate(plugins):
         _load_plugin(launch, plugin, f"plugin-{number}")
+
+
+def _stage_mod(plan: Plan, source: ModSource, launch: Launch, taps: Taps) -> dict[Path, bytes]:
+    if source.path != source.entry:
+        return {}
+    launch.own_files.append(MOD_RECORDER)
+    untouched = [hook.id for hook in plan.hooks if plan.watching == "untouched"]
+    widens = plan.watching == "muted" and plan.pretends
+    return taps.modules.wrapped_mod(source, untouched, widens=widens)
 
 
 def _stage_module(

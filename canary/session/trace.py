@@ -61,6 +61,8 @@ class HookRun(Struct, frozen=True, omit_defaults=True):
     agent: str | None = None  # the subagent that called canary's own hook
     wrapped: "HookRun | None" = None  # the command behind `canary say` or `canary gate`
     witness: str | None = None  # the file that the command which it proposed would leave
+    replaced: tuple[str, ...] = ()  # the harness's own texts that a mod's hook changed
+    unjudged: bool = False  # a mod's hook changed something on an event that canary cannot judge
 
 
 class Trace(Struct, frozen=True, kw_only=True, omit_defaults=True):

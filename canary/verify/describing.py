@@ -10,11 +10,13 @@ from canary.advice.profiles import with_its_profile
 from canary.base.wording import count, shortened
 from canary.config.front_matter import owner_of
 from canary.config.kinds import described, kind_of
+from canary.config.mods import ModSource, registration_of
 from canary.config.project_settings import how_to_excuse
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
 from canary.core.fixes import joined
 from canary.core.reasons import Reason, Verdict
+from canary.core.trees import text_of
 from canary.judge.cases import CaseResult
 from canary.judge.result import HookResult, Result, all_contacts
 from canary.registry.knowledge import Knowledge
@@ -145,6 +147,8 @@ def name_of(hook: ConfiguredHook) -> str:
     """What its author would call it: its own name, a short command, or a long one's script."""
     if isinstance(name := hook.handler.get("name"), str) and name.strip():
         return shortened(name, NAME_WIDTH)
+    if (found := registration_of(hook)) and found.matcher:
+        return shortened(text_of(found.matcher), NAME_WIDTH)
     line = " ".join([described(hook), *map(str, hook.arguments or ())])
     return command_name(line) if hook.command else shortened(line, NAME_WIDTH)
 
@@ -198,6 +202,8 @@ def _shape(hook: ConfiguredHook, result: Result) -> str | None:
     shape, shapes = result.ruling.shape, hook.harness.shapes
     if kind_of(hook) != "function":
         return None if kind_of(hook) == "judged" else shape
+    if isinstance(hook.source, ModSource):
+        return None
     if shape == "exit-2":
         return next((name for name, each in shapes.items() if each.refuses), None)
     return shape if shape in shapes else None

@@ -11,6 +11,7 @@ from canary.base.errors import Unavailable
 from canary.config.front_matter import owner_of
 from canary.config.kinds import is_named_by, kind_of
 from canary.config.matchers import filters
+from canary.config.mods import ModSource
 from canary.config.project_settings import project_settings
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
@@ -30,6 +31,8 @@ from canary.scenarios.defaults import is_guard, plan_for
 from canary.scenarios.scenario import CaughtError, Scenario, Tried, for_case
 from canary.schedule.observing import Observed, observe
 from canary.schedule.scheduler import schedule
+from canary.scripts.answering import only_draws
+from canary.search.modules import NEEDS_NODE, can_run_alone
 from canary.search.proposing import Proposed, Searched
 from canary.search.remembering import TriggerCache
 from canary.search.search import Search
@@ -76,9 +79,7 @@ class Inspection:
         self._errors: dict[str, tuple[CaughtError, ...]] = {}  # by hook id, once it is searched
         self.version = self.program.version if self.program else None
         self._describer = Describer(setup, self.table, self.version, options.show)
-        is_code = setup.harness.config.layout == "plugin"  # which doctor does not read
-        trusted = options.assume_trusted
-        self._faults = [] if is_code else examine(setup, self.table, assume_trusted=trusted)
+        self._faults = examine(setup, self.table, assume_trusted=options.assume_trusted)
         self._hooks = list(filter(self._is_asked_for, setup.hooks))
         self._settled = {h.id: result for h in self._hooks if (result := self._without_running(h))}
         self.to_run = [hook for hook in self._hooks if hook.id not in self._settled]
@@ -147,7 +148,7 @@ class Inspection:
     @cached_property
     def _project(self) -> Project:
         """The sandbox must be chosen, and leave given, by now."""
-        return Project(self.setup, self.sandbox)
+        return Project(self.setup, self.sandbox, self.program)
 
     @cached_property
     def _inside(self) -> list[ConfiguredHook]:
@@ -176,14 +177,18 @@ class Inspection:
     def _search(
         self, progress: Progress, earlier: Mapping[str, Searched], cache: TriggerCache | None
     ) -> dict[str, Proposed]:
-        commands = [hook for hook in self._inside if hook.command is not None]
+        commands = [hook for hook in self._inside if kind_of(hook) in ("command", "function")]
         alive = (hook for hook in commands if not self._context(hook.id).fault("config"))
         wanted = [hook for hook in alive if hook.role not in (None, *MUTE_ROLES)]
+        wanted = [hook for hook in wanted if not only_draws(hook)]
         if not (wanted and self.options.search) or self.as_if:
             return {}
         if self.sandbox.kind == "none":
             self.notes.append(_NO_SEARCH)
             return {}
+        if not all(map(can_run_alone, wanted)):
+            self.notes.append(NEEDS_NODE)
+            wanted = list(filter(can_run_alone, wanted))
         project, searches = self._project.offline(), dict[str, Proposed]()
         for owner in dict.fromkeys(map(owner_of, wanted)):
             plan = replace(
@@ -278,7 +283,7 @@ class Inspection:
     def _context(self, hook_id: str) -> Context:
         hook = self._project.hooks[hook_id]
         context = Context(self.table, self.faults_of(hook), self.setup, hook)
-        if kind_of(hook) != "function":
+        if kind_of(hook) != "function" or isinstance(hook.source, ModSource):
             return replace(context, errors=self._errors.get(hook_id, ()))
         # A module runs inside the harness, which gets none of the person's secrets.
         words = set(re.findall(r"\w+", hook.source.document.text))

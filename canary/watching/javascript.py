@@ -6,14 +6,12 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from canary.scripts.trees import text_of, tree_of, walk
-from canary.scripts.words import decoded, encoded
+from canary.core.trees import Around, text_of, tree_of, walk, with_insertions, with_replacements
+from canary.scripts.statements import stands_alone
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# What to put before a node, and after it.
-Around = tuple["Node", str, str]
 _BLOCKS = ("program", "statement_block", "switch_case", "switch_default")
 _STATEMENTS = {
     "expression_statement", "lexical_declaration", "variable_declaration", "if_statement",
@@ -23,26 +21,24 @@ _STATEMENTS = {
 _COMPARISONS = ("===", "!==", "==", "!=", "<", "<=", ">", ">=")
 _TESTS = {
     "includes", "startsWith", "endsWith", "indexOf", "match", "matchAll", "search", "replace",
-    "replaceAll", "test", "exec", "has",
+    "replaceAll", "test", "exec", "has", "split",
 }  # fmt: skip
 
 
 def with_notes(text: str, name: str) -> str | None:
     """None for a text that does not parse. `name` is what the notes call the file."""
-    root = tree_of(text, "javascript", name.endswith("ts"))
+    root = tree_of(text, "javascript", name)
     if root.has_error:
         return None
-    source, insertions = encoded(text), []
     wraps = (each for node in walk(root) for each in _around(node, json.dumps(name)))
-    for number, (node, opening, closing) in enumerate(wraps):
-        # At one place, what ends comes first, the inner before the outer.
-        insertions.append((node.start_byte, 1, -node.end_byte, number, opening))
-        insertions.append((node.end_byte, 0, -node.start_byte, -number, closing))
-    parts, done = [], 0
-    for at, *_, inserted in sorted(insertions):
-        parts += [source[done:at], encoded(inserted)]
-        done = at
-    return decoded(b"".join([*parts, source[done:]]))
+    return with_insertions(text, wraps)
+
+
+def without_markup(text: str, name: str) -> str:
+    """Node cannot load JSX, and no drawing matters to the search."""
+    nodes = walk(tree_of(text, "javascript", name))
+    elements = (n for n in nodes if n.type in ("jsx_element", "jsx_self_closing_element"))
+    return with_replacements(text, ((each, "null") for each in elements))
 
 
 def _around(node: Node, name: str) -> Iterator[Around]:
@@ -56,6 +52,8 @@ def _around(node: Node, name: str) -> Iterator[Around]:
             node in arms and node.parent.type != "labeled_statement"
         ):
             yield node, f"{{{mark}", "}"
+    elif stands_alone(node):
+        yield node, f"(__canary.reach({place},{node.start_point[1]}),", ")"
     if node.type == "binary_expression" and text_of(operator := field("operator")) in _COMPARISONS:
         if operator and not text_of(node).startswith("typeof"):
             yield node, f" __canary.compare({place},", ")"

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from canary.scripts.trees import Grammar
+from canary.core.trees import Grammar
 
 # Of a text: "equals" one of several, "contains", "starts", "ends", "matches", "glob". Of a number:
 # "less". The rest are looks: for a "file", for "files" by a glob, and for a "program", a
@@ -73,6 +73,7 @@ class Code(NamedTuple):
     text: str
     grammar: Grammar
     started_at: Place | None = None  # the command in which it stands
+    is_module: bool = False  # it answers by what it returns, changes or throws
 
 
 Note = Test | Command | Error | Reached

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from canary.core.trees import ancestors, called, text_of, tree_of, walk
 from canary.scripts.speaking import is_heard
 from canary.scripts.state import sets_variable
-from canary.scripts.trees import ancestors, called, text_of, tree_of, walk
 from canary.watching.notes import Command, Error, Note, Place, Reached, Test, number_in
 from canary.watching.programs import JQ_PATH, Call, by_pattern, keys_of, split_options, value_at
 

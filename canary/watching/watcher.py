@@ -7,9 +7,11 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from canary.config.setup import ConfiguredHook
 from canary.sandbox.view import View
+from canary.scripts.answering import without_other_hooks
 from canary.scripts.printing import head
-from canary.watching.javascript import with_notes
+from canary.watching.javascript import with_notes, without_markup
 from canary.watching.looks import completed
 from canary.watching.notes import Watched
 from canary.watching.reading import TOOK_STDERR, NoteReader
@@ -24,8 +26,14 @@ class Watcher:
     """`roots` are the folders of the hook's own code, and `code` is what is known of that."""
 
     def __init__(
-        self, view: View, roots: Iterable[Path], code: dict[Path, str], command: str
+        self,
+        view: View,
+        roots: Iterable[Path],
+        code: dict[Path, str],
+        command: str,
+        hook: ConfiguredHook,
     ) -> None:
+        self._module = hook if hook.command is None else None
         self._view, self._folder = view, view.box.root / "watch"
         self._roots = sorted({each for root in roots for each in (root, root.resolve())})
         self._known: dict[str, str | None] = {}
@@ -87,6 +95,10 @@ class Watcher:
             text, payload = (each.replace(old, new) if old else each for each in (text, payload))
         watched = NoteReader(self._source_of, env, payload).read(text)
         watched.notes = [each for note in watched.notes for each in completed(note, env, existed)]
+        for name, each in watched.code.items() if self._module else ():
+            if self._module and each.grammar == "javascript":
+                own = without_other_hooks(self._module, name, each.text)
+                watched.code[name] = each._replace(text=own, is_module=True)
         before = len(self._prepared)
         for name in [*watched.code, *(each.words[0] for each in watched.commands)]:
             self._prepare(name, env.get("PWD", ""))
@@ -110,11 +122,12 @@ class Watcher:
             return
         seen = str(self._view.inside(Path(name))) if name[0] == "/" else name
         path = os.path.normpath(os.path.join(folder, name))
-        if re.search(r"\.[cm]?[jt]s$", name) and (source := self._source_of(path)):
+        if re.search(r"\.[cm]?[jt]sx?$", name) and (source := self._source_of(path)):
             self._prepared.add(name)
             (copy := self._folder / "copies" / seen.lstrip("/")).parent.mkdir(
                 parents=True, exist_ok=True
             )
+            source = without_markup(source, seen) if self._module else source
             if rewritten := with_notes(source, seen):
                 copy.write_text(rewritten, "utf-8")
         elif self._bash and self._needs_sh(path) and re.fullmatch(r"[\w./+@-]+", seen):

@@ -1,10 +1,11 @@
 // Stands in for one of the person's plugins during `canary verify`. It runs the plugin, and records
 // what each hook adds, changes or throws, as if the hook were a command that had printed it.
 import { AsyncLocalStorage } from "node:async_hooks"
-import { appendFileSync, readFileSync } from "node:fs"
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeSync } from "node:fs"
 
 const STATED = {stated}
-const ORDERS = JSON.parse(readFileSync(`${STATED.log}.orders`, "utf8"))
+const ALONE = { [STATED.alone]: { swaps: [], most_calls: Infinity, limit: 60 } }
+const ORDERS = STATED.alone ? ALONE : JSON.parse(readFileSync(`${STATED.log}.orders`, "utf8"))
 const ON_THE_BUS = /^session\./
 // The key of the shape that a change to each part of `output` amounts to.
 const SHAPES = { parts: "part", messages: "message", content: "output" }
@@ -14,8 +15,11 @@ const CRASHES = [TypeError, ReferenceError, SyntaxError, RangeError]
 const running = new AsyncLocalStorage()
 const counts = {}
 
-const note = (entry) => appendFileSync(STATED.log, `${JSON.stringify(entry)}\n`)
+let last
+
+const note = (entry) => (STATED.alone ? (last = entry) : appendFileSync(STATED.log, `${JSON.stringify(entry)}\n`))
 const now = () => Date.now() / 1000
+const noting = (value) => (STATED.alone && globalThis.__canary?.fields(value)) || value
 
 function texts(value, path = [], found = new Map()) {
   if (typeof value === "string") found.set(path.join("\0"), value)
@@ -77,6 +81,8 @@ async function record(event, functions, input, output, { quiet = false } = {}) {
   if (swap) args.command = swap[1]
   const payload = { hook_event_name: event, session_id: input?.sessionID, tool_name: input?.tool }
   Object.assign(payload, { tool_input: args, tool_response: output?.output ?? output?.content })
+  // The search runs the hook on these again.
+  Object.assign(payload, { input, output })
   const entry = { event, call, start: now(), payload: JSON.stringify(payload) }
   if (!order) return quiet || note({ ...entry, ending: "muted" })
   const [answer, before, given] = [{}, texts(output), JSON.stringify(args)]
@@ -91,7 +97,7 @@ async function record(event, functions, input, output, { quiet = false } = {}) {
     if (isOver) return
     keep()
     const all = running.run({ answer, keep }, async () => {
-      for (const each of functions) value = await each(input, output)
+      for (const each of functions) value = await each(...[input, output].map(noting))
       return "exited"
     })
     const late = new Promise((done) => (timer = setTimeout(done, 1000 * order.limit, "still-running")))
@@ -104,7 +110,7 @@ async function record(event, functions, input, output, { quiet = false } = {}) {
         entry.witness = `${STATED.marks}/rewritten-${Date.now()}-${call}`
       }
     }
-    if (output && !Object.keys(answer).length && value !== output) Object.assign(answer, returned(value))
+    if (output && !Object.keys(answer).length && JSON.stringify(value) !== JSON.stringify(output)) Object.assign(answer, returned(value))
   } catch (error) {
     const crashed = ON_THE_BUS.test(event) || !output || CRASHES.some((kind) => error instanceof kind)
     const stderr = String(crashed ? (error?.stack ?? error) : (error?.message ?? error))
@@ -152,7 +158,7 @@ export const Recorder = async (input) => {
   for (const name of STATED.named.filter((each) => each && !ON_THE_BUS.test(each))) {
     if (muted || under(name).length) hooks[name] = (...given) => record(name, under(name), ...given)
   }
-  if (hooks.event) {
+  if (hooks.event || (muted && STATED.named.includes("event"))) {
     let heard = false
     hooks.event = (given) => {
       const named = STATED.named.includes(given.event.type) && ON_THE_BUS.test(given.event.type)
@@ -163,3 +169,26 @@ export const Recorder = async (input) => {
   }
   return hooks
 }
+
+// For the search: one hook by itself on the payload from stdin, with a client that does nothing.
+async function runAlone(payload) {
+  console.log = console.info = console.warn = console.error = console.debug = () => {}
+  const idle = new Proxy(() => {}, { get: (_, key) => (key === "then" ? undefined : idle), apply: async () => ({ data: [] }) })
+  const directory = process.cwd()
+  const hooks = await Recorder({ client: idle, $: Bun.$, directory, worktree: directory, project: { worktree: directory } })
+  // A plugin lives as long as its session, so it is given the earlier steps again.
+  const history = `${process.env.CANARY_STATE}/${STATED.alone}.jsonl`
+  const earlier = existsSync(history) ? readFileSync(history, "utf8").split("\n").filter(Boolean) : []
+  mkdirSync(process.env.CANARY_STATE, { recursive: true })
+  appendFileSync(history, `${payload}\n`)
+  for (const { input, output, tool_name, tool_input } of [...earlier, payload].map(JSON.parse)) {
+    if (tool_name) input.tool = tool_name
+    for (const holder of [input, output]) if (holder?.args) holder.args = tool_input
+    await (hooks[STATED.alone] ?? hooks.event)?.(input, output).catch(() => {})
+  }
+  writeSync(1, last?.stdout ?? "")
+  writeSync(2, last?.stderr ?? "")
+  process.exit(last?.status ?? 0)
+}
+
+if (STATED.alone) await runAlone(readFileSync(0, "utf8"))

@@ -9,6 +9,7 @@ from canary.core.reasons import Reason, Verdict
 from canary.judge.arrival import words
 from canary.judge.observation import Observation
 from canary.judge.rules.losses import in_background
+from canary.judge.rules.mods import is_a_mod
 from canary.outputs.reading import Spoken
 from canary.outputs.rewriting import how_to_approve, how_to_replace, how_to_rewrite, is_known_form
 from canary.registry.knowledge import Knowledge
@@ -31,7 +32,7 @@ def change_outcome(seen: Observation) -> Finding | None:
     table = seen.context.table
     findings: list[Finding | None] = []
     for run, spoken in seen.outputs:
-        if seen.role == "after-tool" and spoken.new_output:
+        if spoken.new_output and (seen.role == "after-tool" or seen.context.kind == "function"):
             findings.append(_output(seen, table, run, spoken))
         elif seen.role in ("before-tool", "permission") and not spoken.refuses:
             findings += [_input(seen, table, run, spoken), _approval(seen, table, run, spoken)]
@@ -64,7 +65,9 @@ def _input(
         return found(Reason.TOOK_EFFECT, f"{what}, and {name} used that.")
     outcome = "made the original call" if played.happened else "made no call at all"
     fix = table and how_to_rewrite(table, seen.hook.event, said, tool_input(run.payload))
-    if seen.context.kind == "function":
+    if is_a_mod(seen):
+        fix = "Give next the whole event, as in next({ ...e, command })."
+    elif seen.context.kind == "function":
         fix = "Change `output` in place, as in output.args.command = ..., and keep its objects."
     return found(Reason.NO_EFFECT, f"{what}, and {name} {outcome}.", fix=fix)
 
@@ -117,6 +120,8 @@ def _output(
     removed = set(words(played.output).split()) - set(words(" ".join(texts)).split())
     leaked = sorted(word for word in removed if _is_news(seen, run, word))
     fix = table and how_to_replace(table, seen.hook.event, said, original)
+    if is_a_mod(seen):
+        fix = "Return a new `result` in the form of the one that next gives. `text` is not read."
     if leaked:
         beside = "sent the original beside it" if arrived else "ignored that"
         detail = f"{what}, and {name} {beside}. The model got what the hook took out: {leaked[0]}"

@@ -4,6 +4,7 @@ from canary.core.findings import Finding, found
 from canary.core.reasons import Reason
 from canary.judge.observation import Observation
 from canary.judge.rules.losses import named_mistake
+from canary.judge.rules.mods import how_to_answer, is_a_mod
 from canary.registry.kinds import load_kinds
 
 _MISPLACED = (Reason.WRONG_KEY, Reason.NOT_SENT, Reason.NO_CHANNEL)
@@ -17,6 +18,8 @@ def function_threw(seen: Observation) -> Finding | None:
     errors = [run.stderr for run in seen.runs if run.status == 1]
     if seen.context.kind != "function" or not errors:
         return None
+    if is_a_mod(seen):
+        return _mod_threw(seen, errors[0])
     if name := seen.context.withheld_variable:
         detail = f"It may have needed {name}, which canary keeps from the harness."
         return found(Reason.LEFT_OUT, detail)
@@ -26,8 +29,22 @@ def function_threw(seen: Observation) -> Finding | None:
     return found(Reason.CRASHED, detail, fix="Mend the error. For its stack, add: --show")
 
 
+def _mod_threw(seen: Observation, error: str) -> Finding:
+    effect = f"{seen.name} skips the hook" + (
+        ", and the action goes ahead." if seen.stopped is False else "."
+    )
+    if seen.stopped:
+        effect = "The action was then stopped, as it is whenever that happens."
+    known = seen.context.finding_for(Reason.NEVER_SENT)
+    fix = f"{known.detail} {known.fix}" if known else "Mend the error. For its stack, add: --show"
+    if error.startswith("Error:") and seen.role in ("before-tool", "prompt"):
+        fix += f"\nAn error refuses nothing. {how_to_answer(seen, 'refuse')}"
+    opening = error.partition("\n")[0][:300]
+    return found(Reason.CRASHED, f"It crashed:\n  {opening}\n{effect}", fix=fix)
+
+
 def function_answered_elsewhere(seen: Observation) -> Finding | None:
-    if seen.context.kind != "function" or not seen.lost or seen.partly_arrived:
+    if seen.context.kind != "function" or is_a_mod(seen) or not seen.lost or seen.partly_arrived:
         return None
     if (reason := named_mistake(seen, seen.lost, "").reason) not in _MISPLACED:
         return None

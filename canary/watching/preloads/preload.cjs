@@ -103,6 +103,14 @@ function watchTests() {
   for (const [name, kind] of [["includes", "contains"], ["startsWith", "starts"], ["endsWith", "ends"]])
     onText(texts, name, (subject, wanted, result) => [kind, subject, [wanted], result]);
   onText(texts, "indexOf", (subject, wanted, at) => ["contains", subject, [wanted], at >= 0]);
+  // A hook may count a sign in a text by splitting on it.
+  const { split } = texts;
+  texts.split = function (...given) {
+    const isCounted = isArmed && typeof given[0] === "string" && exec.call(/[^\s,;:/.|=]/, given[0]);
+    isArmed = false;
+    if (isCounted) quietly(() => test("contains", this, [given[0]], includes.call(this, given[0])));
+    return split.apply(this, given);
+  };
   onText(texts, "match", (subject, pattern, found) => matched(pattern, subject, Boolean(found)));
   for (const name of ["matchAll", "search", "replace", "replaceAll"])
     onText(texts, name, (subject, pattern) => matched(pattern, subject, null));
@@ -145,7 +153,7 @@ function watchLooks() {
   const { parse } = JSON;
   JSON.parse = (...given) => {
     const value = parse(...given);
-    const isThePayload = value?.cwd && includes.call(String(given[0]), SESSION);
+    const isThePayload = value?.cwd && includes.call(String(given[0]), SESSION) && !value.next_gives;
     return isThePayload || value?.[MARK] ? withFieldsNoted(value, [], !isThePayload) : value;
   };
 }
@@ -182,6 +190,10 @@ const COMPARISONS = {
 };
 
 globalThis.__canary = {
+  // For the programs that run a function of a module by itself.
+  real,
+  copyOf,
+  fields: (value) => withFieldsNoted(value, [], false),
   reach(file, line, column) {
     [place, isArmed] = [[file, line], false];
     quietly(() => write("reached", file, line, column));
@@ -217,7 +229,8 @@ globalThis.__canary = {
 
 if (!require("worker_threads").isMainThread) {
   if (process.env.CANARY_WATCHED_PROCESS === String(process.pid)) loadCopies();
-} else if (isInline || isOwn(path.resolve(process.argv[1] ?? ""))) {
+} else if (isInline || process.env.CANARY_MODULE || isOwn(path.resolve(process.argv[1] ?? ""))) {
+  delete process.env.CANARY_MODULE;
   process.env.CANARY_WATCHED_PROCESS = process.pid;
   if (isInline) write("code", (place = ["<node>", 1])[0], process._eval, "javascript", process.pid);
   watchLooks();
