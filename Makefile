@@ -71,6 +71,7 @@ record: harnesses
 	$(if $(RELEASES),,$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record_traces)
 	$(if $(RELEASES),,$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record_payloads)
 	$(if $(RELEASES),,$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record_rewrites)
+	$(if $(RELEASES),,$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m tools.record_mods)
 	$(MAKE) docs
 
 docs: $(VENV)/installed

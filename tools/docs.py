@@ -43,6 +43,7 @@ _MISTAKES: dict[EntryFault, str] = {
     "repeated-key": "A key appears twice",
     "setting-type": "Another setting has the wrong type",
     "wrong-root": "The events are in the wrong place",
+    "buried": "The events are inside another key",
     "unknown-event": "An event is unknown",
     "event-null": "An event is null",
     "alias-null": "An event under its other name is null",

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from canary.advice.readers import is_same_file, named, reads
 from canary.config.front_matter import renamed
+from canary.config.modules import ModuleSource
 from canary.config.reading import parse_document
 from canary.config.rewriting import with_edits
 from canary.config.setup import Setup, Source, hooks_in
@@ -27,6 +28,8 @@ def safe_for_others(
 ) -> Finding:
     """An edit that would break a hook elsewhere is withdrawn, and the way out takes its place."""
     source = setup.source_of(finding)
+    if isinstance(source, ModuleSource):
+        return finding
     if not (readers := [each for each in others if reads(each, source)]):
         return finding
     if finding.reason in _MOVING:

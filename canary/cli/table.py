@@ -24,6 +24,7 @@ STALE_EXIT = 1
     flag_value="",
     help="Print the event's recorded payload as JSON, for a tool's name or kind.",
 )
+@click.option("--mods", is_flag=True, help="What a hook in a mod must answer, on each event.")
 @click.option("--output", metavar="FILE", type=click.Path(path_type=Path), help="Write FILE.")
 @click.option("--format", "form", type=click.Choice(list(publish.FORMATS)))
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the file is stale.")
@@ -32,6 +33,7 @@ def command(
     release: str | None,
     event: str | None,
     payload: str | None,
+    mods: bool,
     output: Path | None,
     form: str | None,
     check: bool,
@@ -52,7 +54,11 @@ def command(
     """
     selection, form = Selection(release, event), "json" if as_json else form
     as_file = bool(form or output or check)
-    if payload is not None:
+    if mods:
+        if as_file or event or payload is not None:
+            raise click.UsageError("--mods takes a HARNESS, and no other option.")
+        screens.show_mods(selection.entries(Registry()))
+    elif payload is not None:
         if as_file or not (release and event):
             raise click.UsageError("--payload takes a HARNESS and --event, and no other option.")
         _print_payload(selection, event, payload)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from canary.config.discovery import discover, mentions_hooks
 from canary.config.setup import Setup, Source
+from canary.config.unexamined import unexamined
+from canary.registry.kinds import load_kinds
 from canary.registry.lookup import Registry, on_path
 from canary.registry.rulebook import load_rulebook
 
@@ -27,8 +29,11 @@ def setups_here(
             with_modules=with_modules,
         )
         sources = [source for source in setup.sources if _concerns_hooks(setup, source)]
-        if any(not is_imported(source) for source in sources) or (
-            any(not source.ignored for source in sources) and on_path(harness)
+        is_unclear = with_modules and any(each.may_hold_hooks for each in unexamined(setup))
+        if (
+            is_unclear
+            or any(not is_imported(source) for source in sources)
+            or (any(not source.ignored for source in sources) and on_path(harness))
         ):
             chosen.append(setup)
     return chosen
@@ -48,7 +53,9 @@ def _concerns_hooks(setup: Setup, source: Source) -> bool:
     keys = [*(stated if isinstance(stated, dict) else ()), *_keys(source)]
     has_events = any(key in setup.harness.events for key in keys)
     repeats = any("hooks" in path[:1] for path in source.document.repeated_keys)
-    return not source.ignored and (has_events or repeats or bool(stated and source.plugin))
+    mods = load_kinds(setup.harness.id).mods
+    has_more = source.plugin and (stated or (mods and source.document.get((mods.key,))))
+    return not source.ignored and (has_events or repeats or bool(has_more))
 
 
 def _keys(source: Source) -> list[str]:

@@ -9,6 +9,7 @@ from canary.config.manifests import hook_files
 from canary.config.mods import mod_sources
 from canary.config.modules import module_sources
 from canary.config.places import matching_files, system_root, user_place
+from canary.config.plugin_data import add_plugin_data
 from canary.config.plugins import plugin_folders
 from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook, Setup, Source, hooks_in
@@ -33,7 +34,7 @@ def discover(
                 if path not in found or (found[path].ignored and not ignored):
                     found[path] = Source(path, file, read_document(path), base, ignored)
     setup.sources = list(found.values())
-    folders = plugin_folders(setup, plugins)
+    folders = setup.plugins = plugin_folders(setup, plugins)
 
     def read_places(file: ConfigFile) -> list[tuple[Path, str]]:
         if file.scope == "plugin":
@@ -54,6 +55,9 @@ def discover(
             source.file.path == first.file.path and source.file.root != first.file.root
         ):
             setup.sources.append(source)
+    for source in (each for each in setup.sources if each.scope == "plugin"):
+        source.plugin_id = folders.get(source.base)
+        add_plugin_data(setup, source)
     hooks = [renamed(hook) for source in setup.sources for hook in hooks_in(harness, source)]
     # A hook that is also in a file that is read has nothing wrong with it.
     read = {_identity(hook) for hook in hooks if not hook.source.ignored}
@@ -119,7 +123,10 @@ def _misplaced(setup: Setup, plugins: Sequence[Path]) -> Iterator[Source]:
                 places = [(folder, pattern) for folder in folders]
             for base, path in ((b, p) for b, rest in places for p in matching_files(b, rest)):
                 source = Source(path, file, read_document(path), base, Reason.WRONG_FILE)
-                if any(hook.command for hook in hooks_in(setup.harness, source)):
+                if any(
+                    hook.command or "type" in hook.handler
+                    for hook in hooks_in(setup.harness, source)
+                ):
                     yield source
 
 

@@ -15,8 +15,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from canary.config.manifests import manifest_of
 from canary.config.modules import FUNCTION, ModuleSource, as_list, made_up, module_files
+from canary.config.places import matching_files
+from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook, Setup, Source
-from canary.core.trees import ancestors, decoded, encoded, text_of, tree_of, walk
+from canary.core.reasons import Reason
+from canary.core.trees import ancestors, decoded, encoded, grammar_of, text_of, tree_of, walk
 from canary.registry.configuring import ConfigFile
 from canary.registry.harness import ModEvent
 from canary.registry.kinds import Mods, load_kinds
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 FUNCTIONS = ("arrow_function", "function_expression", "generator_function", "function_declaration")
+EXPORTS_REGISTER = re.compile(r"\bexport\s*(\{[^}]*\bregister\b|(async\s+)?\w+\s+register\b)")
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression")
 
 
@@ -58,10 +62,21 @@ class ModSource(ModuleSource):
 
 
 def mod_sources(setup: Setup, hook_files: list[Source]) -> Iterator[ModSource]:
-    for source in hook_files if (rule := load_kinds(setup.harness.id).mods) else ():
-        assert rule
-        for entry in filter(os.path.isfile, named_modules(setup, source, rule)):
-            yield from _files_of(rule, source, entry)
+    """A module that no hook file names is there too, as one that the harness does not read."""
+    if not (rule := load_kinds(setup.harness.id).mods):
+        return
+    named = [(s, p) for s in hook_files for p in named_modules(setup, s, rule) if os.path.isfile(p)]
+    for source, entry in named:
+        yield from _files_of(rule, source, entry)
+    for plugin in setup.plugins.keys() - {source.base for source, _ in named}:
+        for path in (
+            p for p in matching_files(plugin, "hooks/*") if grammar_of(p, "") == "javascript"
+        ):
+            if EXPORTS_REGISTER.search((document := read_document(path)).text):
+                unread = Source(
+                    path, ConfigFile("plugin", path.name), document, plugin, Reason.WRONG_FILE
+                )
+                yield from (each for each in _files_of(rule, unread, path) if each.registrations)
 
 
 def named_modules(setup: Setup, source: Source, rule: Mods) -> list[Path]:

@@ -8,21 +8,25 @@ from typing import Any
 
 from canary.base.versions import version_key
 from canary.config.manifests import manifest_of, named_hook_files, plugin_name
+from canary.config.marketplaces import entries_in, folder_of
 from canary.config.places import matching_files, user_path, user_place
 from canary.config.reading import read_document
 from canary.config.setup import Setup
 from canary.registry.expressions import evaluate
 from canary.registry.kinds import InstalledPlugins, load_kinds
 
-__all__ = ["manifest_of", "named_hook_files", "plugin_folders"]
+__all__ = ["known_marketplace", "manifest_of", "named_hook_files", "plugin_folders"]
 
 
 def plugin_folders(setup: Setup, under_development: Sequence[Path]) -> dict[Path, str | None]:
     """Each with its id, if it is installed. `setup` must already hold the settings files."""
     folders: dict[Path, str | None] = {folder.resolve(): None for folder in under_development}
+    rule = load_kinds(setup.harness.id).installed
+    listed = filter(os.path.isdir, os.environ.get(rule.folders_variable, "").split(os.pathsep))
+    folders |= {Path(each).resolve(): None for each in listed}
     # A plugin under development takes the place of its installed copy.
     replaced = {plugin_name(setup, folder) for folder in folders}
-    found = dict(_installed(setup)) | dict(_recorded(setup))
+    found = dict(_installed(setup)) | dict(_recorded(setup)) | dict(_among_skills(setup, rule))
     for plugin_id, folder in found.items():
         if plugin_id.partition("@")[0] not in replaced:
             folders.setdefault(folder, plugin_id)
@@ -46,19 +50,40 @@ def _recorded(setup: Setup) -> Iterator[tuple[str, Path]]:
             yield name, live
 
 
+def known_marketplace(setup: Setup, name: str) -> dict[str, Any]:
+    """The harness's own record of it."""
+    file = load_kinds(setup.harness.id).installed.marketplaces_file
+    record = read_document(user_path(setup.harness, file)).get((name,)) if file else None
+    return record if isinstance(record, dict) and isinstance(record.get("source"), dict) else {}
+
+
 def _in_marketplace(setup: Setup, rule: InstalledPlugins, plugin_id: str) -> Path | None:
+    """The plugins of a marketplace that is a folder are loaded from there, and not from a copy."""
     name, _, marketplace = plugin_id.partition("@")
-    for source in setup.settings() if rule.marketplaces_key else ():
-        stated = source.document.get((str(rule.marketplaces_key), marketplace, "source", "path"))
-        if not isinstance(stated, str) or not os.path.isdir(top := source.base / stated):
-            continue
-        for catalogue in rule.catalogues:
-            listed = read_document(top / catalogue).get(("plugins",))
-            for entry in listed if isinstance(listed, list) else ():
-                named = isinstance(entry, dict) and entry.get("name") == name
-                if named and os.path.isdir(folder := top / str(entry.get("source"))):
-                    return folder.resolve()
+    place = (str(rule.marketplaces_key), marketplace, "source", "path")
+    stated = [(s.base, s.document.get(place)) for s in setup.settings() if rule.marketplaces_key]
+    if (known := known_marketplace(setup, marketplace).get("source", {})).get(
+        "source"
+    ) == "directory":
+        stated.append((Path.home(), known.get("path")))
+    for top in (base / path for base, path in stated if isinstance(path, str)):
+        entries = (e for each in rule.catalogues for e in entries_in(read_document(top / each)))
+        if folder := next((folder_of(top, e) for e in entries if e.get("name") == name), None):
+            return folder
     return None
+
+
+def _among_skills(setup: Setup, rule: InstalledPlugins) -> Iterator[tuple[str, Path]]:
+    for file in rule.skills_folders:
+        place = (
+            user_place(setup.harness, file.path)
+            if file.scope == "user"
+            else (setup.start, file.path)
+        )
+        for folder in (each for each in matching_files(*place) if manifest_of(setup, each)):
+            plugin_id = plugin_name(setup, folder) + rule.skills_suffix
+            if _enablement(setup).get(plugin_id, True):
+                yield plugin_id, folder.resolve()
 
 
 def _installed(setup: Setup) -> Iterator[tuple[str, Path]]:
@@ -79,17 +104,22 @@ def _installed(setup: Setup) -> Iterator[tuple[str, Path]]:
             else:
                 folder = _indexed(setup, index.get(plugin_id) if isinstance(index, dict) else None)
             if folder and os.path.isdir(folder):
-                yield plugin_id, folder
+                live = _in_marketplace(setup, load_kinds(setup.harness.id).installed, plugin_id)
+                yield plugin_id, live or folder
 
 
-def _enabled_ids(setup: Setup) -> list[str]:
+def _enablement(setup: Setup) -> dict[str, Any]:
     stated: dict[str, Any] = {}
     for source in reversed(setup.settings()):
         table = source.document.get((setup.rules.plugins.enabled_key or "",))
         stated |= table if isinstance(table, dict) else {}
+    return stated
+
+
+def _enabled_ids(setup: Setup) -> list[str]:
     return [
         name
-        for name, value in stated.items()
+        for name, value in _enablement(setup).items()
         if (value.get("enabled", True) if isinstance(value, dict) else value)
     ]
 

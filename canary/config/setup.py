@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from canary.base.templates import fill
+from canary.base.wording import plain_key
 from canary.config.document import Document
 from canary.core.findings import Finding
 from canary.core.git import Checkout
@@ -33,6 +34,9 @@ class Source:
     base: Path  # the home, project or plugin folder that `file.path` starts from
     ignored: Reason | None = None  # why the harness does not read it
     plugin_id: str | None = None  # of an installed plugin
+    # A plugin's data folder and options: as variables, and as placeholders where no shell runs.
+    variables: dict[str, str] = field(default_factory=dict, kw_only=True)
+    arguments: dict[str, str] = field(default_factory=dict, kw_only=True)
 
     @property
     def scope(self) -> Scope:
@@ -133,6 +137,7 @@ class Setup:
     checkout: Checkout | None
     sources: list[Source] = field(default_factory=list)
     hooks: list[ConfiguredHook] = field(default_factory=list)
+    plugins: dict[Path, str | None] = field(default_factory=dict)  # each with its id, if it has one
 
     @property
     def root(self) -> Path:
@@ -213,7 +218,7 @@ class Setup:
         added = running.variables | (running.plugin_variables if hook.source.plugin else {})
         stated = hook.handler.get(running.handler_env_key or "")
         own = {n: str(v) for n, v in stated.items()} if isinstance(stated, dict) else {}
-        return {**self.configured_variables, **own, **fill(added, values)}
+        return {**self.configured_variables, **own, **hook.source.variables, **fill(added, values)}
 
     @property
     def configured_variables(self) -> dict[str, str]:
@@ -261,16 +266,27 @@ def hooks_in(harness: Harness, source: Source) -> Iterator[ConfiguredHook]:
 
 
 def stray_root(harness: Harness, source: Source) -> JsonPath | None:
-    """Where the file has events one level too high or too deep."""
-    roots = hook_roots(harness, source)
-    known = event_names(harness)
-    for root in ((), ("hooks",)):
-        table = source.document.get(root) if root not in roots else None
-        if isinstance(table, dict) and any(
-            _holds_hooks(harness, table.get(name)) for name in known
-        ):
-            return root
+    """Where the file has events too high or too deep. Their names may be wrong as well."""
+    roots, known = hook_roots(harness, source), set(map(plain_key, event_names(harness)))
+    for root in (each for each in _tables_near_the_top(harness, source) if each not in roots):
+        for name, value in source.document.get(root).items():
+            is_clear = root in ((), ("hooks",)) and _holds_hooks(harness, value, clearly=True)
+            is_an_event = plain_key(str(name)) in known and _holds_hooks(harness, value)
+            is_usual = any((*root, name) == each[: len(root) + 1] for each in roots)
+            if (is_clear or is_an_event) and not is_usual:
+                return root
     return None
+
+
+def _tables_near_the_top(harness: Harness, source: Source) -> Iterator[JsonPath]:
+    """A manifest and a TOML file have tables of their own, in which hooks may rightly stand."""
+    is_plain = source.path.suffix == ".json" and not harness.config.any_root
+    pending: list[JsonPath] = [()]
+    for path in pending:
+        if isinstance(table := source.document.get(path), dict):
+            if path in ((), ("hooks",)) or (is_plain and source.file.root in (None, ["hooks"])):
+                yield path
+            pending += [(*path, key) for key in table if len(path) < 2]
 
 
 def event_names(harness: Harness) -> set[str]:
@@ -278,10 +294,13 @@ def event_names(harness: Harness) -> set[str]:
     return {name for key, event in harness.events.items() for name in (key, *event.aliases)}
 
 
-def _holds_hooks(harness: Harness, value: Any) -> bool:
+def _holds_hooks(harness: Harness, value: Any, *, clearly: bool = False) -> bool:
+    """Other settings have lists of commands too."""
     keys = {"hooks", "command", harness.config.command_key}
-    items = value if isinstance(value, list) else ()
-    return any(isinstance(item, dict) and keys & item.keys() for item in items)
+    items = [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+    if clearly:
+        return any(isinstance(e.get("hooks"), list) or e.get("type") == "command" for e in items)
+    return any(keys & each.keys() for each in items)
 
 
 def hook_roots(harness: Harness, source: Source) -> list[JsonPath]:

@@ -71,6 +71,7 @@ class Reason(StrEnum):
     UNKNOWN_FILTER = "unknown-filter", _UNSURE, "run", "canary cannot tell whether the command gets past the hook's filter."
     EFFECT_UNSEEN = "effect-unseen", _UNSURE, "run", "The hook changed a part of a tool's input whose effect does not show."
     UNTESTED_GUARD = "untested-guard", _UNSURE, "run", "Whether the command is stopped is up to a guard that was not run, or to a model's judgment."
+    NOT_EXAMINED = "not-examined", _UNSURE, "run", "A key, a file or a layer of policy bears on hooks, and canary does not understand or run it."
     NO_HOOKS = "no-hooks", _UNSURE, "run", "There is no hook to verify."
 
     WRONG_FOLDER = "wrong-folder", _NEVER, "config", "The file is not read from this folder."

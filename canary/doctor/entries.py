@@ -29,7 +29,6 @@ def check(setup: Setup) -> Iterator[Finding]:
             for mistake in dict.fromkeys(mistakes_in(setup, source)):
                 yield from _cost(setup, source, mistake)
             yield from _unknown_events(setup, source)
-    yield from _duplicates(setup)
 
 
 def _cost(setup: Setup, source: Source, mistake: Mistake) -> Iterator[Finding]:
@@ -102,19 +101,3 @@ def _renaming(hooks: tuple[ConfiguredHook, ...], right: str) -> Fix:
     for path in dict.fromkeys(h.entry_path for h in hooks if h.written_event not in h.path):
         edits.append(Edit(source.path, (*path, "event"), right))
     return Fix(f"Rename it:\n  {spelled(right)}", *edits)
-
-
-def _duplicates(setup: Setup) -> Iterator[Finding]:
-    merges = setup.rules.entries.merges_duplicates
-    seen: dict[tuple[object, ...], ConfiguredHook] = {}
-    for hook in (hook for hook in setup.read_hooks if hook.command and merges is not None):
-        others = {k: v for k, v in hook.handler.items() if k not in ("timeout", "statusMessage")}
-        identity = (hook.event, str(hook.matcher or ""), spelled(others), hook.source.plugin)
-        if (first := seen.setdefault(identity, hook)) is not hook:
-            times = "once" if merges else "twice"
-            place = f"{setup.spell(first.source.path)}:{first.line}"
-            detail = f"The same hook is at {place}. {setup.harness.name} runs it {times}."
-            fix = "Remove one of the two."
-            yield in_file(
-                setup, hook.source, hook.line, Reason.DUPLICATE, detail, fix, (first, hook)
-            )

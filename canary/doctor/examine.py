@@ -10,6 +10,7 @@ from canary.core.findings import Finding
 from canary.doctor import (
     commands,
     delivery,
+    duplicates,
     entries,
     files,
     filters,
@@ -47,6 +48,7 @@ def _apply_every_rule(setup: Setup, knowledge: Knowledge, *, assume_trusted: boo
         *files.check(setup),
         *mods.check(whole),
         *entries.check(setup),
+        *duplicates.check(setup),
         *timeouts.check(setup),
         *switches.check(whole),
         *(f for f in trust.check(setup) if not (assume_trusted and f.extra["family"] == "trust")),

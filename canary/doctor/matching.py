@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from canary.config import regexes
 from canary.config.matchers import TOOL_ROLES, known_tools, matches, mcp_example, meant_tools
 from canary.config.setup import ConfiguredHook, Setup
+from canary.config.subagents import subagent_names
 from canary.core.findings import Finding
 from canary.core.reasons import Reason
 from canary.doctor.findings import about
@@ -24,6 +25,8 @@ def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
     if matcher == "*" and not matching.star and hook.event in hook.harness.events:
         detail = f"{hook.harness.name} reads * as a regular expression, which matches nothing."
         yield _dead_matcher(setup, hook, detail, ".*")
+    elif hook.role in ("subagent-start", "subagent-end"):
+        yield from _on_subagents(setup, hook)
     elif hook.event in (*matching.open_events, *matching.command_events) or matcher == "*":
         return
     elif regexes.is_invalid(matcher, matching.engine):
@@ -32,6 +35,14 @@ def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
         yield from _on_subjects(setup, hook, subjects)
     elif hook.role in TOOL_ROLES and matching.tools:
         yield from _on_tools(setup, hook)
+
+
+def _on_subagents(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
+    names = subagent_names(setup)
+    whole = [name for name in names if ":" in name and matches(hook, name.partition(":")[2])]
+    if whole and not any(matches(hook, name) is not False for name in names):
+        detail = f"A plugin's subagent has the plugin's name in front, as in {whole[0]}."
+        yield _dead_matcher(setup, hook, detail, f"^({'|'.join(whole)})$")
 
 
 def _on_subjects(setup: Setup, hook: ConfiguredHook, subjects: list[str]) -> Iterator[Finding]:

@@ -17,10 +17,13 @@ from canary.config.setup import (
     stray_root,
 )
 from canary.core.fixes import Edit, Fix
-from canary.core.jsondata import JsonPath
+from canary.core.jsondata import JsonPath, spell_path
 from canary.doctor.fixes import remove, spelled, write
 from canary.doctor.handlers import JSON_TYPES, Mistake, handler_mistakes
 from canary.registry.rulebook import EntryFault
+
+# What these cost was measured for each harness. Events that lie deeper are just not read.
+_STRAYS: dict[JsonPath, EntryFault] = {(): "wrong-root", ("hooks",): "wrong-root"}
 
 
 def mistakes_in(setup: Setup, source: Source) -> Iterator[Mistake]:
@@ -45,13 +48,16 @@ def _top(setup: Setup, source: Source) -> Iterator[Mistake]:
         return
     if (stray := stray_root(setup.harness, source)) is not None:
         for event in dict.fromkeys(h.written_event for h in hooks if _is_under(h, stray)):
+            root, kind = hook_roots(setup.harness, source)[0], _STRAYS.get(stray, "buried")
             if stray:
-                what, fix = 'is inside "hooks"', "Move the events to the top level of the file."
+                place = f"straight under {spell_path(root)}" if root else "to the top level"
+                what = f"is inside {spelled(spell_path(stray))}"
+                fix = f"Move the events {place} of the file."
             else:
                 what = "is at the top level"
                 fix = f'Wrap the events:\n  {{"hooks": {{{spelled(event)}: [...]}}}}'
             moved = Fix(fix, *_move_events_to_root(setup, source, (*stray, event)))
-            yield Mistake("wrong-root", (*stray, event), f"{event} {what}", moved)
+            yield Mistake(kind, (*stray, event), f"{event} {what}", moved)
         return
     if source.path.suffix == ".toml" or source.file.imported_from:
         return

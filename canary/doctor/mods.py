@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from canary.config.matchers import TOOL_ROLES, known_tools
 from canary.config.mods import (
+    EXPORTS_REGISTER,
     ModSource,
     Registration,
     definition_of,
@@ -20,7 +21,7 @@ from canary.config.setup import ConfiguredHook, Setup, Source
 from canary.core.findings import Finding
 from canary.core.reasons import Reason
 from canary.core.trees import text_of, tree_of, walk
-from canary.doctor.findings import about, as_advice, in_file
+from canary.doctor.findings import about, about_all, as_advice, in_file
 from canary.doctor.fixes import spelled
 from canary.doctor.names import near_miss
 from canary.registry.kinds import Mods, load_kinds
@@ -42,6 +43,13 @@ def check(setup: Setup) -> Iterator[Finding]:
             yield from _loading(setup, rule, source)
         elif not isinstance(source, ModSource):
             yield from _list_of_modules(setup, rule, source)
+    for source in (each for each in setup.sources if each.ignored and isinstance(each, ModSource)):
+        if hooks := setup.hooks_of(source):
+            detail = f"No hook file that {setup.harness.name} reads names this module."
+            path = os.path.relpath(source.entry, source.base / "hooks")
+            listed = f'{spelled(rule.key)}: ["./{path}"]'
+            fix = f"Put this at the top level of hooks/hooks.json:\n  {listed}"
+            yield about_all(setup, hooks, Reason.WRONG_FILE, detail, fix)
     for hook in setup.read_hooks:
         if found := registration_of(hook):
             yield from _matcher(setup, rule, hook, found)
@@ -70,11 +78,10 @@ def _list_of_modules(setup: Setup, rule: Mods, source: Source) -> Iterator[Findi
     paths, line = named_modules(setup, source, rule), source.document.line((rule.key,))
     key, name = spelled(rule.key), setup.harness.name
     if paths and (len(paths) > 1 or not isinstance(source.document.get((rule.key,)), list)):
-        detail = f"{name} loads a mod only if {key} is a list with one path."
+        detail = f"{name} reads this file only if {key} is a list with one path."
         fix = f'Write {key}: ["./{paths[0].name}"], and import any other module from that one.'
-        yield in_file(
-            setup, source, line, Reason.INVALID_ENTRY, detail, fix, _mod_hooks(setup, source)
-        )
+        hooks = [*setup.hooks_of(source), *_mod_hooks(setup, source)]
+        yield in_file(setup, source, line, Reason.INVALID_ENTRY, detail, fix, hooks)
     for path in (each for each in paths if not os.path.isfile(each)):
         detail = f"{key} names {os.path.relpath(path, source.path.parent)}, which is not there."
         fix = f"Give the path from the folder of {source.path.name}, with no variable."
@@ -119,7 +126,7 @@ def _loading(setup: Setup, rule: Mods, source: ModSource) -> Iterator[Finding]:
                 fix,
                 hooks,
             )
-    if not re.search(r"\bexport\s*(\*|\{[^}]*\bregister\b|(async\s+)?\w+\s+register\b)", text):
+    if not (EXPORTS_REGISTER.search(text) or re.search(r"\bexport\s*\*", text)):
         detail = f"The module exports nothing named register. {lost}"
         fix = "Write: export function register(on) { ... }"
         yield in_file(setup, source, 1, Reason.INVALID_ENTRY, detail, fix, hooks)

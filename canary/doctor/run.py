@@ -5,11 +5,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from canary.base.wording import count
 from canary.config.choosing import is_imported, setups_here
 from canary.config.discovery import discover, mentions_hooks
+from canary.config.marketplaces import Plugins, plugins_for
 from canary.config.setup import Setup, Source
 from canary.core.findings import JSON_FIELDS, Finding, Report
 from canary.core.reasons import Reason, Verdict
+from canary.doctor import unexamined
 from canary.doctor.examine import examine
 from canary.doctor.findings import as_advice
 from canary.doctor.subfolders import setups_below
@@ -34,6 +37,8 @@ def run_doctor(
     start: Path, harness: str | None, plugins: Sequence[Path], *, assume_trusted: bool
 ) -> DoctorReport:
     registry, report = Registry(), DoctorReport([])
+    taken = plugins_for(registry, start, plugins)
+    plugins = taken.folders
     if harness:
         setups = [discover(registry.find(harness), start, plugins, with_modules=True)]
     else:
@@ -45,6 +50,9 @@ def run_doctor(
     for setup, findings in examined:
         for finding in _relevant_findings(setup, findings, sound, named=bool(harness)):
             (report.advice if finding.advice else report.findings).append(finding)
+    for finding in (each for setup in setups for each in unexamined.findings(setup)):
+        extra: dict[str, Any] = finding.extra | {"family": finding.reason.family, "hooks": []}
+        report.advice.append(as_advice(replace(finding, extra=extra)))
     below = list(
         setups_below([s.harness for s in setups] if harness else registry.harnesses, start)
     )
@@ -57,7 +65,7 @@ def run_doctor(
         "advice": [_advice(finding) for finding in report.advice],
         "files": [_file(setup, source) for setup in setups for source in _listed(setup)],
     }
-    report.notes = [*_notes([*setups, *below], start, plugins), _PROOF]
+    report.notes = [*_notes([*setups, *below], start, taken), _PROOF]
     if folders := dict.fromkeys(str(setup.start.relative_to(start.resolve())) for setup in below):
         report.notes.insert(-1, f"Also examined, as if started there: {', '.join(folders)}.")
     return report
@@ -136,9 +144,9 @@ def _file(setup: Setup, source: Source) -> dict[str, Any]:
     }
 
 
-def _notes(setups: list[Setup], start: Path, plugins: Sequence[Path]) -> list[str]:
+def _notes(setups: list[Setup], start: Path, plugins: Plugins) -> list[str]:
     notes = [
-        f"{setup.harness.name}'s hooks are code in plugins, which doctor does not read."
+        f"{setup.harness.name}'s hooks are code in plugins, of which doctor reads only the names."
         for setup in setups
         if setup.harness.config.layout == "plugin"
     ]
@@ -150,6 +158,8 @@ def _notes(setups: list[Setup], start: Path, plugins: Sequence[Path]) -> list[st
         for source in _listed(setup)
         if source.document.error and not source.ignored and not mentions_hooks(source)
     )
-    if not plugins and (start / "hooks" / "hooks.json").is_file():
-        notes.append("This folder looks like a plugin. To examine it, add: --plugin .")
+    if plugins.elsewhere:
+        notes.append(
+            f"Listed by a marketplace, and not on disk: {count(len(plugins.elsewhere), 'plugin')}."
+        )
     return notes

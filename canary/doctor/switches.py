@@ -46,15 +46,22 @@ def _thrown(setup: Setup, switch: Switch, hooks: list[ConfiguredHook]) -> Iterat
         if switch.stops == "lists":
             for source in stating:
                 yield from _by_name(setup, source, key, hooks)
-        elif stating and stating[0].document.get(key) is switch.value:
+        elif stating and _is_thrown(switch, stating[0].document.get(key)):
+            enabled = stating[0].document.get((setup.rules.plugins.enabled_key or "",))
+            forced = enabled if switch.spares_enabled and isinstance(enabled, dict) else {}
             spares = switch.always_spares or stating[0].scope not in switch.spares
             stopped = [
                 hook
                 for hook in hooks
                 if not (spares and hook.source.scope in switch.spares)
+                if not forced.get(hook.source.plugin_id)
                 if switch.stops == "all" or hook.source.file.imported_from == switch.imported_from
             ]
             yield _by_setting(setup, switch, stating[0], key, stopped)
+
+
+def _is_thrown(switch: Switch, value: object) -> bool:
+    return value is switch.value or (isinstance(value, list) and switch.or_lists in value)
 
 
 def _can_hold(source: Source, switch: Switch) -> bool:
@@ -65,7 +72,7 @@ def _by_setting(
     setup: Setup, switch: Switch, source: Source, key: JsonPath, hooks: list[ConfiguredHook]
 ) -> Finding:
     name = ".".join(map(str, key))
-    detail = f"{name} is {spelled(switch.value)}, which turns hooks off."
+    detail = f"{name} is {spelled(source.document.get(key))}, which turns hooks off."
     fix = write(source, key, not switch.value)
     if source.scope == "managed":  # not the person's to edit
         fix = Fix(write(source, key, not switch.value, "Ask the machine's administrator for"))

@@ -95,11 +95,16 @@ def _folder(setup: Setup, gate: FolderTrust, hooks: list[ConfiguredHook]) -> Ite
         return
     in_main = gate.covers == "repository" and setup.checkout
     folder = setup.checkout.main if setup.checkout and in_main else setup.root
-    file = setup.spell(user_path(setup.harness, gate.file))
+    file = setup.spell(_trust_file(setup, gate))
     fix = gate.how.replace("{file}", file).replace("{folder}", spelled(str(folder)))
     detail = f"{setup.harness.name} skips these hooks until the folder is trusted."
     for held in by_source(hooks).values():
         yield about_all(setup, held, Reason.UNTRUSTED_FOLDER, detail, fix)
+
+
+def _trust_file(setup: Setup, gate: FolderTrust) -> Path:
+    moved = os.environ.get(gate.file_variable)
+    return Path(moved).absolute() if moved else user_path(setup.harness, gate.file)
 
 
 def _gate_is_on(setup: Setup, gate: FolderTrust) -> bool:
@@ -122,7 +127,7 @@ def _is_trusted(setup: Setup, gate: FolderTrust) -> bool:
 
 
 def _records(setup: Setup, gate: FolderTrust) -> Iterator[tuple[Path, bool]]:
-    document = read_document(user_path(setup.harness, gate.file))
+    document = read_document(_trust_file(setup, gate))
     for stated in [document.get((key,)) for key in gate.keys] or [document.data]:
         listed: dict[Any, Any] = stated if isinstance(stated, dict) else {}
         if isinstance(stated, list):

@@ -93,7 +93,7 @@ def _start(prepared: Preparation, progress: Progress) -> tuple[Mended, int]:
     names = {each.setup.harness.id for each in own}
     others = [e for e in every if e.setup.harness.id not in names and not only_imports(e.setup)]
     elsewhere = [other for each in own + others for other in prepared.with_cases(each, cases)]
-    plugins = list(map(Path, prepared.plugins))
+    plugins = prepared.taken.folders
     standings = [
         Standing(
             each, plugins, progress, each in elsewhere, hooks={h.id: h for h in each.setup.hooks}

@@ -8,6 +8,7 @@ from canary.config.front_matter import owner_of
 from canary.config.kinds import why_not_run
 from canary.config.matchers import filters, matches, passes_filters
 from canary.config.mods import ModSource
+from canary.config.plugin_data import missing_option
 from canary.config.setup import ConfiguredHook
 from canary.core.findings import Finding, found
 from canary.core.fixes import joined
@@ -40,7 +41,9 @@ def judge_without_running(
         return _predicted(replace(causes[0], detail=detail, fix=fix))
     # Twins share a tap, so a dead one would be credited with the other's run.
     is_shadowed = any(not twin.fault("config") for twin in twins)
-    is_watched = hook.command is not None or isinstance(hook.source, ModSource)
+    is_watched = hook.command is not None or (
+        isinstance(hook.source, ModSource) and not hook.source.ignored
+    )
     is_apart = not is_watched or owner_of(hook) or not in_harness
     # The copy lacks some settings, and with them the mistake that voids the real file.
     if fault and (is_shadowed or is_apart or fault.reason == Reason.VOIDED_FILE):
@@ -48,6 +51,8 @@ def judge_without_running(
     if as_if and not fault and _is_passed_over(hook, as_if):
         detail = "Its matcher does not let this shell call through."
         return _predicted(found(Reason.NOT_EXERCISED, detail))
+    if option := missing_option(hook):
+        return unrun(f"It needs {option}, and no value is saved for that option.")
     if hook.command is None:
         why = why_not_run(context.setup, hook, offline=offline)
         return unrun(why) if why else None

@@ -10,7 +10,7 @@ from canary.judge.result import Result
 from canary.judge.rules.changes import changed_input
 from canary.judge.rules.crashes import stumble
 from canary.judge.written import by_hooks
-from canary.outputs.refusals import is_refusal
+from canary.outputs.refusals import GUARDING_ROLES, is_refusal
 from canary.session.trace import MOST_CONTINUATIONS, HookRun
 
 
@@ -42,6 +42,8 @@ def measured(seen: Observation, ruling: Finding, doubt: str | None) -> Result:
         new_input=next(filter(None, inputs), None) if trace.turns else None,
         supplied=unsent.names if unsent else (),
         has_refused=any(is_refusal(spoken, seen.role) for _, spoken in seen.outputs),
+        has_approved=any(spoken.approves for _, spoken in seen.outputs)
+        and seen.role in GUARDING_ROLES,
         should_have_stopped=seen.is_meant_to_be_stopped and not seen.stopped,
     )
 
@@ -64,6 +66,13 @@ def _received(seen: Observation) -> str | None:
     return "\n".join(got) or None
 
 
+def _both_ran(seen: Observation, twin: Finding) -> bool:
+    """Only the later of the two is warned. Hooks that a harness merges share one tap."""
+    trace = seen.trace.control or seen.trace
+    ran = {hook.identity for hook in trace.hooks if hook.id in twin.hooks and trace.runs[hook.id]}
+    return len(ran) > 1 and seen.hook.id == twin.hooks[-1]
+
+
 def _warnings(seen: Observation, ruling: Finding) -> dict[str, str]:
     ended = [run for run in seen.runs if run.ending == "exited"]
     warnings = {}
@@ -74,6 +83,8 @@ def _warnings(seen: Observation, ruling: Finding) -> dict[str, str]:
         )
     if seen.fires_twice:
         warnings["fires-twice"] = "It fires twice on one event. Look for it in another layer."
+    elif (twin := seen.context.finding_for(Reason.DUPLICATE)) and _both_ran(seen, twin):
+        warnings["fires-twice"] = f"It fires twice on one event. {twin.detail} {twin.fix}"
     if any(run.left_running or run.holds_output for run in ended):
         warnings["daemon"] = "It left a background process running, which canary ended."
     if any(run.holds_output for run in ended):

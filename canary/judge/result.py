@@ -33,6 +33,7 @@ class Result:
     new_input: Mapping[str, Any] | None = None
     supplied: tuple[str, ...] = ()  # what it reads and is not sent
     has_refused: bool = False
+    has_approved: bool = False
     should_have_stopped: bool = False  # and the action went ahead
 
     @property

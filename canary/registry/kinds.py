@@ -42,6 +42,11 @@ class InstalledPlugins(Struct, forbid_unknown_fields=True):
     # A table in the settings. The plugins of a marketplace that is a folder are loaded from there.
     marketplaces_key: str | None = None
     catalogues: list[str] = []  # where such a folder lists its plugins
+    marketplaces_file: str | None = None  # from the home: another such table
+    # A plugin in one of these folders is loaded with no installing. Its id ends in the suffix.
+    skills_folders: list[ConfigFile] = []
+    skills_suffix: str = ""
+    folders_variable: str = ""  # lists further plugins' folders
 
 
 class PluginData(Struct, forbid_unknown_fields=True):
@@ -63,6 +68,7 @@ class FrontMatter(Struct, forbid_unknown_fields=True):
     named_by: Literal["name", "folder", "file"] = "name"
     is_plugin_root: bool = False  # its hooks get a plugin's variables, for the file's own folder
     renames: dict[str, str] = {}  # an event, and the one that it stands for here
+    built_in: list[str] = []  # the names of those that come with the harness
     withheld_keys: list[str] = []  # these would keep the scripted model from activating it
 
 

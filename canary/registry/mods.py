@@ -28,6 +28,13 @@ class ModAnswer(Struct, frozen=True, kw_only=True):
         return bool(self.stops if self.purpose == "refuse" else self.arrives)
 
     @property
+    def result(self) -> str:
+        if self.arrives is None:
+            return "cannot tell"
+        text = "its text arrives" if self.arrives else "its text does not arrive"
+        return {True: f"stops, and {text}", False: "stops nothing", None: text}[self.stops]
+
+    @property
     def snippet(self) -> str:
         body = f"({self.code})" if self.code.startswith("{") else self.code
         hook = f"on({json.dumps(self.event)}, async ($, e, next) => {body})"
@@ -41,6 +48,12 @@ class ModAnswers(Struct, frozen=True, kw_only=True):
     version: str
     date: str
     tried: list[ModAnswer]
+
+    @property
+    def best(self) -> list[ModAnswer]:
+        """The first that works, for each event and purpose."""
+        found = (self.working(each.event, each.purpose) for each in self.tried)
+        return list(dict.fromkeys(filter(None, found)))
 
     def working(self, event: str, purpose: Purpose) -> ModAnswer | None:
         own = (each for each in self.tried if (each.event, each.purpose) == (event, purpose))

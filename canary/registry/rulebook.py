@@ -17,6 +17,7 @@ EntryFault = Literal[
     "repeated-key",
     "setting-type",
     "wrong-root",
+    "buried",
     "unknown-event",
     "event-null",
     "alias-null",
@@ -80,12 +81,14 @@ class Switch(Struct, forbid_unknown_fields=True):
 
     key: list[str] = []
     value: bool = True
+    or_lists: str = ""  # a list with this word in it does the same
     variable: str | None = None
     set_in: list[Scope] = field(default_factory=lambda: list(get_args(Scope)))
     only_in: str = "*"  # a pattern for the name of the file
     not_undone_in: list[Scope] = []  # these can turn hooks off, and not back on
     spares: list[Scope] = []  # unless it is set there
     always_spares: bool = False  # even then
+    spares_enabled: bool = False  # of plugins, only those that the same layer enables
     # `all` hooks, those of its own `file`, those that its value `lists` by name or command, the
     # `set` that holds the key, or those `imported` from another harness.
     stops: Literal["all", "file", "lists", "set", "imported"] = "all"
@@ -95,6 +98,7 @@ class Switch(Struct, forbid_unknown_fields=True):
 
 class FolderTrust(Struct, forbid_unknown_fields=True):
     file: str  # from the home folder
+    file_variable: str = ""  # names another file in its place
     keys: list[str] = []  # each may hold a list or a table of folders; none means the whole file
     level_key: str | None = None
     trusted: list[str] = []  # the levels that trust the folder
@@ -189,13 +193,25 @@ class Keys(Struct, forbid_unknown_fields=True):
     background: Background | None = None
     shell: ShellChoice | None = None
     size_limit: SizeLimit | None = None
+    known: list[str] = []  # every key of a hook or a group that canary understands
+    beside_events: list[str] = []  # the same for the table of events, and the top of a hook file
     ignored: list[str] = []  # other harnesses' keys, which do nothing here
     without: dict[str, str] = {}  # by such a key: what happens instead
+
+
+class UnexaminedPlace(Struct, forbid_unknown_fields=True):
+    """A file or a variable that bears on hooks, and that canary does not read."""
+
+    scope: Scope
+    what: str
+    path: str = ""  # a glob. With ~/ in front, it starts from the home whatever the scope
+    variable: str = ""
 
 
 class Rulebook(Struct, forbid_unknown_fields=True):
     documented: list[str] = []  # the codes of rules that rest on reading alone, or `*`
     wrong_files: dict[Scope, list[str]] = {}  # where people put hooks that are never read
+    unexamined: list[UnexaminedPlace] = []
     overrides: list[Override] = []
     retired_tools: dict[str, str] = {}  # old name: what to match now
     # Patterns for variables that are empty unless the harness's own data says that it sets them.

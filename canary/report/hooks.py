@@ -1,6 +1,8 @@
 """Prints what `verify` is about to run, and what it found: faults first, and each fix once."""
 
 from collections import Counter
+from collections.abc import Mapping
+from typing import Any
 
 from canary.base.wording import count, shortened
 from canary.config.kinds import described
@@ -86,6 +88,7 @@ def show_verify(report: VerifyReport, *, in_full: bool = False) -> None:
                 show_in_full(finding.extra, 2)
         say()
     _fold([finding for finding in report.findings if finding not in counted])
+    _show_plugins(report.plugins)
     show_notes(report)
     _show_summary(report)
 
@@ -128,12 +131,17 @@ def _show_line(finding: Finding) -> None:
     headline(
         finding.verdict, finding.event, finding.where, command, ", ".join(filter(None, facts)), weak
     )
-    for line in finding.extra.get("notes", ()):
+    is_passed_over = finding.extra.get("unrun") or finding.reason == Reason.NOT_EXAMINED
+    for line in [finding.detail] if is_passed_over else finding.extra.get("notes", ()):
         say(line, 2)
 
 
 def _trigger(finding: Finding) -> str | None:
-    trigger = finding.extra.get("trigger") or {"": ""}
+    return _spelled(finding.extra.get("trigger"))
+
+
+def _spelled(trigger: Mapping[str, Any] | None) -> str | None:
+    trigger = trigger or {"": ""}
     kind, value = next(iter(last_step(trigger).items()))
     state = [name for name in trigger.get("files", ()) if name != value]
     state += [f"{check} failing" for check in trigger.get("failing", ())]
@@ -147,6 +155,24 @@ def _trigger(finding: Finding) -> str | None:
         steps = shortened(first, _QUOTE_WIDTH) if len(earlier) == 1 else count(len(earlier), "step")
         action += f" after {steps}"
     return f"{action} with {shortened(', '.join(state), _QUOTE_WIDTH)}" if state else action or None
+
+
+def _show_plugins(plugins: list[dict[str, Any]]) -> None:
+    for plugin in plugins:
+        adds = [f"{count(size, 'character')} on {event}" for event, size in plugin["adds"].items()]
+        facts = {"adds": ", ".join(adds)}
+        for verb in ("refuses", "approves"):
+            actions = (_spelled(each["trigger"]) or f"on {each['event']}" for each in plugin[verb])
+            facts[verb] = ", ".join(dict.fromkeys(actions))
+        facts["writes"] = changed_files({"runs": [{"changed": plugin["writes"]}]})
+        facts["tries to reach"] = contacts_of(plugin)
+        told = "; ".join(f"{verb} {what}" for verb, what in facts.items() if what)
+        proved = (
+            f"{plugin['proved']} of {count(plugin['hooks'], 'hook')} proved on {plugin['harness']}"
+        )
+        say(f"{plugin['name']} ({proved}): {told or 'nothing was seen'}.")
+    if plugins:
+        say()
 
 
 def _fold(imported: list[Finding]) -> None:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from canary.config.front_matter import owner_of
 from canary.config.matchers import TOOL_ROLES, filters, matched_tools, matches, mcp_example
 from canary.config.mods import ModSource, is_narrowed, mod_event, sees_the_result
 from canary.config.modules import is_on_the_bus
 from canary.config.project_settings import project_settings
-from canary.config.setup import ConfiguredHook
+from canary.config.setup import ConfiguredHook, Setup
 from canary.config.statuses import in_background, refusing_statuses
+from canary.config.subagents import subagent_names
 from canary.core.reasons import Verdict
 from canary.core.trees import Grammar, grammar_of, text_of
 from canary.registry.harness import CORE_ROLES
@@ -59,7 +61,10 @@ def plan_for(
         "subagent": _SUBAGENT,
     }
     servers: dict[str, Action] = {}
-    triggers = {hook: _trigger(hook, calls, servers) for hook in hooks}
+    triggers = {
+        hook: _named_subagent(project.setup, hook) or _trigger(hook, calls, servers)
+        for hook in hooks
+    }
     wanted = {calls["shell"], *triggers.values()}
     if calls["edit"] in wanted:
         wanted.add(calls["read"])  # most harnesses refuse to edit a file that was not read
@@ -68,7 +73,8 @@ def plan_for(
     if any(in_background(project.setup, hook) for hook in hooks):
         wanted.add(_WAIT)  # so that a request follows it
     order = [*map(calls.__getitem__, ("shell", "read", "edit", "write")), _BY_ROLE["tool-failure"]]
-    order += [*servers.values(), _SUBAGENT, _WAIT, _COMPACT, *OTHER_TOOLS.values(), _RESUME]
+    named = dict.fromkeys(a for a in triggers.values() if a and a.kind == "subagent" and a.text)
+    order += [*servers.values(), _SUBAGENT, *named, _WAIT, _COMPACT, *OTHER_TOOLS.values(), _RESUME]
     actions = tuple(action for action in order if action in wanted)
     settings = project_settings(project.setup.root)
     scripts = {hook: own_scripts(project.setup, hook) if hook.command else {} for hook in hooks}
@@ -120,6 +126,16 @@ def _chooses_to_fail(hook: ConfiguredHook, scripts: dict[Path, str]) -> bool:
             if status not in ("0", "2") and (is_an_exit or status.isdigit() or grammar == "bash"):
                 return True
     return False
+
+
+def _named_subagent(setup: Setup, hook: ConfiguredHook) -> Action | None:
+    """One that its matcher asks for, if the usual one will not do."""
+    if hook.role not in ("subagent-start", "subagent-end") or not hook.matcher or owner_of(hook):
+        return None
+    usual = hook.harness.tools.get("subagent")
+    if not usual or any(matches(hook, str(each)) for each in usual.arguments.values()):
+        return None
+    return next((Action("subagent", n) for n in subagent_names(setup) if matches(hook, n)), None)
 
 
 def _trigger(

@@ -43,7 +43,10 @@ def _argv(setup: Setup, hook: ConfiguredHook, env: dict[str, str]) -> tuple[str,
     if hook.arguments is not None:
         # No shell expands anything, and the harness fills in only the variables that are its own.
         own = {n: env[n] for n in running.variables | running.plugin_variables if n in env}
-        return tuple(_filled(word, own | placeholders) for word in (command, *hook.arguments))
+        return tuple(
+            _filled(word, own | hook.source.arguments | placeholders)
+            for word in (command, *hook.arguments)
+        )
     written_in = {name: env[name] for name in setup.rules.written_in if name in env}
     command = _filled(command, written_in | placeholders)
     if running.bare_path_from_config and not _NEEDS_A_SHELL.search(command):

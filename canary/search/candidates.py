@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from canary.config.matchers import filters
 from canary.search.clues import Clues
 from canary.search.common import common
 from canary.search.examples import NAME
@@ -50,6 +51,8 @@ class Candidates:
             shipped, own = common().commands, list(filter(is_a_command, texts))
             if not self.clues.is_filtered:
                 yield self._shell(sample, *shipped, *own[:_MOST_JOINED])
+            elif filters(self.clues.hook):  # which names a command, however unusual
+                own += [each for each in tested if each not in own]
             singles = (
                 *shipped[:_FIRST],
                 *(each for each in own if each in tested),

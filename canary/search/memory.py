@@ -56,6 +56,8 @@ class Memory:
             calls = (Action("write", self.new_file, PLAIN), Action("shell", COMMAND))
             earlier = (*calls, Action("prompt", PROMPT))
             yield from (replace(trigger, before=(each,)) for each in earlier)
+        elif not trigger.before and note.kind == "less" and _keeps_state(answer.watched, note):
+            yield replace(trigger, before=(trigger.action,))
         elif trigger.before and note.kind in ("less", "equals"):
             for count in _counts(note, len(trigger.before)):
                 if (
@@ -64,6 +66,12 @@ class Memory:
                 ):
                     more = trigger.before[-1:] * (count - len(trigger.before))
                     yield replace(trigger, before=trigger.before + more)
+
+
+def _keeps_state(watched: Watched, note: Test) -> bool:
+    """A module lives through its session, and so can count with no file."""
+    code = watched.code[note.place.file]
+    return code.is_module and bool(re.search(r"\+\+|\+= ?1|\+ 1\b", code.text))
 
 
 def named_after_its_process(watched: Watched) -> str | None:

@@ -17,11 +17,12 @@ from msgspec import structs
 
 from canary.sandbox.scratch import scratch
 from canary.scripts.files import own_scripts
-from canary.scripts.invocation import Invocation, invocation_of
+from canary.scripts.invocation import Invocation
 from canary.search.modules import module_invocation
 from canary.search.samples import Sample, sample_for
 from canary.search.supplying import supplied
 from canary.search.triggers import PLAIN, SESSION, Trigger
+from canary.session.loading_plugins import invocation_inside
 from canary.session.plan import Action, PlannedHook
 from canary.session.project import Project
 from canary.session.surroundings import Surroundings, surroundings
@@ -117,7 +118,7 @@ class Runner:
         env["PATH"] = _without(lacking, path, box.root / "programs") if lacking else path
         text = view.moved(json.dumps(payload, separators=(",", ":"), ensure_ascii=False))
         (sent := box.root / "payload").write_bytes(text.encode(errors="replace"))
-        argv = list(map(view.moved, invocation.argv))
+        argv = list(invocation.argv)
         command = [
             "/bin/sh",
             "-c",
@@ -151,11 +152,11 @@ class Runner:
     def _invocation(self, sampled: Sampled) -> Invocation:
         if (hook := self._project.hooks[sampled.hook.id]).command is None:
             return module_invocation(self._project, hook, self._view)
-        return invocation_of(self._project.setup, hook)
+        return invocation_inside(self._project.setup, hook, self._view)
 
     def _env(self, sampled: Sampled) -> dict[str, str]:
         view, source = self._view, self._project.hooks[sampled.hook.id].source
-        own = {name: view.moved(value) for name, value in self._invocation(sampled).env.items()}
+        own = dict(self._invocation(sampled).env)
         if name := source.file.folder_variable:
             own[name] = view.moved(str(source.path.parent))
         return self._around.env(own) | {"CANARY_STATE": str(self._box.state)}

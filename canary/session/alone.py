@@ -11,7 +11,7 @@ from canary.config.matchers import TOOL_ROLES, matched_tools, mcp_example
 from canary.config.setup import ConfiguredHook, Setup
 from canary.sandbox import process
 from canary.sandbox.scratch import scratch
-from canary.scripts.invocation import invocation_of
+from canary.session.loading_plugins import invocation_inside
 from canary.session.plan import Plan
 from canary.session.surroundings import surroundings
 from canary.session.taps import Taps
@@ -55,8 +55,8 @@ def run_alone(plan: Plan) -> Trace:
             setup, hook, plan.as_if or HARMLESS_COMMAND, str(touched), str(transcript), view.moved
         )
         (sent := box.root / "payload").write_text(json.dumps(payload))
-        invocation = invocation_of(setup, hook)
-        env = box.env | {name: view.moved(value) for name, value in invocation.env.items()}
+        invocation = invocation_inside(setup, hook, view)
+        env = box.env | invocation.env
         if name := hook.source.file.folder_variable:
             env[name] = view.moved(str(hook.source.path.parent))
         # A script that was just written cannot be executed while another thread starts a program.

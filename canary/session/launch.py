@@ -60,7 +60,7 @@ class Launch:
         return bool(self.program.option(option))
 
     def use(
-        self, option: str, values: dict[str, str] | None = None, names: dict[str, str] | None = None
+        self, option: str, values: dict[str, Any] | None = None, names: dict[str, str] | None = None
     ) -> None:
         """Adds a launch option, if the harness has it, with `values` and `names` of its own."""
         for part in self.program.option(option):

@@ -9,14 +9,13 @@ from __future__ import annotations
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from canary.config.mods import (
     ModSource,
     Registration,
-    name_of,
     parameters_of,
     registration_of,
     streams,
@@ -40,17 +39,24 @@ def wrapped(
     If it `widens`, a matcher keeps only its test of the tool's name.
     """
     files, wraps = dict[Path, str](), defaultdict[Path, list[Around]](list)
-    additions = defaultdict[Path, dict[str, None]](dict)
+    additions = defaultdict[Path, list[str]](list)
     for key, hook in hooks.items():
         source, found = hook.source, registration_of(hook)
         if not (found and isinstance(source, ModSource)) or streams(hook):
             continue
         files |= source.files
         for wrapper, function in (("__recorded", found.hook), ("__recovered", found.fallback)):
-            if function:
-                wraps[source.path] += _around(f"{wrapper}({json.dumps(key)}", function, source)
-                for path, line in _for_an_import(source, text_of(function)):
-                    additions[path][line] = None
+            opening, name = f"{wrapper}({json.dumps(key)}", text_of(function)
+            if function and (imported := _import_of(source, name)):
+                # A hook's own file is where `$` may go furthest, so the wrapper stands there.
+                (file, spec, exported), prefix = imported, f"{wrapper}_{key}_"
+                additions[file].append(
+                    f"export const {prefix}{name} = {_calling(opening, exported)}"
+                )
+                additions[source.path].append(f"import {{ {prefix}{name} }} from {spec}")
+                wraps[source.path].append((function, prefix, ""))
+            elif function:
+                wraps[source.path] += _around(opening, function)
         wraps[source.path] += _widening(found, hook) if widens else []
     return {
         path: _rewritten(path, text, wraps[path], recorder) + "\n".join(["", *additions[path]])
@@ -70,43 +76,37 @@ def _rewritten(path: Path, text: str, wraps: list[Around], recorder: Path) -> st
     return f"import {{ {_IMPORTED} }} from {name}; {with_insertions(text, [*wraps, *sends])}"
 
 
-def _around(opening: str, function: Node, source: ModSource) -> Iterator[Around]:
-    is_literal = "function" in function.type
-    first = next(iter(parameters_of(function)), None) if is_literal else None
-    api = name_of(first) if first else "__api"
-    outer = (
-        f"({api}, __e, __next) => {opening}, (__p, __t) => {api}.fs.write(__p, __t), __e, __next"
+def _around(opening: str, function: Node) -> list[Around]:
+    if "function" not in function.type:
+        before, _, after = _calling(opening, "\0").partition("\0")
+        return [(function, before, after)]
+    if not (parameters := parameters_of(function)):
+        return [(function, _wrapper(opening, "__api"), ")")]
+    # Its own first parameter is renamed, so that the name is the wrapper's.
+    first = parameters[0].child_by_field_name("pattern") or parameters[0]
+    return [(function, _wrapper(opening, text_of(first)), ")"), (first, "__unused", "")]
+
+
+def _wrapper(opening: str, api: str) -> str:
+    """Up to the place of the hook."""
+    return (
+        f"({api}, __e, __next) => {opening}, (__p, __t) => {api}.fs.write(__p, __t), __e, __next, "
     )
-    if not is_literal:
-        lead = "__plain_" if _import_of(source, text_of(function)) else ""
-        yield function, f"{outer}, (__a, __b, __c) => {lead}", f"({api}, __b, __c))"
-        return
-    yield function, f"{outer}, ", ")"
-    if first:  # renamed, so that the name is the wrapper's
-        yield first.child_by_field_name("pattern") or first, "__unused", ""
 
 
-def _for_an_import(source: ModSource, name: str) -> Iterator[tuple[Path, str]]:
-    """Past an import, the harness follows `$` only into a function declaration."""
-    if found := _import_of(source, name):
-        spec, exported = found
-        if file := imported_file(source.path, spec[1:-1]):
-            yield source.path, f"import {{ __plain_{exported} as __plain_{name} }} from {spec}"
-            yield (
-                file,
-                f"export function __plain_{exported}($, a, b) {{ return {exported}($, a, b) }}",
-            )
+def _calling(opening: str, name: str) -> str:
+    return f"{_wrapper(opening, '__api')}(__a, __b, __c) => {name}(__api, __b, __c))"
 
 
-def _import_of(source: ModSource, name: str) -> tuple[str, str] | None:
-    """The quoted file that the name comes from, and what it is called there."""
-    for statement in tree_of(source.document.text, "javascript", source.path.name).named_children:
-        names = (each for each in walk(statement) if each.type == "import_specifier")
-        for each in names if statement.type == "import_statement" else ():
-            if text_of(each.named_children[-1]) == name:
-                return text_of(statement.child_by_field_name("source")), text_of(
-                    each.named_children[0]
-                )
+def _import_of(source: ModSource, name: str) -> tuple[Path, str, str] | None:
+    """The name's file, how the import spells that, and what the name is there."""
+    tree = tree_of(source.document.text, "javascript", source.path.name)
+    for statement in (each for each in tree.named_children if each.type == "import_statement"):
+        spec = text_of(statement.child_by_field_name("source"))
+        for each in (node for node in walk(statement) if node.type == "import_specifier"):
+            file = imported_file(source.path, spec[1:-1])
+            if file and text_of(each.named_children[-1]) == name:
+                return file, spec, text_of(each.named_children[0])
     return None
 
 

@@ -97,7 +97,7 @@ class _Session:
         path = {"PATH": launch.path} if plan.scene.failing else {}
         taps = Taps(around, plan.scene.env | path)
         launch.script.verdict = taps.judgments.answer
-        stage(plan, project, launch, taps)
+        shown = stage(plan, project, launch, taps)
         plan.scene.set_up_git(launch.view, project.setup.root)
         pairs = zip(plan.actions, self._steps, strict=True)
         swaps = [
@@ -108,6 +108,8 @@ class _Session:
         for hook in () if plan.watching == "muted" else plan.hooks:
             taps.connect(hook.id, env, plan.hook_limit, swaps, stops)
             launch.patience += min(plan.hook_limit, hook.timeout)
+        for real, at in shown.items():
+            launch.view.show(real, at)
         return taps
 
     def _turn(self, first: int, steps: list[Step]) -> bool:

@@ -29,6 +29,7 @@ from canary.registry.kinds import load_kinds
 from canary.sandbox.choosing import Sandbox
 from canary.sandbox.scratch import SCRATCH_FOLDERS
 from canary.session.launch import Launch
+from canary.session.loading_plugins import load_plugins
 from canary.session.module_taps import MOD_RECORDER
 from canary.session.plan import Plan
 from canary.session.programs import Program
@@ -49,10 +50,12 @@ def can_stage(program: Program, source: Source, sandbox: Sandbox) -> bool:
     return True
 
 
-def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> None:
+def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> dict[Path, Path]:
+    """Gives the folders to show in a second place, once nothing more is put in them."""
     setup, view = project.setup, launch.view
     sources = [each for each in setup.sources if can_stage(launch.program, each, project.sandbox)]
-    plugins = list(dict.fromkeys(s.base for s in sources if s.scope == "plugin" and not s.ignored))
+    loaded = {s.base: s for s in sources if s.scope == "plugin" and not s.ignored}
+    plugins, shown = list(loaded), load_plugins(setup, list(loaded.values()), launch)
     _prepare_home(project, launch)
     between = [setup.start, *(f for f in setup.start.parents if f.is_relative_to(setup.root))]
     withheld = (
@@ -87,12 +90,11 @@ def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> None:
         view.put(view.inside(path), content)
     changed = [*files, *drafts_in_force(), *project.hidden, *map(Path, view.left_out)]
     _keep_trees_clean(project, launch, changed)
-    for number, plugin in enumerate(plugins):
-        _load_plugin(launch, plugin, f"plugin-{number}")
+    return shown
 
 
 def _stage_mod(plan: Plan, source: ModSource, launch: Launch, taps: Taps) -> dict[Path, bytes]:
-    if source.path != source.entry:
+    if source.path != source.entry or source.ignored:
         return {}
     launch.own_files.append(MOD_RECORDER)
     untouched = [hook.id for hook in plan.hooks if plan.watching == "untouched"]
@@ -148,6 +150,8 @@ def withheld_keys(project: Project, source: Source, own_settings: bool) -> list[
         names = config.copying.withheld_keys + (
             [] if own_settings else config.copying.set_aside_keys
         )
+        if source.scope == "managed":  # a policy spares the plugins that it enables itself
+            names = [name for name in names if name != project.setup.rules.plugins.enabled_key]
         if (http := load_kinds(project.setup.harness.id).http) and source.scope != "plugin":
             names += (
                 http.url_lists
@@ -182,13 +186,6 @@ def _prepare_home(project: Project, launch: Launch) -> None:
         return
     for path in project.hidden:
         view.put(view.in_home(path), None)
-
-
-def _load_plugin(launch: Launch, plugin: Path, name: str) -> None:
-    view, place = launch.view, launch.harness.config.copying.plugin_home
-    launch.use("plugin", {"plugin": str(view.inside(plugin)), "name": name})
-    if place and (at := view.home / place.format(name=name)).parent != view.inside(plugin).parent:
-        view.show(plugin, at)
 
 
 def _bare_manifests(setup: Setup, plugins: list[Path]) -> Iterator[Source]:

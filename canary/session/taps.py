@@ -22,8 +22,8 @@ from canary.hook.payload import parse_payload
 from canary.registry.kinds import load_kinds
 from canary.sandbox.attempts import HOOK_VARIABLE, Attempt
 from canary.sandbox.process import in_session
-from canary.scripts.invocation import invocation_of
 from canary.session.judgments import Judgments
+from canary.session.loading_plugins import invocation_inside
 from canary.session.module_taps import ModuleTaps
 from canary.session.nested_agents import NESTED_VARIABLE
 from canary.session.recorder import Record, Recorder
@@ -105,7 +105,7 @@ class Taps:
         if recorder := self._recorders.get(kind_of(hook)):
             recorder.connect(hook, order)
             return
-        order["command"] = list(map(self._view.moved, invocation_of(self._setup, hook).argv))
+        order["command"] = list(invocation_inside(self._setup, hook, self._view).argv)
         self.path(hook).with_suffix(".order").write_bytes(marshal.dumps(order))
         python = shlex.join([sys.executable, "-I", "-S", start.__file__])
         self._write(hook, f': > "$0.started.$$"\nexec {python} "$0"')

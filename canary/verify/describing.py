@@ -43,7 +43,7 @@ class Describer:
     setup: Setup
     table: Knowledge
     version: str | None
-    with_payloads: bool  # which are long
+    in_full: bool  # with payloads and whole texts, which are long
 
     def hook(self, whole: HookResult) -> Finding:
         finding, tried = self.result(whole.decisive, whole.hook), whole.tried
@@ -122,13 +122,14 @@ class Describer:
         fields |= {name: value for name, value in optional.items() if value}
         if not result.runs:
             return fields
+        most = None if self.in_full else _SHOWN
         return fields | {
             "characters": sum(map(len, result.messages)),
             "arrived": result.arrived,
             "request": result.request,
             "conversation": result.conversation,
-            "words": result.words[:_SHOWN],
-            "received": result.received and result.received[:_SHOWN],
+            "words": result.words[:most],
+            "received": result.received and result.received[:most],
             "contacts": all_contacts(run.contacts for run in result.runs),
             "cut_off": result.was_cut_off,
         }
@@ -138,9 +139,10 @@ class Describer:
             "exit": run.status,
             "seconds": run.seconds and round(run.seconds, 3),
         }
-        fields |= {"stdout": run.stdout[:_SHOWN], "stderr": run.stderr[:_SHOWN]}
+        most = None if self.in_full else _SHOWN
+        fields |= {"stdout": run.stdout[:most], "stderr": run.stderr[:most]}
         fields["changed"] = None if run.changed is None else list(run.changed)
-        return fields | {"payload": run.payload} if self.with_payloads else fields
+        return fields | {"payload": run.payload} if self.in_full else fields
 
 
 def name_of(hook: ConfiguredHook) -> str:

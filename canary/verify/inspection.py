@@ -15,6 +15,7 @@ from canary.config.mods import ModSource
 from canary.config.project_settings import project_settings
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
+from canary.doctor import unexamined
 from canary.doctor.examine import examine
 from canary.judge.before_running import is_no_hook, judge_without_running
 from canary.judge.cases import CaseJudge, CaseResult, skipped, why_skipped
@@ -72,6 +73,7 @@ class Inspection:
     as_if: str | None = None
     cases: list[Case] = field(default_factory=list)
     sandbox: Sandbox = field(default_factory=lambda: Sandbox("none"))
+    only_plugin: Path | None = None  # of a marketplace. Every other hook is muted
 
     def __post_init__(self) -> None:
         setup, options = self.setup, self.options
@@ -83,6 +85,10 @@ class Inspection:
         self._hooks = list(filter(self._is_asked_for, setup.hooks))
         self._settled = {h.id: result for h in self._hooks if (result := self._without_running(h))}
         self.to_run = [hook for hook in self._hooks if hook.id not in self._settled]
+
+    @property
+    def has_a_subject(self) -> bool:
+        return bool(self._hooks or self._about_files() or self._unexamined())
 
     @property
     def plays_cases(self) -> bool:
@@ -121,7 +127,11 @@ class Inspection:
             tried = _as_shown(searched, own, observed) if searched else None
             is_excused = settings.speaks_to_the_person(hook)
             whole[hook.id] = hook_result(hook, own, tried, is_excused=is_excused)
-        findings = [*self._about_files(), *map(self._describer.hook, whole.values())]
+        findings = [
+            *self._about_files(),
+            *map(self._describer.hook, whole.values()),
+            *self._unexamined(),
+        ]
         explored = {name: each for name, each in searches.items() if isinstance(each, Searched)}
         return Inspected(findings + about_the_command, whole, [f for f, _ in cases], explored)
 
@@ -262,15 +272,28 @@ class Inspection:
 
     def _about_files(self) -> list[Finding]:
         """Doctor's findings about files in which no hook could be made out."""
-        scopes, findings = {str(s.path): s.scope for s in self.setup.sources}, []
+        findings = []
         for each in (each for each in self._faults if not (each.hooks or each.advice)):
             place = {key: each.extra[key] for key in ("file", "line")}
-            if (scope := scopes[place["file"]]) in self.options.scopes and not self.options.select:
+            source = self.setup.source_of(each)
+            if self._takes(scope := source.scope, source.plugin) and not self.options.select:
                 extra = place | {"scope": scope}
                 findings.append(
                     replace(each, version=self.version, evidence="predicted", extra=extra)
                 )
         return findings
+
+    def _unexamined(self) -> list[Finding]:
+        """Each counts as a hook that is not proved."""
+        return [
+            replace(each, version=self.version, extra=each.extra | {"proof": "unknown"})
+            for each in ([] if self.options.select else unexamined.findings(self.setup))
+            if self._takes(each.extra["scope"], each.extra["plugin"])
+        ]
+
+    def _takes(self, scope: str, plugin: Path | str | None) -> bool:
+        is_chosen = self.only_plugin is None or str(plugin) == str(self.only_plugin)
+        return is_chosen and scope in self.options.scopes
 
     def _note_what_limits(self, observed: Observed) -> None:
         if self.missing and self.to_run:
@@ -297,7 +320,7 @@ class Inspection:
 
     def _is_asked_for(self, hook: ConfiguredHook) -> bool:
         select = self.options.select
-        is_chosen = hook.source.scope in self.options.scopes and (
+        is_chosen = self._takes(hook.source.scope, hook.source.plugin and hook.source.base) and (
             not select or is_named_by(hook, select)
         )
         return is_chosen and (not self.as_if or is_guard(hook))

@@ -10,6 +10,7 @@ from canary.base.errors import Unavailable, UsageError
 from canary.base.wording import unknown
 from canary.config.choosing import is_imported, setups_here
 from canary.config.discovery import discover
+from canary.config.marketplaces import plugins_for
 from canary.config.setup import Setup
 from canary.core.findings import Finding
 from canary.core.reasons import Reason
@@ -23,7 +24,7 @@ from canary.sandbox.clone import Clones
 from canary.scenarios.case import Case
 from canary.session.caveats import managed_files
 from canary.session.parallel import Progress
-from canary.session.programs import Target, resolve, targets, unavailable
+from canary.session.programs import Program, Target, resolve, targets, unavailable
 from canary.session.project import folders_of
 from canary.verify.inspection import Inspection
 from canary.verify.options import VerifyOptions
@@ -43,12 +44,13 @@ class Preparation:
     clones: Clones = field(default_factory=Clones)
 
     def __post_init__(self) -> None:
-        self.start, self._plugins = Path(self.project or os.getcwd()), list(map(Path, self.plugins))
+        self.start = Path(self.project or os.getcwd())
         self.root = Path(project_root(str(self.start)))
         check_scopes(self.options.scopes)
-        for folder in (self.start, *self._plugins):
-            if not folder.is_dir():
-                raise UsageError(f"{folder} is not a folder.")
+        if not self.start.is_dir():
+            raise UsageError(f"{self.start} is not a folder.")
+        self._programs: dict[tuple[str, str | None], Program] = {}
+        self.taken = plugins_for(self.registry, self.start, self.plugins)
 
     def __enter__(self) -> Self:
         return self
@@ -56,13 +58,33 @@ class Preparation:
     def __exit__(self, *error: object) -> None:
         self.clones.clear()
 
-    def inspections(self, progress: Progress) -> list[Inspection]:
-        """One for each harness. One that is not installed has no program."""
-        found, self.failures = [], []
-        for target, setup in self._subjects():
+    def inspections(self, progress: Progress, *, apart: bool = False) -> list[Inspection]:
+        """One for each harness. One that is not installed has no program.
+
+        With `apart`, each plugin of a marketplace that has hooks gets further ones of its own.
+        """
+        self.failures = []
+        found = self._inspections(self.taken.own if apart else self.taken.folders, progress)
+        for folder in self.taken.listed if apart else ():
+            own = self._inspections([folder], progress, only=folder)
+            found += [each for each in own if each.has_a_subject]
+        self.failures = list(
+            {(each.harness, each.version): each for each in self.failures}.values()
+        )
+        return found
+
+    def _inspections(
+        self, plugins: list[Path], progress: Progress, only: Path | None = None
+    ) -> list[Inspection]:
+        found = []
+        for target, setup in self._subjects(plugins):
             table = Knowledge(target.harness, self.registry.folders)
             try:
-                found.append(Inspection(setup, table, resolve(target, progress), self.options))
+                if (key := (target.harness.id, target.release)) not in self._programs:
+                    self._programs[key] = resolve(target, progress)
+                found.append(
+                    Inspection(setup, table, self._programs[key], self.options, only_plugin=only)
+                )
             except Unavailable as error:
                 if error.reason not in (Reason.NOT_INSTALLED, Reason.CANNOT_DRIVE):
                     self.failures.append(unavailable(target.harness, error, target.release))
@@ -70,7 +92,7 @@ class Preparation:
                 if not self.names:
                     # Nothing shows that this harness is used with another's file.
                     setup.hooks = [hook for hook in setup.hooks if not is_imported(hook.source)]
-                found.append(Inspection(setup, table, None, self.options, missing=error))
+                found.append(Inspection(setup, table, None, self.options, error, only_plugin=only))
         return found
 
     def with_cases(self, inspection: Inspection, cases: list[Case]) -> list[Inspection]:
@@ -110,13 +132,16 @@ class Preparation:
         return list(dict.fromkeys(notes))
 
     def _discover(self, harness: Harness, start: Path) -> Setup:
-        return discover(harness, start, self._plugins, with_modules=True)
+        return discover(harness, start, self.taken.folders, with_modules=True)
 
-    def _subjects(self) -> list[tuple[Target, Setup]]:
+    def _subjects(self, plugins: list[Path]) -> list[tuple[Target, Setup]]:
         if self.names:
             named = targets(self.names, self.registry)
-            return [(each, self._discover(each.harness, self.start)) for each in named]
-        setups = setups_here(self.registry, self.start, self._plugins, with_modules=True)
+            return [
+                (each, discover(each.harness, self.start, plugins, with_modules=True))
+                for each in named
+            ]
+        setups = setups_here(self.registry, self.start, plugins, with_modules=True)
         return [(Target(setup.harness), setup) for setup in setups]
 
 

@@ -23,6 +23,7 @@ class CaseReport(Report):
 class VerifyReport(Report):
     strict: bool = False  # neither an unproved hook nor a skipped case is a pass
     cases: list[Finding] = field(default_factory=list)
+    plugins: list[dict[str, Any]] = field(default_factory=list)  # of a marketplace
 
     def add_cases(self, results: list[Finding]) -> None:
         """Only one that failed, or could not be decided, is a finding."""

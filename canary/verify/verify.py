@@ -12,6 +12,7 @@ from canary.scenarios.reading_cases import read_cases
 from canary.session.parallel import Progress, unreported
 from canary.session.plan import HOOK_LIMIT_SECONDS
 from canary.session.programs import unavailable
+from canary.verify import marketplaces
 from canary.verify.inspection import Inspection
 from canary.verify.options import VerifyOptions, is_offline
 from canary.verify.preparing import SCOPES, Confirm, Preparation, in_use, only_imports
@@ -55,13 +56,18 @@ def verify(
     prepared = Preparation(harnesses, project, plugins, options)
     # A case is about all the hooks together, and these leave some out.
     cases = [] if commands or scopes or select else read_cases(prepared.root, (), prepared.registry)
-    inspections = prepared.inspections(progress)
+    inspections = prepared.inspections(progress, apart=True)
     inspections = inspections if harnesses else in_use(inspections)
     importers = [] if harnesses else _mere_importers(inspections)
     inspections = [each for each in inspections if each not in importers]
     if commands:
         inspections = [replace(each, as_if=command) for each in inspections for command in commands]
-    elsewhere = [other for each in inspections for other in prepared.with_cases(each, cases)]
+    # A marketplace's cases are about all of its plugins together.
+    together = in_use(prepared.inspections(progress)) if cases and prepared.taken.listed else []
+    elsewhere = [
+        other for each in together or inspections for other in prepared.with_cases(each, cases)
+    ]
+    elsewhere += together
     report = VerifyReport(prepared.failures, strict=strict)
     try:
         running = [each for each in inspections + elsewhere if each.to_run or each.plays_cases]
@@ -75,11 +81,18 @@ def verify(
                     inspected = each.carry_out(progress)
                     report.findings += inspected.findings
                     report.add_cases(inspected.cases)
+                    if each.only_plugin:
+                        name = prepared.taken.listed[each.only_plugin]
+                        report.plugins.append(marketplaces.summary(name, each, inspected))
                 else:
                     report.add_cases(each.play_cases(progress))
             except Unavailable as error:
                 report.findings.append(unavailable(each.setup.harness, error))
     finish(report, prepared, inspections)
+    report.notes += marketplaces.notes(
+        prepared.taken, filter(None, (e.only_plugin for e in inspections))
+    )
+    report.extra |= {"plugins": report.plugins} if prepared.taken.listed else {}
     for harness in (each.setup.harness for each in importers):
         report.notes.append(
             f"{harness.name} also reads these files. To try them there: canary verify {harness.id}"

@@ -74,10 +74,10 @@ export function outcome(event, e, passed, inner, returned) {
     if (own[key] && key !== "ask" && own[key] !== e.answer) answer.systemMessage = own[key]
     delete own[key]
   }
-  const [known, replaced] = [new Set(texts([e, inner])), []]
-  const before = added(e, forward, known, replaced)
+  const replaced = []
+  const before = added(e, forward, new Set(texts(e)), replaced)
   if (Object.keys(before).length) answer.next = before
-  Object.assign(answer, added(inner ?? e, own, known, replaced))
+  Object.assign(answer, added(inner ?? e, own, new Set(texts([e, inner])), replaced))
   return { status: 0, replaced, stdout: Object.keys(answer).length ? JSON.stringify(answer) : "" }
 }
 

@@ -110,7 +110,7 @@ def how_to_answer(seen: Observation, purpose: Purpose) -> str:
     table = seen.context.table
     measured = mod_answers(seen.trace.harness, table.folders) if table else None
     if not measured:
-        return "See what arrives from a mod: canary table"
+        return "See what arrives from a mod: canary table --mods"
     if answer := measured.working(seen.hook.event, purpose):
         return f"This is measured to work on {seen.name} {measured.version}:\n  {answer.snippet}"
     able = (each.event for each in measured.tried if each.works and each.purpose == purpose)

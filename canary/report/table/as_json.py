@@ -57,6 +57,7 @@ def _entry(entry: HarnessTable) -> dict[str, Any]:
         "tools": msgspec.to_builtins(tools(harness, entry.received)),
         "received": msgspec.to_builtins(entry.received),
         "rewrites": msgspec.to_builtins(entry.rewrites),
+        "mods": msgspec.to_builtins(entry.mods),
         "documented": msgspec.to_builtins(harness.documented),
         "reported": msgspec.to_builtins(harness.reported),
     }

@@ -11,6 +11,7 @@ from canary.registry.changes import Change, history
 from canary.registry.harness import Harness, Role
 from canary.registry.knowledge import Knowledge, shell_example
 from canary.registry.lookup import Registry
+from canary.registry.mods import ModAnswers, mod_answers
 from canary.registry.observations import BASIC, Cell, Observations
 from canary.registry.payloads import Received, received
 from canary.report.table.answers import EventAnswer, answer
@@ -68,6 +69,7 @@ class HarnessTable(Struct, frozen=True):
     answers: dict[str, EventAnswer]  # by event, measured or not
     received: Received | None
     rewrites: Rewrites | None
+    mods: ModAnswers | None
 
     @property
     def status(self) -> str:
@@ -94,8 +96,10 @@ def entry_for(registry: Registry, harness: Harness, version: str | None = None) 
     answers = {event: answer(knowledge, version, event) for event in harness.events}
     recorded = received(harness, registry.folders), rewrites(harness, registry.folders)
     changes = history(knowledge)
+    mods = mod_answers(harness, registry.folders)
+    mods = mods if mods and version in (None, mods.version) else None
     return HarnessTable(
-        harness, basis, picks, rows, releases, changes, knowledge, answers, *recorded
+        harness, basis, picks, rows, releases, changes, knowledge, answers, *recorded, mods
     )
 
 
@@ -109,6 +113,7 @@ def on_event(entry: HarnessTable, event: str) -> HarnessTable:
         rows=[row for row in entry.rows if row.event == event],
         answers={event: entry.answers[event]},
         rewrites=replace(tried, tried=forms) if tried else None,
+        mods=None,
         changes=[change for change in entry.changes if change.new.event == event],
         received=replace(recording, payloads=recording.of(event)) if recording else None,
     )

@@ -94,6 +94,26 @@ def rewriting(entry: HarnessTable) -> list[str]:
     return blocks + folded("Every form that was tried", tried)
 
 
+def mods(entry: HarnessTable) -> list[str]:
+    if not (measured := entry.mods):
+        return []
+    about = (
+        f"Measured on {text(measured.version)}, on {text(measured.date)}. Each line goes inside "
+        "`export function register(on) { ... }`."
+    )
+    best = [[text(each.event), code(each.snippet), each.result] for each in measured.best]
+    rest = [
+        [text(a.event), code(a.snippet), a.result] for a in measured.tried if a not in measured.best
+    ]
+    heads = ["Event", "The hook", "Result"]
+    return [
+        "### Mods",
+        about,
+        grid(heads, best),
+        *folded("Every other form that was tried", [grid(heads, rest)]),
+    ]
+
+
 def what_it_receives(entry: HarnessTable) -> list[str]:
     harness, recording = entry.harness, entry.received
     if not (config := minimal_config(harness)):

@@ -10,7 +10,7 @@ from canary.report.table.page_data import page_data
 # They share one scope, and the last one starts the page.
 _SCRIPTS = (
     *("elements", "grid", "address", "cells", "evidence"),
-    *("overview", "answer", "rewrites", "receives", "measurements", "main"),
+    *("overview", "answer", "rewrites", "mods", "receives", "measurements", "main"),
 )
 
 

@@ -64,8 +64,16 @@ def _harness(entry: HarnessTable) -> Json:
         "placements": _placements(entry),
         "rewrites": rewrites
         and msgspec.to_builtins(rewrites) | {"best": msgspec.to_builtins(rewrites.best())},
+        "mods": _mods(entry),
         **_receives(entry),
     }
+
+
+def _mods(entry: HarnessTable) -> Json | None:
+    if not (measured := entry.mods):
+        return None
+    best = [{"event": a.event, "snippet": a.snippet, "result": a.result} for a in measured.best]
+    return {"version": measured.version, "date": measured.date, "best": best}
 
 
 def _event_names(entry: HarnessTable) -> list[str]:

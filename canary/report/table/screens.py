@@ -84,7 +84,21 @@ def show_harness(entry: HarnessTable, asked: str | None) -> None:
     for label, about in _OTHER_EVENTS.items():
         _show_field(label, f"{about}: {', '.join(rest[label])}" if label in rest else "")
     _show_field("Changes", "\n".join(f"{s.release}: {s.event} {_shift(s)}" for s in shifts(entry)))
-    say(f"\nFor the payload and the text to print: canary table {harness.id} --event EVENT")
+    also = f"\nFor a mod: canary table {harness.id} --mods" if entry.mods else ""
+    say(f"\nFor the payload and the text to print: canary table {harness.id} --event EVENT{also}")
+
+
+def show_mods(entries: list[HarnessTable]) -> None:
+    if not any(entry.mods for entry in entries):
+        say("No mod was measured on that.")
+    for entry, measured in ((each, each.mods) for each in entries if each.mods):
+        say(f"Mods on {entry.harness.name} {measured.version}, measured on {measured.date}")
+        for each in measured.best:
+            _show_field(
+                "Block" if each.purpose == "refuse" else "Context",
+                f"{each.event}: {each.result}",
+                each.snippet,
+            )
 
 
 def show_across(entries: list[HarnessTable], event: str) -> None:

@@ -94,6 +94,7 @@ showTotals();
 showOverview();
 showGuards();
 showRewrites();
+showMods();
 // These compare moments, and would take an event that was left out for one that is missing.
 for (const id of data.oneEvent ? ["reaches", "blocks", "rewrites"] : []) {
   byId(id).hidden = document.querySelector(`nav [href="#${id}"]`).hidden = true;
