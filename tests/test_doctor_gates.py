@@ -54,11 +54,10 @@ def test_a_switch_in_a_file_that_is_dropped_is_off():
 
 
 def test_what_was_only_read_is_labelled(tmp_path):
-    managed = tmp_path / "system/etc/claude-code/managed-settings.json"
-    write(managed, {"allowManagedHooksOnly": True})
-    write(CLAUDE, hooks())
+    write(tmp_path / "system/etc/codex/requirements.toml", {"allow_managed_hooks_only": True})
+    write(CODEX, hooks())
     write(".cursor/hooks.json", {"hooks": {"stop": [{"command": "true"}]}})
-    assert [d.evidence for name in ("claude", "cursor") for d in examined(name)] == [
+    assert [d.evidence for name in ("codex", "cursor") for d in examined(name)] == [
         "documented"
     ] * 2
 

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from canary.watching.notes import Place
+from canary.watching.shell import Traced, in_written_order
 from tests.searching import command, script, search, triggers
 from tests.support import executable
 
@@ -183,6 +185,15 @@ def test_a_secret_that_it_compares_with_is_in_no_trigger():
 def test_a_pattern_for_the_whole_payload():
     line = """grep -qE '"file_path":"[^"]*[.]zig"' && { echo No >&2; exit 2; }; exit 0"""
     assert triggers(*search(command("write", line)))[0]["write"].endswith(".zig")
+
+
+def test_the_parts_of_a_pipeline_are_read_in_their_written_order():
+    code = "git diff | grep -q AKIA; echo a"
+    trace = [
+        Traced(Place("a.sh", 1), 0, "1", "/", text, code)
+        for text in ("grep -q AKIA", "git diff", "echo a")
+    ]
+    assert [each.words[0] for each in in_written_order(trace)] == ["git", "grep", "echo"]
 
 
 def test_a_command_and_what_is_staged_at_once():

@@ -128,7 +128,14 @@ def _advice(finding: Finding) -> dict[str, Any]:
 
 
 def _listed(setup: Setup) -> list[Source]:
-    return [s for s in setup.sources if not s.plugin_id or setup.hooks_of(s) or mentions_hooks(s)]
+    """Of several plugins, or of an installed one, only the files that have to do with hooks."""
+    return [
+        each
+        for each in setup.sources
+        if not (each.plugin_id or (each.plugin and len(setup.plugins) > 1))
+        or setup.hooks_of(each)
+        or mentions_hooks(each)
+    ]
 
 
 def _file(setup: Setup, source: Source) -> dict[str, Any]:

@@ -52,10 +52,10 @@ class Candidates:
             if not self.clues.is_filtered:
                 yield self._shell(sample, *shipped, *own[:_MOST_JOINED])
             elif filters(self.clues.hook):  # which names a command, however unusual
-                own += [each for each in tested if each not in own]
+                own += [*tested, *(f"{each} {NAME}" for each in tested)]
             singles = (
                 *shipped[:_FIRST],
-                *(each for each in own if each in tested),
+                *dict.fromkeys(each for each in own if each.removesuffix(f" {NAME}") in tested),
                 *shipped[_FIRST:],
             )
             yield from (self._shell(sample, each) for each in singles)

@@ -114,7 +114,7 @@ def _lack(note: Note, watched: Watched) -> str | None:
         return f"a module that is not installed ({shortened(note.message, _WIDTH)})"
     if not isinstance(note, Test) or note.passed is not False or note.subject == TRANSCRIPT:
         return None
-    # Of two fields or variables on a line, the second may stand in for the first.
+    # Of two fields, variables or programs on a line, the second may stand in for the first.
     if any(
         t.passed and (t.place, t.kind) == (note.place, note.kind) for t in _later(note, watched)
     ):
@@ -131,7 +131,7 @@ def _lack(note: Note, watched: Watched) -> str | None:
 
 
 def _later(look: Test, watched: Watched) -> list[Test]:
-    tests = list(watched.tests) if look.kind in ("key", "variable") else [look]
+    tests = list(watched.tests) if look.kind in ("key", "variable", "program") else [look]
     return tests[tests.index(look) + 1 :]
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from canary.watching.notes import Code, Command, Error, Note, Place, Reached, Test, Watched
-from canary.watching.shell import ShellReader, Traced
+from canary.watching.shell import ShellReader, Traced, in_written_order
 
 TOOK_STDERR = '\x1e["took-stderr"]'
 _MOST_NOTES = 20_000
@@ -41,7 +41,7 @@ class NoteReader:
                     order += self._noted(*json.loads(record.partition("\n")[0]))
                 else:
                     order += self._traced(record.removesuffix("\n"))
-        shell = ShellReader(self._trace, self.env, self.payload)
+        shell = ShellReader(in_written_order(self._trace), self.env, self.payload)
         notes = (
             n for each in order for n in (shell.notes_on(each) if isinstance(each, int) else [each])
         )

@@ -51,6 +51,21 @@ class Traced:
             self.place = Place(self.place.file, self.node.start_point[0] + 1)
 
 
+def in_written_order(trace: Sequence[Traced]) -> list[Traced]:
+    """The parts of a pipeline start at once, so their order in the trace is a matter of chance."""
+    runs: list[list[tuple[int, Traced]]] = []
+    last: Node | None = None
+    for each in trace:
+        above = [each.node, *ancestors(each.node)] if each.node else []
+        stage = next((n for n in above if n.parent and n.parent.type == "pipeline"), None)
+        pipeline = next((n for n in reversed(above) if n.type == "pipeline"), None)
+        if not (pipeline and pipeline == last) or any(t.node == each.node for _, t in runs[-1]):
+            runs.append([])
+        runs[-1].append((stage.start_byte if stage else 0, each))
+        last = pipeline
+    return [each for run in runs for _, each in sorted(run, key=lambda pair: pair[0])]
+
+
 class ShellReader:
     def __init__(self, trace: Sequence[Traced], env: dict[str, str], payload: str) -> None:
         self._trace, self._env, self._payload = trace, env, payload
