@@ -76,6 +76,7 @@ def _action(move: Move) -> Action:
 # Each harness has its own way into these, which its file states under [launch.triggers].
 _TRIGGERED = {
     "two-turns": "two plain turns, in a project that is set up and has instructions",
+    "mcp-call": "the agent calls a tool of an MCP server",
     "slash-command": "the prompt is a command of the project's",
     "task-list": "the agent adds a task to its list, and finishes it",
     "tool-error": "a tool other than the shell gives an error",
