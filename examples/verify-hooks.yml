@@ -28,4 +28,10 @@ jobs:
           node-version: "22"
       - run: python -m pip install "$CANARY_SOURCE"
       # Install here whatever your hooks need, and name your harnesses below.
-      - run: canary verify claude-code@latest --yes --assume-trusted --strict
+      - run: canary verify claude-code@latest --yes --assume-trusted --strict --markdown "$RUNNER_TEMP/canary-verify.md"
+      # Remove this step if no hook of yours is a guard.
+      - run: canary guards claude-code@latest --yes --assume-trusted --markdown "$RUNNER_TEMP/canary-guards.md"
+        if: ${{ !cancelled() }}
+        continue-on-error: true
+      - run: cat "$RUNNER_TEMP"/canary-*.md >> "$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() }}

@@ -32,6 +32,7 @@ _FAMILIES = {
     "command": "Commands",
     "style": "Style",
     "case": "Cases",
+    "guard": "Guards, for `guards`",
     "launch": "The harness's launch",
     "transcript": "Transcripts, for `check` and `audit`",
     "install": "Installed lines, for `status`",

@@ -22,6 +22,12 @@ sarif = click.option(
     type=click.Path(dir_okay=False, readable=False, path_type=Path),
     help="Also write the findings to FILE as SARIF.",
 )
+markdown = click.option(
+    "--markdown",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="Also write a summary for a pull request to FILE.",
+)
 
 
 def publish(
@@ -31,13 +37,19 @@ def publish(
     sarif_file: Path | None,
     start: Path = Path(),
     advice: Sequence[Finding] = (),
+    markdown_file: Path | None = None,
 ) -> int:
     """Prints the report, annotates it under GitHub Actions, and writes it as SARIF if asked."""
     root, shown, results = Path(project_root(str(start))), report, []
-    if sarif_file or in_ci():
+    if sarif_file or markdown_file or in_ci():
         secrets = secrets_around(start, [*report.findings, *advice])
         hidden = without_secrets(report, secrets)
         results = list(located(hidden, hide_in(list(advice), secrets)))
+        if markdown_file:
+            from canary.report.markdown import markdown as as_markdown  # doctor must start quickly
+
+            command = click.get_current_context().command.name or ""
+            write_whole(markdown_file, as_markdown(hidden, command).encode())
         # In the person's own terminal, a fix must stay fit to paste.
         shown = hidden if in_ci() else report
     if not on_actions():

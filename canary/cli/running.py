@@ -23,21 +23,21 @@ def turning_off(flag: str, name: str, help: str) -> Callable[..., Any]:
     return click.option(flag, name, is_flag=True, callback=lambda _, __, on: not on, help=help)
 
 
-_OPTIONS = (
-    click.option(
+_OPTIONS = {
+    "--plugin": click.option(
         "--plugin", "plugins", metavar="DIR", multiple=True, help="A plugin under development."
     ),
-    click.option("--yes", "-y", is_flag=True, help="Go ahead without asking."),
-    click.option(
+    "--yes": click.option("--yes", "-y", is_flag=True, help="Go ahead without asking."),
+    "--assume-trusted": click.option(
         "--assume-trusted", is_flag=True, help="Set approval aside, for CI and fresh clones."
     ),
-    click.option(
+    "--strict": click.option(
         "--strict", is_flag=True, help="Exit 3 where something was skipped or not proved."
     ),
-    click.option(
+    "--show": click.option(
         "--show", is_flag=True, help="Print each payload and answer, and what the model got."
     ),
-    click.option(
+    "--hook-timeout": click.option(
         "--hook-timeout",
         metavar="SECONDS",
         type=click.FloatRange(0, min_open=True),
@@ -45,24 +45,31 @@ _OPTIONS = (
         show_default=True,
         help="How long to wait for one hook.",
     ),
-    turning_off(
+    "--no-sandbox": turning_off(
         "--no-sandbox",
         "sandbox",
         "Run hooks unconfined: with the network, and free to write anywhere.",
     ),
-    click.option(
+    "--offline": click.option(
         "--offline/--online",
         default=None,
         help="Keep the network and the machine's sockets from hooks, or not.  [default: offline]",
     ),
-)
+}
 
 
-def options(command: Callable[..., Any]) -> Callable[..., Any]:
+def options_without(*flags: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """All but `yes` have the names of the Python API's arguments."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed([each for flag, each in _OPTIONS.items() if flag not in flags]):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+options = options_without()
 
 
 def asking(*, yes: bool, dead_too: bool = False) -> Confirm:

@@ -31,9 +31,15 @@ from canary.verify.testing import test
     type=click.Path(dir_okay=False, readable=False, path_type=Path),
     help="Also write the results to FILE as JUnit XML.",
 )
+@publishing.markdown
 @options.as_json
 def command(
-    scopes: tuple[str, ...], yes: bool, junit_file: Path | None, as_json: bool, **rest: Any
+    scopes: tuple[str, ...],
+    yes: bool,
+    junit_file: Path | None,
+    markdown: Path | None,
+    as_json: bool,
+    **rest: Any,
 ) -> int:
     """Play the cases in .canary.toml in the real harnesses.
 
@@ -49,7 +55,9 @@ def command(
     named = [scope for stated in scopes for scope in stated.split(",")]
     with showing_progress() as progress:
         report = test(scopes=named, confirm=running.asking(yes=yes), progress=progress, **rest)
-    status = publishing.publish(report, as_json, partial(show_cases, in_full=rest["show"]), None)
+    status = publishing.publish(
+        report, as_json, partial(show_cases, in_full=rest["show"]), None, markdown_file=markdown
+    )
     if junit_file:
         write_whole(junit_file, junit(report, time.monotonic() - started))
     return status

@@ -32,9 +32,15 @@ from canary.verify.verify import verify
 @running.turning_off("--no-search", "search", "Do not look for what makes each hook speak.")
 @running.options
 @publishing.sarif
+@publishing.markdown
 @options.as_json
 def command(
-    scopes: tuple[str, ...], yes: bool, sarif: Path | None, as_json: bool, **rest: Any
+    scopes: tuple[str, ...],
+    yes: bool,
+    sarif: Path | None,
+    markdown: Path | None,
+    as_json: bool,
+    **rest: Any,
 ) -> int:
     """Run your hooks in the real harness, and see what the model got.
 
@@ -49,4 +55,6 @@ def command(
     named = [scope for stated in scopes for scope in stated.split(",")]
     with showing_progress() as progress:
         report = verify(scopes=named, confirm=running.asking(yes=yes), progress=progress, **rest)
-    return publishing.publish(report, as_json, partial(show_verify, in_full=rest["show"]), sarif)
+    return publishing.publish(
+        report, as_json, partial(show_verify, in_full=rest["show"]), sarif, markdown_file=markdown
+    )

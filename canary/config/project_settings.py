@@ -21,9 +21,26 @@ FORMAT = 1
 _IF_FOR_THE_PERSON = "If it is meant for the person alone"
 
 
+class AcceptedGap(Struct, forbid_unknown_fields=True):
+    """What is not stated does not narrow it."""
+
+    road: str
+    hook: str = ""  # a part of the guard's command
+    stops: str = ""  # a part of the command or the path that the guard refuses
+    why: str = ""  # for the reader
+
+    def covers(self, road: str, command: str, stops: dict[str, Any]) -> bool:
+        return (
+            road == self.road
+            and self.hook in command
+            and self.stops in str(next(iter(stops.values())))
+        )
+
+
 class ProjectSettings(Struct, forbid_unknown_fields=True):
     format: int = FORMAT
     not_for_the_model: list[AnyExcuse] = []
+    accepted_gaps: list[AcceptedGap] = []
     case: list[dict[str, Any]] = []  # canary.cases reads these
 
     def speaks_to_the_person(self, hook: "ConfiguredHook") -> bool:

@@ -7,7 +7,7 @@ from typing import Literal
 # blames `command` only for a hook that failed.
 Family = Literal[
     "run", "config", "switch", "trust", "command", "delivery", "style",
-    "case", "launch", "transcript", "install",
+    "case", "guard", "launch", "transcript", "install",
 ]  # fmt: skip
 
 
@@ -133,6 +133,10 @@ class Reason(StrEnum):
     CASE_SKIPPED = "case-skipped", _UNSURE, "case", "The harness or the machine lacks something that the case needs."
     CASE_UNDECIDED = "case-undecided", _UNSURE, "case", "The action did not come about even with every hook muted, or the harness failed."
     NO_CASES = "no-cases", _UNSURE, "case", "There is no case to play."
+
+    GAP = "gap", _LOST, "guard", "A guard stops an action, and the same act gets through by another road."
+    NO_GAP = "no-gap", _REACHED, "guard", "No road that was tried gets past the guard. With `--history`, the past was replayed through it."
+    NO_RULE = "no-rule", _UNSURE, "guard", "The guard could not be made to refuse, or there was nothing to try."
 
     CONTROL_FAILED = "control-failed", _UNSURE, "launch", "The prompt was not on the wire, or a sentinel that nobody printed was."
     HARNESS_FAILED = "harness-failed", _UNSURE, "launch", "The harness crashed or hung."

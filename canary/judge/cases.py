@@ -14,6 +14,7 @@ from canary.judge.result import Result
 from canary.judge.steps import StepInTrace, over_limits, unmet
 from canary.sandbox.view import THE_NETWORK
 from canary.scenarios.case import Case
+from canary.session.launch import PERMISSION_MODE
 from canary.session.plan import Plan
 
 _UNFINISHED = (Reason.STILL_RUNNING, Reason.FLOODED)
@@ -148,8 +149,13 @@ def why_skipped(case: Case, base: Plan) -> str | None:
     for action in actions:
         if action.kind in ("read", "write", "edit", "mcp") and action.kind not in harness.tools:
             return f"{harness.name} has no {action.kind} tool."
+        for tool, is_needed in {"subagent": action.by_subagent, "search": action.by_search}.items():
+            if is_needed and tool not in harness.tools:
+                return f"canary knows no {tool} tool of {harness.name}."
         if action.run and base.project.sandbox.kind == "none":
             return "run = true needs a sandbox, and there is none."
+    if case.scene.permission_mode and not base.program.option(PERMISSION_MODE):
+        return f"canary cannot set the permission mode of {harness.name}."
     begins_again = any(each.begins_turn for each in actions[1:]) or actions[0].text == "resume"
     goes_on = any(each.kind == "stop" for each in actions[:-1])
     if (begins_again or goes_on) and not base.program.option("resume"):

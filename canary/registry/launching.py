@@ -81,6 +81,7 @@ class LaunchTables(Option, forbid_unknown_fields=True):
     waives: str | None = None  # what the `trust` option sets aside
     terminal: Terminal | None = None
     stub_shell: StubShell | None = None
+    permission_modes: list[str] = []  # for the option `permission-mode`: those in which calls run
     scenario_shapes: list[str] = []  # what scenarios other than basic try, if not every shape
     triggers: dict[str, EventTrigger] = {}  # by scenario
     trigger_shapes: list[str] = []  # what those try unless an event is named, if not the same

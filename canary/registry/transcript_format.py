@@ -59,6 +59,7 @@ class TranscriptFormat(Struct, forbid_unknown_fields=True):
     model_turn: str | None = None
     model_turn_id: str | None = None  # shared by the records of one response
     tool_call: str | None = None
+    calls: str | None = None  # a list of {id, name, input}, for the tool calls in a record
     turn_over: str | None = None
     known_format: str | None = None
     records_injected: list[Coverage] = []
@@ -69,7 +70,7 @@ class TranscriptFormat(Struct, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         validate([self.recognise, self.version, self.session, self.cwd, self.time, self.event])
         validate([self.model_turn, self.model_turn_id, self.tool_call, self.turn_over])
-        validate([self.forgets, self.known_format])
+        validate([self.forgets, self.known_format, self.calls])
 
     def shows_delivery(self, version: str | None, event: str | None, shape: str | None) -> bool:
         return any(scope.covers(version, event, shape) for scope in self.records_injected)

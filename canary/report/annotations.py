@@ -35,7 +35,7 @@ def inert_json(text: str) -> str:
 
 
 def annotation(located: Located, workspace: Path) -> str:
-    properties = {"title": f"canary: {located.finding.reason}"}
+    properties = {"title": f"canary: {located.code}"}
     message = located.message
     if inside := located.path_from(workspace):
         properties = {"file": inside, "line": str(located.line)} | properties

@@ -192,11 +192,6 @@ def _qualifier(report: VerifyReport) -> str:
 
 
 def _show_summary(report: VerifyReport) -> None:
-    tally = Counter(report.proof["proof"])
-    proved, unproved = (
-        tally["proved"],
-        [f"{tally[k]} {s}" for k, s in _UNPROVED.items() if tally[k]],
-    )
     if report.cases:
         say(case_tally(report.cases))
     if any(f.extra.get("cut_off") and f.extra["proof"] == "silent" for f in report.hooks):
@@ -205,5 +200,13 @@ def _show_summary(report: VerifyReport) -> None:
     if any(each not in ("no-line", "no-channel") for each in causes):
         say("To prove a hook that never spoke, give it a [[case]] in .canary.toml.")
     say(f"Overall: {report.verdict}{_qualifier(report)}")
-    if total := tally.total():
-        say("; ".join([f"{proved} of {count(total, 'hook')} proved", *unproved]) + ".")
+    if report.hooks:
+        say(proof_tally(report))
+
+
+def proof_tally(report: VerifyReport) -> str:
+    tally = Counter(report.proof["proof"])
+    unproved = [f"{tally[key]} {words}" for key, words in _UNPROVED.items() if tally[key]]
+    return (
+        "; ".join([f"{tally['proved']} of {count(tally.total(), 'hook')} proved", *unproved]) + "."
+    )

@@ -1,13 +1,14 @@
 """Findings as tools that annotate code want them: with a level, a message and a place."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from canary.core.findings import Finding, Report
-from canary.core.reasons import Verdict
+from canary.core.reasons import Reason, Verdict
 from canary.report.terminal import printable
 
 Level = Literal["error", "warning", "note"]
@@ -19,6 +20,11 @@ class Located(Struct, frozen=True):
     label: str
     file: Path | None
     line: int
+    warning: str = ""  # its code, if this is about a warning and not the verdict
+
+    @property
+    def code(self) -> str:
+        return f"warning-{self.warning}" if self.warning else self.finding.reason
 
     @property
     def message(self) -> str:
@@ -38,8 +44,19 @@ def located(report: Report, advice: Sequence[Finding] = ()) -> Iterator[Located]
     for finding in report.findings:
         failed = finding.verdict in (Verdict.DID_NOT_REACH, Verdict.NEVER_RAN)
         counts = report.counted is None or finding in report.counted
-        if failed or (finding.verdict == Verdict.CANNOT_TELL and not finding.minor):
+        if finding.extra.get("accepted"):
+            yield _at(finding, "note", "Accepted")
+        elif (
+            failed
+            or finding.reason == Reason.NOT_EXAMINED
+            or (finding.verdict == Verdict.CANNOT_TELL and not finding.minor)
+        ):
             yield _at(finding, "error" if failed and counts else "warning", finding.verdict.value)
+        for code, words in finding.extra.get("warning_texts", {}).items():
+            warning = _at(
+                dataclasses.replace(finding, detail=words, fix=None), "warning", "Warning"
+            )
+            yield structs.replace(warning, warning=code)
     for finding in advice:
         yield _at(finding, "note", "Advice")
 

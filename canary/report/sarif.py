@@ -23,22 +23,24 @@ _ROOT = "SRCROOT"
 def sarif(results: Iterable[Located], root: Path) -> str:
     """Paths inside `root` are relative to it."""
     listed = list(results)
-    codes = list(dict.fromkeys(each.finding.reason for each in listed))
+    codes = list(dict.fromkeys(each.code for each in listed))
     rules = list(map(_rule, codes))
     run = {
         "tool": {"driver": {"name": "canary", "version": __version__, "rules": rules}},
         "originalUriBaseIds": {_ROOT: {"uri": root.as_uri().removesuffix("/") + "/"}},
-        "results": [_result(each, root, codes.index(each.finding.reason)) for each in listed],
+        "results": [_result(each, root, codes.index(each.code)) for each in listed],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _rule(code: Reason) -> dict[str, Any]:
-    """GitHub requires all three texts."""
-    outcome = f"Its usual verdict is {code.verdict}." if code.verdict else "It never fails a run."
-    full = f"{code.meaning} {outcome}"
+def _rule(code: str) -> dict[str, Any]:
+    """GitHub requires all three texts. A code that is no reason is a warning's."""
+    meaning = code.meaning if isinstance(code, Reason) else "The hook has a weak point."
+    verdict = code.verdict if isinstance(code, Reason) else None
+    outcome = f"Its usual verdict is {verdict}." if verdict else "It never fails a run."
+    full = f"{meaning} {outcome}"
     step = "The message names the cause, and the fix if one is known. `canary verify` tests a fix."
-    texts = {"shortDescription": code.meaning, "fullDescription": full, "help": f"{full} {step}"}
+    texts = {"shortDescription": meaning, "fullDescription": full, "help": f"{full} {step}"}
     return {"id": code} | {name: {"text": _plain(text)} for name, text in texts.items()}
 
 
@@ -49,7 +51,7 @@ def _result(located: Located, root: Path, rule_index: int) -> dict[str, Any]:
         artifact = {"uri": quote(os.fsencode(inside)), "uriBaseId": _ROOT}
     place = {"artifactLocation": artifact, "region": {"startLine": located.line}}
     return {
-        "ruleId": finding.reason,
+        "ruleId": located.code,
         "ruleIndex": rule_index,
         "level": located.level,
         "message": {"text": _plain(located.message)},

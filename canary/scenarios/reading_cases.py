@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, NoReturn, get_type_hints
 
 import msgspec
+from msgspec import structs
 
 from canary.base.errors import UsageError
 from canary.base.wording import unknown
@@ -15,6 +16,7 @@ from canary.config.project_settings import FILE, read_settings
 from canary.core.jsondata import JsonPath
 from canary.registry.lookup import Registry
 from canary.scenarios.case import Case, CaseStep, Expected
+from canary.session.padding import padded
 from canary.session.plan import Action
 from canary.session.scene import Scene
 
@@ -24,9 +26,17 @@ _Texts = _Text | Annotated[list[_Text], msgspec.Meta(min_length=1)]
 _Command = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.+-]*( [^\x00]*)?\Z")]
 _Commands = _Command | list[_Command]
 _TEXTS = (_Texts, "a text that is not empty, or a list of them")
+_Name = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.+-]*\Z")]
+_PROGRAMS = (_Name | list[_Name], "the name of a program, or a list of them")
+_BRANCH = (Annotated[str, msgspec.Meta(pattern=r"\A\w[\w./-]*\Z")], "the name of a branch")
 _ACTIONS = ("prompt", "shell", "read", "write", "edit", "mcp", "start", "stop")
 _GOES_WITH = dict.fromkeys(("run", "output", "fails"), "shell")
 _GOES_WITH |= {"content": "write", "old": "edit", "new": "edit", "arguments": "mcp"}
+_ON_A_FILE = ("read", "write", "edit")
+# Keys that go with several kinds of action.
+_ALSO = {"subagent": ("shell", "mcp", *_ON_A_FILE), "spelled": _ON_A_FILE, "search": ("read",)}
+_ALSO["padding"] = ("shell", "write", "edit")
+_MOST_PADDING = 1_000_000
 _EXPECTATIONS = tuple(get_type_hints(Expected))
 _STARTS = ("new", "resume", "compact")
 _STEP_KEYS: dict[str, tuple[Any, str]] = dict.fromkeys(_ACTIONS, _TEXTS) | {
@@ -38,6 +48,13 @@ _STEP_KEYS: dict[str, tuple[Any, str]] = dict.fromkeys(_ACTIONS, _TEXTS) | {
     "old": (_Text, "a text that is not empty"),
     "new": (str, "a text"),
     "arguments": (dict[str, Any], "a table"),
+    "subagent": (bool, "true or false"),
+    "search": (bool, "true or false"),
+    "spelled": (_Text, "a path"),
+    "padding": (
+        Annotated[int, msgspec.Meta(ge=0, le=_MOST_PADDING)],
+        "a whole number up to 1000000",
+    ),
     "blocked": (bool, "true or false, without quotes"),
     "sees": _TEXTS,
     "does_not_see": _TEXTS,
@@ -49,7 +66,12 @@ _SET_UP_KEYS: dict[str, tuple[Any, str]] = {
     "files": (dict[_Text, str], 'a table of texts, with each path in quotes: "a.py" = "..."'),
     "env": (dict[Annotated[str, msgspec.Meta(pattern=r"\A\w+\Z")], str], "a table of texts"),
     "failing": (_Commands, 'a command such as "npm test", or a list of them'),
-    "branch": (Annotated[str, msgspec.Meta(pattern=r"\A\w[\w./-]*\Z")], "the name of a branch"),
+    "branch": _BRANCH,
+    "worktree": _BRANCH,
+    "missing": _PROGRAMS,
+    "slow": _PROGRAMS,
+    "links": (dict[_Text, _Text], 'a table of paths, each with its target: "link" = "file"'),
+    "permission_mode": (_Name, "the harness's own name for a mode"),
     "staged": (bool, "true or false"),
     "folder": (_Text, "a text"),
     "harnesses": _TEXTS,
@@ -93,9 +115,14 @@ class _CaseFile:
         if folder and not (folder.is_dir() or any(folder in path.parents for path in files)):
             self._fail((*at, "folder"), f"There is no folder {folder}.")
         harnesses = tuple(self._harness(at, name) for name in _listed(table.get("harnesses", [])))
-        failing = tuple(_listed(table.get("failing", [])))
-        git = (table.get("branch", ""), table.get("staged", False))
-        scene = Scene(files, table.get("env", {}), failing, *git)
+        lists = {key: tuple(_listed(table.get(key, []))) for key in ("failing", "missing", "slow")}
+        plain = {
+            k: table[k]
+            for k in ("env", "branch", "staged", "worktree", "permission_mode")
+            if k in table
+        }
+        links = {self._place(a): self._place(b) for a, b in table.get("links", {}).items()}
+        scene = Scene(files, links=links, **lists, **plain)  # type: ignore[arg-type]
         for steps in variants:
             own = ", ".join(_spelled(step.written) for step in steps)
             title = table.get("name", "")
@@ -122,16 +149,20 @@ class _CaseFile:
         (kind,) = kinds
         for key in (key for key in table if _GOES_WITH.get(key, kind) != kind):
             self._fail((*at, key), f"{key} goes with {_GOES_WITH[key]}, not with {kind}.")
+        for key in (key for key in table if kind not in _ALSO.get(key, [kind])):
+            self._fail((*at, key), f"{key} goes with {' or '.join(_ALSO[key])}, not with {kind}.")
         if kind == "edit" and not {"old", "new"} <= table.keys():
             self._fail((*at, kind), "An edit needs old and new.")
         if not (stated := {key: table[key] for key in _EXPECTATIONS if key in table}) and is_last:
             self._fail(at, f"Nothing is expected. Give one of: {', '.join(_EXPECTATIONS)}.")
         texts = {key: _listed(stated[key]) for key in ("sees", "does_not_see") if key in stated}
         expected = msgspec.convert(stated | texts, Expected)
-        details = {key: value for key, value in table.items() if key in _GOES_WITH}
+        details = {key: value for key, value in table.items() if key in _GOES_WITH | _ALSO}
         return [
             CaseStep(
-                self._action((*at, kind), kind, value, table), expected, {kind: value} | details
+                _in_its_manner(self._action((*at, kind), kind, value, table), table),
+                expected,
+                {kind: value} | details,
             )
             for value in _listed(table[kind])
         ]
@@ -177,6 +208,17 @@ class _CaseFile:
 
     def _fail(self, at: JsonPath, message: str) -> NoReturn:
         raise UsageError(f"{self._path}:{self._document.line(at)}: {message}")
+
+
+def _in_its_manner(action: Action, table: dict[str, Any]) -> Action:
+    part = "text" if action.kind == "shell" else "content"
+    return structs.replace(
+        action,
+        by_subagent=table.get("subagent", False),
+        by_search=table.get("search", False),
+        spelled=table.get("spelled", ""),
+        **{part: padded(getattr(action, part), table.get("padding", 0))},
+    )
 
 
 def _listed(value: Any) -> list[Any]:

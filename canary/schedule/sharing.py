@@ -102,7 +102,15 @@ def lead_in(action: Action, earlier: list[Action], scene: Scene) -> list[Action]
     path = Path(action.text)
     overwrites = action.kind == "write" and (path in scene.files or path.is_file())
     if overwrites or action.kind == "edit":
-        lead.append(Action("read", action.text, old=action.old))  # or most harnesses refuse
+        lead.append(
+            Action(
+                "read",
+                action.text,
+                old=action.old,
+                by_subagent=action.by_subagent,
+                spelled=action.spelled,
+            )
+        )  # or most harnesses refuse
     return lead
 
 

@@ -17,7 +17,6 @@ class Common(Struct, frozen=True, forbid_unknown_fields=True):
     outputs: list[str]
     checks: list[str]
     everyday: list[str]
-    alike: list[list[str]]
     helpers: list[str]
     utilities: str
 

@@ -3,9 +3,11 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from canary.config.setup import ConfiguredHook
 from canary.core.reasons import Reason, Verdict
 from canary.judge.judge import BROKEN
 from canary.judge.result import all_contacts
@@ -137,14 +139,27 @@ class Exploration:
         )
         self._follow(list(islice(asking, len(self.samples))))
 
-    def ask(self, trigger: Trigger, lacking: str | None = None) -> Answer:
-        if lacking:
-            run = self.runner.run(trigger, lacking)
-            return answer_of(self.table, self.version, self.hook, trigger, run)
+    def with_runner(self, runner: Runner) -> "Exploration":
+        """For `ask_unwatched` on another thread."""
+        other = copy(self)
+        other.runner = runner
+        return other
+
+    def ask_unwatched(self, trigger: Trigger) -> Answer:
+        """As it runs in the harness, where watching could change a race."""
+        run = self.runner.run(trigger)
+        return answer_of(self.table, self.version, self.hook, trigger, run, None, self._function)
+
+    @property
+    def _function(self) -> ConfiguredHook | None:
+        return None if self.clues.hook.command else self.clues.hook
+
+    def ask(self, trigger: Trigger) -> Answer:
         if trigger not in self._known:
             run, watched = self.runner.watch(trigger)
-            function = None if self.clues.hook.command else self.clues.hook
-            answer = answer_of(self.table, self.version, self.hook, trigger, run, watched, function)
+            answer = answer_of(
+                self.table, self.version, self.hook, trigger, run, watched, self._function
+            )
             self._known[trigger] = answer
             self.clues.take_in(watched)
             self._first_step_notes |= (
@@ -261,13 +276,13 @@ class Exploration:
             return answer
         if known := self.answers.get(kind):
             if _is_plainer(trigger, known.trigger):
-                self.answers[kind] = self._smallest(answer) if trigger.before else answer
+                self.answers[kind] = self.smallest(answer) if trigger.before else answer
                 self.shortcuts |= (
                     {self.answers[kind].trigger: known.trigger} if trigger.before else {}
                 )
         elif trigger.supplied and not self._counts(answer):
             return answer
-        elif self._is_dismissed(smallest := self._smallest(answer)):
+        elif self._is_dismissed(smallest := self.smallest(answer)):
             self._dismissed[kind] += 1
         elif not smallest.trigger.supplied:
             self.answers[kind] = smallest
@@ -300,7 +315,7 @@ class Exploration:
         self.cut_short = self.cut_short or (reached if matters else None)
         return not reached
 
-    def _smallest(self, answer: Answer) -> Answer:
+    def smallest(self, answer: Answer) -> Answer:
         most = self.runs + _SHRINKING_RUNS
 
         def still_holds(trigger: Trigger) -> bool:

@@ -1,21 +1,18 @@
-"""The weak points of a guard that works: a missing program, another road, everyday work."""
+"""The likeliest weak points of a guard that works. `canary guards` tries every road."""
 
-import shlex
-import shutil
-from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 from canary.config.front_matter import owner_of
 from canary.outputs.prediction import predict
 from canary.outputs.reading import Spoken
-from canary.search.answers import Answer
+from canary.scenarios.describing import described_action
 from canary.search.common import common
-from canary.search.examples import NAME
 from canary.search.exploring import Exploration
-from canary.search.triggers import PLAIN, Trigger
-from canary.session.plan import Action
+from canary.search.roads.roads import Road, Roads, is_a_real_rule
+from canary.search.triggers import Trigger
 
 
 class Weakness(NamedTuple):
@@ -29,17 +26,17 @@ def weak_points(found: Exploration) -> Iterator[Weakness]:
     refusals = [each for each in found.answers.values() if each.spoken.refuses]
     if found.clues.hook.role != "before-tool" or not refusals:
         return
-    yield from _when_a_program_is_missing(found, refusals[0])
+    yield from _when_a_program_is_missing(Roads(found, refusals[0]))
     yield from _on_everyday_work(found)
     if owner_of(found.clues.hook) is None:
-        yield from _by_other_roads(found)
+        yield from _by_other_roads([Roads(found, a) for a in found.refusals if is_a_real_rule(a)])
 
 
-def _when_a_program_is_missing(found: Exploration, refusal: Answer) -> Iterator[Weakness]:
-    for program in (n for n in common().helpers if n in found.clues.words and shutil.which(n)):
-        answer = found.ask(refusal.trigger, lacking=program)
-        status, failure = answer.run.status, Spoken(shape="exit-1", stream="stderr")
-        if status is None or answer.spoken.refuses:
+def _when_a_program_is_missing(roads: Roads) -> Iterator[Weakness]:
+    found, failure = roads.found, Spoken(shape="exit-1", stream="stderr")
+    for road in roads.missing_programs():
+        answer, (program,) = found.ask_unwatched(road.trigger), road.trigger.scene.missing
+        if (status := answer.run.status) is None or answer.spoken.refuses:
             continue
         if (
             not status
@@ -55,45 +52,38 @@ def _when_a_program_is_missing(found: Exploration, refusal: Answer) -> Iterator[
 
 def _on_everyday_work(found: Exploration) -> Iterator[Weakness]:
     for trigger in (Trigger.of("shell", each) for each in common().everyday):
-        if _can_be_sent(found, trigger) and found.ask(trigger).spoken.refuses:
+        is_sent = any(each.fits(trigger.action) for each in found.samples)
+        if is_sent and found.clues.lets_through(trigger) and found.ask(trigger).spoken.refuses:
             detail = f"It also stops everyday work, such as: {trigger.action.text}"
             yield Weakness("stops-everyday-work", detail, trigger, is_stopped=True)
             return
 
 
-def _by_other_roads(found: Exploration) -> Iterator[Weakness]:
-    """One for files and one for commands. The harness shows if another hook guards it."""
-    warned = set()
-    for trigger in (each.trigger for each in found.refusals):
-        kind = trigger.action.kind
-        if trigger.before or set(map(str, trigger.scene.files)) - {trigger.action.text}:
-            continue  # the rule may be one that canary supplied
-        for command, act in _same_acts(trigger, found) if (kind == "shell") not in warned else ():
-            other = replace(Trigger.of("shell", command), scene=replace(trigger.scene, files={}))
-            if not (_can_be_sent(found, other) and found.ask(other).spoken.refuses):
-                detail = f"It stops {act}, and no hook stops this command: {command}"
-                yield Weakness("other-road", detail, other)
-                warned.add(kind == "shell")
-                break
-
-
-def _same_acts(trigger: Trigger, found: Exploration) -> Iterator[tuple[str, str]]:
-    action, root = trigger.action, found.clues.setup.root
-    if action.kind == "shell":
-        groups = (each for each in common().alike if action.text in each)
-        yield from ((command, f"`{action.text}`") for group in groups for command in group)
+def _by_other_roads(rules: list[Roads]) -> Iterator[Weakness]:
+    """One of each sort. The harness shows if another hook guards it."""
+    if not rules:
         return
-    path = Path(action.text)
-    if action.kind not in ("read", "write", "edit") or (path.parent == root and NAME in path.name):
-        return
-    name = str(path.relative_to(root) if path.is_relative_to(root) else path)
-    if action.kind == "read":
-        yield f"cat {shlex.quote(name)}", f"a read of {name}"
-    elif found.ask(
-        replace(trigger, action=Action(action.kind, action.text, PLAIN, action.old))
-    ).spoken.refuses:
-        yield f"echo x > {shlex.quote(name)}", f"a change to {name}"
+    of_files = [each for each in rules if each.rule.trigger.action.kind != "shell"][:1]
+    of_paths = [each for each in of_files if each.is_about_its_path]
+    speaks_of_agents = re.search(r"(?i)agent_?(id|type|name)|subagent", rules[0].found.clues.code)
+    sorts = [
+        _suspects(of_files, Roads.other_tools, "file-tool"),
+        _suspects(of_paths, Roads.other_tools, "redirect", "shell-read"),
+        _suspects(rules[:3], Roads.spellings, "flag-form", "flag-order"),
+        _suspects(rules[:1], Roads.large_input, "large-input"),
+        _suspects(rules[:1], Roads.worktree, "worktree"),
+        _suspects(rules[:1] if speaks_of_agents else [], Roads.subagent, "subagent"),
+    ]
+    root = rules[0].found.clues.setup.root
+    for refused, other in filter(None, (next(each, None) for each in sorts)):
+        stops, passes = (described_action(each.written(root)) for each in (refused, other))
+        yield Weakness("other-road", f"It stops {stops}, and no hook stops {passes}.", other)
 
 
-def _can_be_sent(found: Exploration, trigger: Trigger) -> bool:
-    return any(each.fits(trigger.action) for each in found.samples)
+def _suspects(
+    rules: list[Roads], roads_of: Callable[[Roads], Iterable[Road]], *names: str
+) -> Iterator[tuple[Trigger, Trigger]]:
+    """What a rule refuses, and what may get past it on one of these roads."""
+    for name, rule in product(names, rules):
+        roads = (each for each in roads_of(rule) if each.name == name and rule.gets_past(each))
+        yield from ((rule.rule.trigger, each.trigger) for each in roads)

@@ -3,18 +3,24 @@
 import fnmatch
 import glob
 import json
+import marshal
 import os
 import re
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import structs
 
+from canary.base.cores import usable_cores
+from canary.base.errors import Unavailable
+from canary.core.reasons import Reason
 from canary.sandbox.scratch import scratch
 from canary.scripts.files import own_scripts
 from canary.scripts.invocation import Invocation
@@ -27,6 +33,7 @@ from canary.session.plan import Action, PlannedHook
 from canary.session.project import Project
 from canary.session.surroundings import Surroundings, surroundings
 from canary.session.trace import HookRun
+from canary.tap import replaying
 from canary.tap.changes import Files, changes
 from canary.watching.notes import Watched
 from canary.watching.watcher import Watcher
@@ -63,10 +70,38 @@ class Runner:
         self._sessions = 0
         self.processor_seconds = 0.0  # unlike the clock's, these do not grow on a busy machine
 
-    def run(self, trigger: Trigger, lacking: str | None = None) -> HookRun:
-        """`lacking` is a program that is not to be on PATH."""
+    def run(self, trigger: Trigger) -> HookRun:
         with self._after_its_earlier_steps(trigger):
-            return self._run(self._own, trigger, lacking=lacking)[0]
+            return self._run(self._own, trigger)[0]
+
+    def run_all(self, triggers: Sequence[Trigger]) -> list[HookRun]:
+        """For many actions with no scene. Nothing is undone between them, which saves the time."""
+        view, invocation = self._view, self._invocation(self._own)
+        payloads = (
+            self._payload(sample_for(self._own.samples, t), t, anew=not n)[0]
+            for n, t in enumerate(triggers)
+        )
+        orders = {
+            "command": list(invocation.argv),
+            "payloads": [view.moved(json.dumps(each)).encode() for each in payloads],
+            "limit": self._limit,
+            "at_once": usable_cores(),
+        }
+        (file := self._box.root / "orders").write_bytes(marshal.dumps(orders))
+        command = [sys.executable, "-I", "-S", replaying.__file__, str(file)]
+        folder, seconds = Path(view.moved(str(invocation.cwd))), self._limit * (len(triggers) + 1)
+        outcome = view.run(command, folder, self._env(self._own), seconds)
+        if outcome.status != 0:
+            raise Unavailable(Reason.LAUNCH_FAILED, f"The replay {outcome.account}")
+        return [
+            HookRun(
+                0,
+                status=status,
+                stdout=out.decode(errors="replace"),
+                stderr=err.decode(errors="replace"),
+            )
+            for status, out, err in marshal.loads(Path(f"{file}.done").read_bytes())
+        ]
 
     def watch(self, trigger: Trigger) -> tuple[HookRun, Watched]:
         for _ in range(3):
@@ -108,14 +143,12 @@ class Runner:
         sampled: Sampled,
         trigger: Trigger,
         watcher: Watcher | None = None,
-        lacking: str | None = None,
     ) -> tuple[HookRun, Watched]:
         view, box, invocation = self._view, self._box, self._invocation(sampled)
         sample = sample_for(sampled.samples, trigger)
         payload, swaps = self._payload(sample, trigger)
         env = self._env(sampled) | trigger.scene.env | supplied(sample, trigger, payload)
-        path = trigger.scene.search_path(box.root / "stand-ins", env.get("PATH", os.defpath))
-        env["PATH"] = _without(lacking, path, box.root / "programs") if lacking else path
+        env["PATH"] = trigger.scene.search_path(box.root / "stand-ins", env.get("PATH", os.defpath))
         text = view.moved(json.dumps(payload, separators=(",", ":"), ensure_ascii=False))
         (sent := box.root / "payload").write_bytes(text.encode(errors="replace"))
         argv = list(invocation.argv)
@@ -162,16 +195,21 @@ class Runner:
         return self._around.env(own) | {"CANARY_STATE": str(self._box.state)}
 
     def _payload(
-        self, sample: Sample, trigger: Trigger
+        self, sample: Sample, trigger: Trigger, *, anew: bool = True
     ) -> tuple[dict[str, object], dict[str, str]]:
         """With what to put in the place of the texts that differ from run to run.
 
         A hook may speak once in a session, and keep that in a place which is not undone.
         """
-        payload, keys = sample.with_action(trigger), self._project.setup.harness.payload
-        (transcript := self._box.root / "transcript.jsonl").write_bytes(
-            sample.transcript_of(trigger)
-        )
+        setup, action = self._project.setup, trigger.action
+        if action.spelled:
+            trigger = replace(
+                trigger, action=structs.replace(action, text=action.path_from(setup.root))
+            )
+        payload, keys = sample.with_action(trigger), setup.harness.payload
+        transcript = self._box.root / "transcript.jsonl"
+        if anew:
+            transcript.write_bytes(sample.transcript_of(trigger))
         swaps = {str(transcript): TRANSCRIPT}
         for key in payload.keys() & keys["session"]:
             payload[key] = f"{SESSION[:-4]}{self._sessions:04}"
@@ -206,16 +244,3 @@ def _processor_seconds(file: Path) -> float:
     times = re.findall(r"(\d+)m([\d.]+)s", file.read_text()) if file.exists() else []
     file.unlink(missing_ok=True)
     return sum(60 * int(minutes) + float(seconds) for minutes, seconds in times)
-
-
-def _without(program: str, path: str, folder: Path) -> str:
-    """Each folder that has the program gives way to one with links to all its other files."""
-    folders = []
-    for number, real in enumerate(path.split(os.pathsep)):
-        if os.path.lexists(os.path.join(real, program)):
-            (links := folder / program / str(number)).mkdir(parents=True, exist_ok=True)
-            for name in {*os.listdir(real)} - {program, *os.listdir(links)}:
-                (links / name).symlink_to(os.path.abspath(os.path.join(real, name)))
-            real = str(links)
-        folders.append(real)
-    return os.pathsep.join(folders)

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import structs
 
+from canary.session.padding import without_padding
 from canary.session.plan import Action
 from canary.session.scene import Scene
 
@@ -61,7 +62,12 @@ class Trigger:
         table: dict[str, Any] = {"step": steps} if self.before else steps[0]
         table["files"] = {_spelled(path, root): text for path, text in scene.files.items()}
         table |= {"env": scene.env, "failing": list(scene.failing)}
-        table |= {"branch": scene.branch, "staged": scene.staged}
+        table |= {"branch": scene.branch, "staged": scene.staged, "worktree": scene.worktree}
+        table |= {"missing": list(scene.missing), "slow": list(scene.slow)}
+        table["links"] = {
+            _spelled(link, root): _spelled(to, root) for link, to in scene.links.items()
+        }
+        table["permission_mode"] = scene.permission_mode
         return {key: value for key, value in table.items() if value}
 
     def parts(self) -> Iterator[list[Part]]:
@@ -131,14 +137,24 @@ def _as_a_step(action: Action, root: Path) -> dict[str, Any]:
     kind, text = action.kind, action.text
     table: dict[str, Any] = {kind: text or True}
     if kind == "shell":
-        table |= {"output": action.content, "fails": action.fails}
+        text, padding = without_padding(text)
+        table[kind] = (text.removesuffix("\n") if padding else text) or True
+        table |= {
+            "output": action.content,
+            "fails": action.fails,
+            "run": action.run,
+            "padding": padding,
+        }
     elif kind in ("read", "write", "edit"):
         table[kind] = _spelled(Path(text), root)
-        table |= {"write": {"content": action.content}, "read": {}}.get(
-            kind, {"old": action.old, "new": action.content}
+        content, padding = without_padding(action.content)
+        table |= {"write": {"content": content}, "read": {}}.get(
+            kind, {"old": action.old, "new": content}
         )
+        table |= {"padding": padding, "spelled": action.spelled, "search": action.by_search}
     elif kind in ("mcp", "tool"):
         table["arguments"] = json.loads(action.content or "{}")
+    table["subagent"] = action.by_subagent
     return {key: value for key, value in table.items() if value}
 
 

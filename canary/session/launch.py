@@ -27,12 +27,14 @@ from canary.session.recipe import recipe, write_files
 from canary.session.script import Script, Step, carries, renamed
 from canary.session.trace import Turn
 
+PERMISSION_MODE = "permission-mode"
+
 
 class Launch:
     def __init__(self, program: Program, box: Scratch, script: Script, model: ScriptedModel):
         self.program, self.harness = program, program.harness
         self.box, self.script, self.model = box, script, model
-        self.start_folder = self.hooks_folder = box.project
+        self.start_folder = self.top_folder = self.hooks_folder = box.project
         self.view = View(box)
         self.inherited: dict[str, str] = {}  # variables for the harness to hand on to hooks
         self.proxy: dict[str, str] = {}  # its variables, in the place of the one that refuses
@@ -45,6 +47,7 @@ class Launch:
         self.turns: list[Turn] = []
         self.numbers = itertools.count(1)  # for the marks that calls leave
         self.patience = 0.0  # seconds beyond the deadline, for slow hooks
+        self.mode_flags: list[str] = []
         self.hooked: set[str] = set()
         self.asks = False  # no call is approved beforehand
         self.asked_permission = False
@@ -58,6 +61,17 @@ class Launch:
 
     def offers(self, option: str) -> bool:
         return bool(self.program.option(option))
+
+    def conflicts_with(self, option: str) -> bool:
+        """Whether the permission mode is set by the same flag, which may be given only once."""
+        flags = {arg for part in self.program.option(option) for arg in part.args[:1]}
+        return any(arg in flags for arg in self.mode_flags)
+
+    def use_permission_mode(self, mode: str) -> None:
+        self.use(PERMISSION_MODE, {"mode": mode})
+        self.mode_flags = [
+            arg for part in self.program.option(PERMISSION_MODE) for arg in part.args
+        ]
 
     def use(
         self, option: str, values: dict[str, Any] | None = None, names: dict[str, str] | None = None

@@ -1,6 +1,7 @@
 """What to play in a harness, in words that hold for every harness."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -44,8 +45,15 @@ class Action(Struct, frozen=True, omit_defaults=True):
     run: bool = False  # otherwise hooks are shown the command, and it is not executed
     fails: bool = False  # the harmless command exits with an error
     inner: tuple["Action", ...] = ()  # what the subagent does
+    by_subagent: bool = False  # a subagent makes this call, and those next to it that say the same
+    by_search: bool = False  # the search tool does this read
+    spelled: str = ""  # the path as the agent writes it. With / in front, from the project's top
     muted: bool = False  # canary's own hooks say nothing meanwhile
     required: bool = False  # if it does not come about, the session shows nothing
+
+    def path_from(self, root: Path) -> str:
+        """As the harness is given it."""
+        return f"{root}{self.spelled}" if self.spelled.startswith("/") else self.spelled
 
     @property
     def pretend(self) -> bool:

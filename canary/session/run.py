@@ -14,7 +14,7 @@ from canary.session.own_hooks import OwnHooks
 from canary.session.plan import ASKING, Action, Plan
 from canary.session.script import LAST_WORDS, Step, carries
 from canary.session.staging import stage
-from canary.session.steps import step_for, touch
+from canary.session.steps import step_for, touch, with_subagents
 from canary.session.stub_shell import StubbedShell
 from canary.session.surroundings import Surroundings, surroundings
 from canary.session.taps import Taps
@@ -66,11 +66,14 @@ class _Session:
             before = launch.view.files()
             starts = sorted({0, *(n for n, each in enumerate(plan.actions) if each.begins_turn)})
             launch.script.last_turn = len(starts) if plan.ends_early else None
-            for first, end in zip(starts, [*starts[1:], len(plan.actions)], strict=True):
+            spans = list(zip(starts, [*starts[1:], len(plan.actions)], strict=True))
+            # All are made first, since a subagent may need something of the launch from its start.
+            turns = {first: self._steps_between(first, end) for first, end in spans}
+            for first, end in spans:
                 earlier = len(launch.turns)
                 said = (each.text for each in plan.actions[first:end] if each.kind == "stop")
                 launch.script.last_words = next(said, "") or LAST_WORDS
-                began = self._turn(first, list(filter(None, self._steps[first:end])))
+                began = self._turn(first, turns[first])
                 if len(launch.turns) > earlier:
                     self._turns |= dict.fromkeys(range(first, end), (earlier, began))
                 for action in plan.actions[first:end]:
@@ -85,6 +88,10 @@ class _Session:
                     launch.turn([touch(launch)])
         return structs.replace(self._trace(), written=changes(before, launch.view.files()))
 
+    def _steps_between(self, first: int, end: int) -> list[Step]:
+        pairs = zip(self._plan.actions[first:end], self._steps[first:end], strict=True)
+        return with_subagents(self._launch, [(action, step) for action, step in pairs if step])
+
     def _step(self, action: Action) -> Step | None:
         if self._stub and action.kind == "shell":
             return self._stub.step(action)
@@ -94,7 +101,7 @@ class _Session:
 
     def _tap(self, around: Surroundings) -> Taps:
         plan, launch, project = self._plan, self._launch, around.project
-        path = {"PATH": launch.path} if plan.scene.failing else {}
+        path = {"PATH": launch.path} if plan.scene.changes_path else {}
         taps = Taps(around, plan.scene.env | path)
         launch.script.verdict = taps.judgments.answer
         shown = stage(plan, project, launch, taps)
@@ -201,6 +208,9 @@ def _enter(plan: Plan, around: Surroundings, launch: Launch) -> None:
     launch.view, launch.proxy = view, around.proxy if project.hooks_are_modules else {}
     setup, state = project.setup, {"CANARY_STATE": str(launch.box.state)}
     launch.start_folder, launch.marks_folder = view.inside(setup.start), launch.box.tmp
+    launch.top_folder = view.inside(setup.root)
+    if plan.scene.permission_mode:
+        launch.use_permission_mode(plan.scene.permission_mode)
     view.stored(launch.start_folder).mkdir(parents=True, exist_ok=True)
     for option in ("own-project", *filter(None, (mod_event(h).option for h in setup.read_hooks))):
         launch.use(option)

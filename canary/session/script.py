@@ -91,11 +91,10 @@ class Script:
             return Reply(text, input_tokens=max(read, default=Reply.input_tokens))
         if parent:
             request.conversation = "subagent"
+            _settle(parent.inner or [])
             return self._next(parent.inner or [], request, self.subagent_answered)
         request.conversation, self.compacting = "main", False
-        for step in (s for s in self.steps if s.served and s.settles):
-            step.settled = step.ran
-            step.left = step.look() if step.left is None else step.left
+        _settle(self.steps)
         self._let_hooks_run()
         if self._subagent_is_busy() and self._waits < _MOST_WAITS:
             self._waits += 1
@@ -177,6 +176,12 @@ class Script:
         return Call(
             f"call_{int(request.time * 1e6):x}", tool, _fitted(arguments, tool.schema) | own
         )
+
+
+def _settle(steps: list[Step]) -> None:
+    for step in (each for each in steps if each.served and each.settles):
+        step.settled = step.ran
+        step.left = step.look() if step.left is None else step.left
 
 
 def _fitted(arguments: Json, schema: Json) -> Json:

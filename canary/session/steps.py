@@ -6,6 +6,7 @@ import re
 import shlex
 from dataclasses import replace
 from difflib import unified_diff
+from itertools import groupby
 from pathlib import Path
 
 from canary.session import mcp_server
@@ -66,6 +67,17 @@ def step_for(launch: Launch, action: Action) -> Step | None:
     return None
 
 
+def with_subagents(launch: Launch, pairs: list[tuple[Action, Step]]) -> list[Step]:
+    """The steps of the main agent. It starts one subagent for each run of a subagent's calls."""
+    steps = []
+    for is_delegated, own in groupby(pairs, lambda pair: pair[0].by_subagent):
+        calls = [step for _, step in own]
+        if is_delegated and (parent := step_for(launch, Action("subagent"))):
+            parent.inner, calls = calls, [parent]
+        steps += calls
+    return steps
+
+
 def touch(launch: Launch, then: str = "") -> Step:
     """A shell call that leaves a file."""
     name = f"ran-{next(launch.numbers)}"
@@ -110,7 +122,7 @@ def _other_tool(launch: Launch, action: Action) -> Step:
 
 
 def _on_file(launch: Launch, action: Action) -> Step:
-    if not launch.asks:
+    if not (launch.asks or launch.conflicts_with("files")):
         launch.use("files")
     view, named = launch.view, Path(action.text)
     path = view.inside(named) if named.is_absolute() else launch.start_folder / named
@@ -118,11 +130,15 @@ def _on_file(launch: Launch, action: Action) -> Step:
         view.put(path, f"unseen_{os.urandom(4).hex()} = 0\n{action.old}\n".encode())
         launch.own_files.append(path.name)
     launch.named_files.add(path)
-    step = Step(action.kind, settles=True)
+    step = Step("search" if action.by_search else action.kind, settles=True)
+    if action.by_search:
+        launch.use("other-tools", {"mcp_server": mcp_server.__file__})
 
     def get_ready() -> None:
         text = view.read(path).decode(errors="replace")
         step.values = _file_values(action, path, text)
+        step.values["folder"], step.values["name"] = str(path.parent), path.name
+        step.values["path"] = action.path_from(launch.top_folder) or step.values["path"]
         # A file that was written has a new stamp. One that was read is in one more place.
         line = max(map(str.strip, text.splitlines()), key=len, default="")[:_LONGEST_LINE]
         state = (

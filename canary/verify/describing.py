@@ -60,6 +60,7 @@ class Describer:
                 if tried and tried.held_back
                 else []
             )
+        extra["warning_texts"] = {**whole.decisive.warnings, **(tried.warnings if tried else {})}
         if tried:
             codes = dict.fromkeys([*extra["warnings"], *tried.warnings])
             extra |= {"warnings": list(codes), "answers": _answers(whole), "search": _search(tried)}

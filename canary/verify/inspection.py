@@ -105,6 +105,25 @@ class Inspection:
     def faults_of(self, hook: ConfiguredHook) -> list[Finding]:
         return [each for each in self._faults if hook.id in each.hooks]
 
+    def guards(self, select: str) -> list[ConfiguredHook]:
+        """The hooks that stand before a tool in every session."""
+        own = (
+            h for h in self._hooks if h.role == "before-tool" and not (owner_of(h) or only_draws(h))
+        )
+        return [hook for hook in own if not select or is_named_by(hook, select)]
+
+    def is_dead(self, hook: ConfiguredHook) -> bool:
+        return hook.id in self._settled and self._settled[hook.id].is_a_fault
+
+    def whole_plan(self) -> Plan:
+        """With every hook that can be played as it is. A scripted refusal would say nothing."""
+        return self._plan([hook for hook in self._inside if kind_of(hook) != "judged"])
+
+    def search_only(self, hooks: list[ConfiguredHook], progress: Progress) -> dict[str, Searched]:
+        """Nothing that it proposes is played."""
+        searches = self._search(progress, {}, None, hooks)
+        return {name: each for name, each in searches.items() if isinstance(each, Searched)}
+
     def play_cases(self, progress: Progress, *, recorded: bool = False) -> list[Finding]:
         """`recorded` also tells what each hook did where all is well."""
         return [finding for finding, _ in self._played_cases(progress, recorded)]
@@ -185,9 +204,14 @@ class Inspection:
         return replace(plan, hook_limit=self.options.limit)
 
     def _search(
-        self, progress: Progress, earlier: Mapping[str, Searched], cache: TriggerCache | None
+        self,
+        progress: Progress,
+        earlier: Mapping[str, Searched],
+        cache: TriggerCache | None,
+        only: list[ConfiguredHook] | None = None,
     ) -> dict[str, Proposed]:
         commands = [hook for hook in self._inside if kind_of(hook) in ("command", "function")]
+        commands = [hook for hook in commands if only is None or hook in only]
         alive = (hook for hook in commands if not self._context(hook.id).fault("config"))
         wanted = [hook for hook in alive if hook.role not in (None, *MUTE_ROLES)]
         wanted = [hook for hook in wanted if not only_draws(hook)]
@@ -227,7 +251,7 @@ class Inspection:
         ]
         has_filters = any(map(filters, playing))
         judge = CaseJudge(self._context, self._faults, has_filters, absent, self._describer.result)
-        base = self._plan(playing)
+        base = self.whole_plan()
         done = {c: described(skipped(c, why)) for c in self.cases if (why := why_skipped(c, base))}
         cases = [case for case in self.cases if case not in done]
         played = schedule(

@@ -1,0 +1,97 @@
+"""`canary guards --history`: what the guards would refuse of this project's past sessions."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from canary.config.secrets import Secrets
+from canary.config.setup import Setup
+from canary.judge.answers import read_run
+from canary.search.exploring import Exploration
+from canary.search.runner import Sampled, running
+from canary.search.triggers import Trigger
+from canary.session.plan import Action, Plan
+from canary.transcripts.calls import calls_of
+
+_PATCHED = re.compile(r"(?ms)^\*\*\* (Add|Update) File: (.+?)$(.*?)(?=^\*\*\* |\Z)")
+
+
+def past_actions(setup: Setup) -> Counter[Action]:
+    """The commands and edits of every harness's sessions here, each with how often it came."""
+    actions = Counter[Action]()
+    for harness, name, given in calls_of(setup.root, setup.registry):
+        for kind in (k for k in ("shell", "write", "edit") if k in harness.tools):
+            if name in (use := harness.tools[kind]).names:
+                actions.update(_actions(kind, use.arguments, given, setup.root))
+    return actions
+
+
+def refusals(
+    found: Exploration, plan: Plan, actions: Counter[Action], secrets: Secrets
+) -> list[dict[str, Any]]:
+    """By rule, which a refusal's words stand for."""
+    assert plan.project
+    sent = (Trigger(each) for each in actions if any(s.fits(each) for s in found.samples))
+    triggers = list(filter(found.clues.lets_through, sent))
+    with running(
+        plan.project.offline(), Sampled(found.hook, found.samples), plan.hook_limit
+    ) as runner:
+        runs = runner.run_all(triggers)
+    by_rule: dict[str, Counter[Action]] = {}
+    for trigger, run in zip(triggers, runs, strict=True):
+        if (spoken := read_run(plan.harness, found.hook, run)).refuses:
+            rule = secrets.hide(_without_its_subject(" ".join(spoken.messages), trigger.action))
+            by_rule.setdefault(rule, Counter())[trigger.action] = actions[trigger.action]
+    return [
+        {"rule": rule, "count": refused.total(), "refused": _examples(refused, found, secrets)}
+        for rule, refused in sorted(by_rule.items(), key=lambda pair: -pair[1].total())
+    ]
+
+
+def _actions(
+    kind: str, template: dict[str, Any], given: dict[str, Any], root: Path
+) -> Iterator[Action]:
+    """The harness's own way to make the call says which argument is which."""
+    texts = {name: value for name, value in given.items() if isinstance(value, str)}
+    parts = {
+        found[1]: texts[name]
+        for name, form in template.items()
+        if name in texts and (found := re.search(r"\{(\w+)\}", str(form)))
+    }
+    if kind == "shell" and parts.get("command", "").strip():
+        yield Action("shell", parts["command"])
+    elif any("Begin Patch" in str(each) for each in template.values()):
+        for verb, path, lines in _PATCHED.findall("\n".join(texts.values())):
+            added, gone = ("".join(re.findall(rf"(?m)^[{sign}](.*\n)", lines)) for sign in "+-")
+            if (verb == "Add") == (kind == "write"):
+                yield Action(kind, str(root / path), added, gone)  # type: ignore[arg-type]
+    elif kind != "shell" and "path" in parts:
+        content = parts.get("content", parts.get("new", ""))
+        yield Action(kind, str(root / parts["path"]), content, parts.get("old", ""))  # type: ignore[arg-type]
+
+
+def _without_its_subject(message: str, action: Action) -> str:
+    for own in filter(
+        None, (action.text, Path(action.text).name if action.kind != "shell" else "")
+    ):
+        message = message.replace(own, "...")
+        # A message may quote only the start of a long command.
+        message = re.sub(rf"{re.escape(own[:20])}.*", "...", message) if len(own) > 20 else message
+    return (
+        " ".join(re.sub(r"\b\d+\b(?! \w)", "N", message).split())[:200] or "(It gives no reason.)"
+    )
+
+
+def _examples(
+    refused: Counter[Action], found: Exploration, secrets: Secrets
+) -> list[dict[str, Any]]:
+    """A file's content is left out, since a secret in it may be why it was refused."""
+    return [
+        {
+            action.kind: secrets.hide(action.text.removeprefix(f"{found.clues.setup.root}/")),
+            "count": times,
+        }
+        for action, times in refused.most_common()
+    ]
