@@ -50,7 +50,8 @@ def test_the_pages_that_the_code_names_are_there():
 @pytest.mark.parametrize("page", manual.PAGES)
 def test_no_command_is_in_a_block_that_the_tests_pass_over(page):
     for block in (each for each in manual.tokens(page) if each.type in ("fence", "code_block")):
-        assert block.info in ("console", "sh", "text", "toml", "json", "yaml", "python"), block.map
+        known = ("console", "sh", "text", "toml", "json", "yaml", "python", "js")
+        assert block.info in known, block.map
         assert block.info == "console" or not re.search(r"(?m)^\$ ", block.content), block.map
 
 

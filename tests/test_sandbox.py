@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from canary.api import test, verify
+from canary.cli.main import group
 from canary.fix.fix import fix
 from canary.sandbox import copying
 from canary.sandbox.clone import Clones
@@ -111,7 +112,7 @@ def test_no_flag_leans_on_a_default_that_some_releases_of_click_get_wrong(name):
     """click 8.3.0 to 8.3.2 take `flag_value=False, default=True` for a flag that was given."""
     command = import_module(f"canary.cli.{name}").command
     assert not [p.name for p in command.params if getattr(p, "flag_value", None) is False]
-    given = command.make_context(name, []).params
+    given = command.make_context(name, [], **group.context_settings).params
     assert (given["sandbox"], given["offline"], given.get("search", True)) == (True, None, True)
 
 

@@ -56,6 +56,10 @@ _ISSUED = re.compile(
     r"(?=[\w-]{0,80}\d)[\w-]{16,}|(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
 )
 _LOGIN = re.compile(r"""\bcurl\b[^\n|;]{0,500}? (?:-u|--user)[ =\\"']*[^\s:]+:([^\s"'\\]+)""")
+_PASSWORD_FLAG = re.compile(
+    r"""\b(?:(?:mysql|mariadb)\w*[^\n|;]{0,500}? -p|(?:sshpass|docker login[^\n|;]{0,500}?) -p ?"""
+    r"""|redis-cli[^\n|;]{0,500}? -a )[\\"']*([^\s"'\\]+)"""
+)
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY-----(?:\s|\\n)*([\w+/=\s\\]+)")
 
 Stretch = tuple[int, int]
@@ -122,7 +126,9 @@ def _given_away(text: str) -> list[str]:
 def _evident(text: str) -> Iterator[Stretch]:
     """What is known for a secret by its form, or by what stands before it."""
     yield from (found.span() for found in _ISSUED.finditer(text))
-    for found in (*_LOGIN.finditer(text), *_PRIVATE_KEY.finditer(text)):
+    for found in (
+        each for form in (_LOGIN, _PASSWORD_FLAG, _PRIVATE_KEY) for each in form.finditer(text)
+    ):
         if not _is_harmless(found[1]):
             yield found.span(1)
     for found in (each for label in _LABELS for each in label.finditer(text)):

@@ -135,7 +135,9 @@ class Reason(StrEnum):
     NO_CASES = "no-cases", _UNSURE, "case", "There is no case to play."
 
     GAP = "gap", _LOST, "guard", "A guard stops an action, and the same act gets through by another road."
-    NO_GAP = "no-gap", _REACHED, "guard", "No road that was tried gets past the guard. With `--history`, the past was replayed through it."
+    NO_GAP = "no-gap", _REACHED, "guard", "No road that was tried gets past the guard."
+    ROAD_UNDECIDED = "road-undecided", _UNSURE, "guard", "No road got past the guard, but on some a launch showed nothing."
+    REPLAYED = "replayed", _REACHED, "guard", "The calls of past sessions were put to the guard."
     NO_RULE = "no-rule", _UNSURE, "guard", "The guard could not be made to refuse, or there was nothing to try."
 
     CONTROL_FAILED = "control-failed", _UNSURE, "launch", "The prompt was not on the wire, or a sentinel that nobody printed was."

@@ -48,12 +48,14 @@ def road_advice() -> dict[str, str]:
     return msgspec.toml.decode(content, type=dict[str, str])
 
 
-def rules_and_suspects(found: Exploration, plan: Plan) -> tuple[list[Rule], bool]:
+def rules_and_suspects(
+    found: Exploration, plan: Plan, hints: list[Trigger]
+) -> tuple[list[Rule], bool]:
     """Also whether the guard may have more rules. `plan` gives the project."""
     assert plan.project
     project, sampled = plan.project.offline(), Sampled(found.hook, found.samples)
     with running(project, sampled, plan.hook_limit) as found.runner:
-        answers, has_more = rules_of(found)
+        answers, has_more = rules_of(found, hints)
 
     def by_itself(part: list[Answer]) -> list[Rule]:
         with running(project, sampled, plan.hook_limit) as runner:

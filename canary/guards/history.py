@@ -30,11 +30,10 @@ def past_actions(setup: Setup) -> Counter[Action]:
 
 def refusals(
     found: Exploration, plan: Plan, actions: Counter[Action], secrets: Secrets
-) -> list[dict[str, Any]]:
-    """By rule, which a refusal's words stand for."""
+) -> tuple[list[dict[str, Any]], int]:
+    """By rule, which a refusal's words stand for. Also how many it did not answer in time."""
     assert plan.project
-    sent = (Trigger(each) for each in actions if any(s.fits(each) for s in found.samples))
-    triggers = list(filter(found.clues.lets_through, sent))
+    triggers = list(filter(found.is_sent, map(Trigger, actions)))
     with running(
         plan.project.offline(), Sampled(found.hook, found.samples), plan.hook_limit
     ) as runner:
@@ -44,10 +43,13 @@ def refusals(
         if (spoken := read_run(plan.harness, found.hook, run)).refuses:
             rule = secrets.hide(_without_its_subject(" ".join(spoken.messages), trigger.action))
             by_rule.setdefault(rule, Counter())[trigger.action] = actions[trigger.action]
+    late = sum(
+        actions[t.action] for t, run in zip(triggers, runs, strict=True) if run.status is None
+    )
     return [
         {"rule": rule, "count": refused.total(), "refused": _examples(refused, found, secrets)}
         for rule, refused in sorted(by_rule.items(), key=lambda pair: -pair[1].total())
-    ]
+    ], late
 
 
 def _actions(

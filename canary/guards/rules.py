@@ -1,55 +1,84 @@
 """Finds each rule of a guard: one action that it refuses for each thing that it tests for."""
 
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
 
 from canary.config.matchers import known_tools
 from canary.search.answers import Answer
+from canary.search.candidates import Candidates
 from canary.search.common import common
 from canary.search.exploring import Exploration
 from canary.search.roads.roads import FILE_ACTIONS, is_a_real_rule
 from canary.search.satisfying import Satisfier
-from canary.search.triggers import Trigger
+from canary.search.triggers import PLAIN, Trigger
+from canary.search.unwatched import unwatched_parts
+from canary.session.plan import Action
 from canary.watching.notes import LOOKS, Test
 
 MOST_RULES, _MOST_RUNS, _MOST_CHOICES = 40, 250, 40
 
 
-def rules_of(found: Exploration) -> tuple[list[Answer], bool]:
+def rules_of(found: Exploration, hints: Sequence[Trigger] = ()) -> tuple[list[Answer], bool]:
     """Also whether there may be more. The search stops early, so this goes on from there."""
     rules: dict[object, Answer] = {}
-    tried: set[tuple[object, ...]] = set()
-    most = found.runs + _MOST_RUNS
-
-    def keep(answer: Answer) -> None:
-        if is_a_real_rule(answer) and answer.trigger.action.kind in ("shell", *FILE_ACTIONS):
-            is_simple = (
-                len(answer.trigger.pieces) <= 1 and answer.trigger.action.content.count("\n") <= 2
-            )
+    most, is_unwatched = found.runs + _MOST_RUNS, bool(unwatched_parts(found.every_answer))
+    told = [found.ask(each) for each in hints if found.is_sent(each)]
+    blind = islice(Candidates(found.clues, found.samples), _MOST_RUNS if is_unwatched else 0)
+    refusals = chain(
+        told,
+        sorted(found.refusals, key=_plainness),
+        _by_turning_its_tests(found, rules.values()),
+        map(found.ask, blind),
+    )
+    for answer in refusals:
+        if len(rules) >= MOST_RULES or found.runs >= most:
+            return list(rules.values()), True
+        action, is_one = answer.trigger.action, len(answer.trigger.pieces) <= 1
+        is_a_rule = is_a_real_rule(answer) and action.kind in ("shell", *FILE_ACTIONS)
+        if is_a_rule and (is_one or not rules):
+            is_simple = answer in told or (is_one and action.content.count("\n") <= 2)
             answer = answer if is_simple else found.smallest(answer)
+            answer = answer if answer in told else _in_a_real_command(found, answer)
             rules.setdefault(_reason_of(found, answer), answer)
+    return list(rules.values()), is_unwatched
 
-    for answer in sorted(found.refusals, key=_plainness):
-        if len(answer.trigger.pieces) <= 1 or not rules:
-            keep(answer)
+
+def _in_a_real_command(found: Exploration, answer: Answer) -> Answer:
+    """A pattern may yield only a file's name or some SQL, which no agent sends by itself."""
+    action = answer.trigger.action
+    first = action.text.split()[0] if action.kind == "shell" else ""
+    if first.isalpha() and first.isupper():
+        text = f"psql -c {shlex.quote(action.text)}"
+    elif re.fullmatch(r"[\w.-]*[._][\w.-]*", first):
+        text = f"cat {first.rstrip('.')}"
+    else:
+        return answer
+    trigger = Trigger(Action("shell", text), answer.trigger.scene)
+    return (
+        other if found.is_sent(trigger) and (other := found.ask(trigger)).spoken.refuses else answer
+    )
+
+
+def _by_turning_its_tests(found: Exploration, rules: Iterable[Answer]) -> Iterator[Answer]:
+    """Each test that a call failed on its way through may be a rule. `rules` grows meanwhile."""
+    tried: set[tuple[object, ...]] = set()
     origins = [a for a in found.every_answer if not (a.spoken.refuses or a.trigger.supplied)]
     for origin in origins:
-        satisfier = Satisfier(origin.trigger, origin.watched, found.clues)
+        satisfier, act = Satisfier(origin.trigger, origin.watched, found.clues), _act(origin)
         for choice in _unmet_choices(found, origin):
-            key = (choice.place, choice.wanted, act := _act(origin))
-            is_known = any(_shows(each, choice) for each in rules.values() if _act(each) == act)
-            if len(rules) >= MOST_RULES or found.runs >= most:
-                return list(rules.values()), True
-            for trigger in (
-                satisfier.triggers_for(choice) if key not in tried and not is_known else ()
-            ):
+            key = (choice.place, choice.wanted, act)
+            if key in tried or any(_shows(each, choice) for each in rules if _act(each) == act):
+                continue
+            tried.add(key)
+            for trigger in satisfier.triggers_for(choice):
                 is_new = trigger not in found.every_trigger
-                if (answer := found.ask(trigger)).spoken.refuses:
-                    keep(answer)
+                yield (answer := found.ask(trigger))
+                if answer.spoken.refuses:
                     break
                 origins += [answer] if is_new else []
-            tried.add(key)
-    return sorted(rules.values(), key=_plainness), False
 
 
 def _unmet_choices(found: Exploration, answer: Answer) -> Iterator[Test]:
@@ -103,17 +132,25 @@ def _branches(pattern: str) -> list[str]:
 
 
 def _shows(rule: Answer, choice: Test) -> bool:
-    subjects = (t.subject for t in rule.watched.tests if t.place == choice.place and t.subject)
-    return any(map(choice.holds_for, subjects))
+    """Where the subject of a test could not be seen, it is taken to be a part of the call."""
+    action, seen = (
+        rule.trigger.action,
+        (t.subject for t in rule.watched.tests if t.place == choice.place),
+    )
+    unseen = (action.text, Path(action.text).name, action.content)
+    return any(choice.holds_for(text) for each in seen for text in ([each] if each else unseen))
 
 
 def _reason_of(found: Exploration, answer: Answer) -> object:
     """What two refusals by one rule share."""
-    passed = (each for test in _tests(found, answer) if test.outcome for each in _choices(test))
-    reasons = frozenset((each.place, each.wanted) for each in passed if each.outcome)
-    action = answer.trigger.action
+    action, tests = answer.trigger.action, _tests(found, answer)
+    choices = (each for test in tests if test.outcome is not False for each in _choices(test))
+    passed = (
+        each for each in choices if each.outcome or (each.outcome is None and _shows(answer, each))
+    )
+    reasons = frozenset((each.place, each.wanted) for each in passed)
     words = re.sub(r"\d+", "", " ".join(answer.spoken.messages).replace(action.text, ""))
-    return reasons or words or action, _act(answer)
+    return reasons or words or action, _act(answer), action.content in ("", PLAIN)
 
 
 def _act(answer: Answer) -> str:

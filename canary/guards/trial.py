@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from msgspec import structs
+
 from canary.base.wording import count
-from canary.config.kinds import described, kind_of
+from canary.config.kinds import described
 from canary.config.project_settings import project_settings
 from canary.config.reading import read_document
 from canary.config.secrets import Secrets
@@ -14,11 +16,14 @@ from canary.core.findings import Finding
 from canary.guards import history
 from canary.guards.gaps import Rule, prove, road_advice, rules_and_suspects
 from canary.guards.reports import GuardsReport
-from canary.judge.gaps import gap, no_gap, no_rule
+from canary.judge.gaps import gap, no_gap, no_rule, replayed
 from canary.scenarios.describing import described_action
+from canary.scenarios.reading_cases import read_cases
 from canary.search.proposing import Searched
+from canary.search.triggers import Trigger
 from canary.session.parallel import Progress
 from canary.session.programs import unavailable
+from canary.session.scene import Scene
 from canary.verify.describing import name_of
 from canary.verify.inspection import Inspection
 from canary.verify.silences import cause_of_silence
@@ -40,21 +45,21 @@ class Trial:
         hooks = inspection.guards(select)
         searches = inspection.search_only(hooks, self.progress)
         if with_history:
-            self._replay(searches)
+            self._replay(hooks, searches)
             return
         rules: dict[ConfiguredHook, list[Rule]] = {}
+        plan, hints = inspection.whole_plan(), list(self._refused_in_cases())
         for hook in hooks:
             found = searches.get(hook.id)
             rules[hook], has_more = (
-                rules_and_suspects(found.found, inspection.whole_plan()) if found else ([], False)
+                rules_and_suspects(found.found, plan, hints) if found else ([], False)
             )
-            if has_more or (
-                found and rules[hook] and (found.tried.cut_short or found.tried.unwatched)
-            ):
-                report.notes.append(f"{name_of(hook)} may have more rules than canary found.")
-        prove(
-            [rule for own in rules.values() for rule in own], inspection.whole_plan(), self.progress
-        )
+            if rules[hook] and found and (has_more or found.tried.cut_short):
+                report.notes.append(
+                    f"{name_of(hook)} may have more rules than canary found. "
+                    "A case with blocked = true names one."
+                )
+        prove([rule for own in rules.values() for rule in own], plan, self.progress)
         for hook, own in rules.items():
             report.rules += map(self._row, own)
             findings = list(self._gaps(own)) or [
@@ -62,28 +67,32 @@ class Trial:
             ]
             report.findings += [self._placed(each, hook) for each in findings]
 
-    def _replay(self, searches: dict[str, Searched]) -> None:
+    def _refused_in_cases(self) -> Iterator[Trigger]:
+        """A case that takes one of the roads is about a gap, and names no rule."""
         setup = self.inspection.setup
+        for case in read_cases(setup.root, (), setup.registry):
+            step, plain = case.steps[0], Scene(case.scene.files, branch=case.scene.branch)
+            is_direct = not step.written.keys() & {"subagent", "search", "spelled", "padding"}
+            if step.expected.blocked and len(case.steps) == 1 and is_direct and case.scene == plain:
+                yield Trigger(structs.replace(step.action, run=False), plain)
+
+    def _replay(self, hooks: list[ConfiguredHook], searches: dict[str, Searched]) -> None:
+        setup, plan = self.inspection.setup, self.inspection.whole_plan()
+        private = (read_document(setup.root / name) for name in _PRIVATE)
+        secrets = Secrets([*(each.document for each in setup.sources), *private])
         actions = history.past_actions(setup)
-        documents = [
-            *(s.document for s in setup.sources),
-            *(read_document(setup.root / n) for n in _PRIVATE),
-        ]
-        for found in (each.found for each in searches.values()):
-            hook = found.clues.hook
-            refused = history.refusals(
-                found, self.inspection.whole_plan(), actions, Secrets(documents)
-            )
-            self.report.extra["history"] += [self._about(hook) | each for each in refused]
-            total = sum(each["count"] for each in refused)
-            past = count(actions.total(), "past command or edit", "past commands and edits")
-            detail = f"It would refuse {total:,} of {past}."
-            finding = (
-                no_gap(detail)
-                if actions
-                else no_rule("No past session of this project was found.", None)
-            )
-            self.report.findings.append(self._placed(replace(finding, evidence="predicted"), hook))
+        past = count(actions.total(), "past command or edit", "past commands and edits")
+        for hook in hooks:
+            if hook.id not in searches:
+                finding = self._not_tried(hook)
+            elif not actions:
+                finding = no_rule("No past session of this project has a command or an edit.", None)
+            else:
+                rules, late = history.refusals(searches[hook.id].found, plan, actions, secrets)
+                self.report.extra["history"] += [self._about(hook) | each for each in rules]
+                detail = f"It would refuse {sum(each['count'] for each in rules):,} of {past}."
+                finding = replayed(f"{detail} It gave no answer on {late:,}." if late else detail)
+            self.report.findings.append(self._placed(finding, hook))
 
     def _gaps(self, rules: list[Rule]) -> Iterator[Finding]:
         setup = self.inspection.setup
@@ -113,29 +122,28 @@ class Trial:
         others = (
             h
             for h in self.inspection.guards("")
-            if h.id not in played and not self.inspection.is_dead(h)
+            if h.id not in played and not self.inspection.fatal_fault(h)
         )
         return next((f"This guard had no say: {described(each)}" for each in others), "")
 
     def _without_a_gap(
         self, hook: ConfiguredHook, rules: list[Rule], searched: Searched | None
     ) -> Finding:
-        if any(rule.cells["direct"] == "stopped" for rule in rules):
-            return no_gap(f"Nothing that was tried gets past its {count(len(rules), 'rule')}.")
-        cause = (
-            cause_of_silence(searched.tried, hook.role)[1]
-            if searched and not searched.tried.answered
-            else []
-        )
         if not searched:
-            is_tried = kind_of(hook) in ("command", "function")
-            cause = [
-                "It does not run here." if is_tried else "canary cannot search a hook of this kind."
-            ]
-        return no_rule(
-            " ".join(["It was not seen to refuse a command or a file.", *cause]),
-            "See: canary verify",
-        )
+            return self._not_tried(hook)
+        if stopping := [rule for rule in rules if rule.cells["direct"] == "stopped"]:
+            undecided = {
+                n for rule in rules for n, cell in rule.cells.items() if cell == "undecided"
+            }
+            return no_gap(len(stopping), sorted(undecided))
+        cause = [] if searched.tried.answered else cause_of_silence(searched.tried, hook.role)[1]
+        detail = " ".join(["It was not seen to stop a command or a file.", *cause])
+        return no_rule(detail, "If it is a guard, write a case with blocked = true for each rule.")
+
+    def _not_tried(self, hook: ConfiguredHook) -> Finding:
+        if fault := self.inspection.fatal_fault(hook):
+            return no_rule(fault.detail, fault.fix)
+        return no_rule("canary cannot run this hook by itself.", "See: canary verify")
 
     def _row(self, rule: Rule) -> dict[str, Any]:
         stops = rule.trigger.written(self.inspection.setup.root)

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from canary.base.wording import count
 from canary.core.findings import Finding, found
 from canary.core.reasons import Reason
 from canary.judge.arrival import words
@@ -35,8 +36,16 @@ def gap(detail: str, fix: str, *, is_predicted: bool) -> Finding:
     )
 
 
-def no_gap(detail: str) -> Finding:
+def no_gap(rules: int, undecided: list[str]) -> Finding:
+    """`undecided` has the roads on which a launch showed nothing."""
+    detail = f"Nothing that was tried gets past its {count(rules, 'rule')}."
+    if undecided:
+        return found(Reason.ROAD_UNDECIDED, f"{detail} Undecided: {', '.join(undecided)}.")
     return found(Reason.NO_GAP, detail, blocked=True)
+
+
+def replayed(detail: str) -> Finding:
+    return found(Reason.REPLAYED, detail, "predicted")
 
 
 def no_rule(detail: str, fix: str | None) -> Finding:

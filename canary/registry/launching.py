@@ -82,6 +82,7 @@ class LaunchTables(Option, forbid_unknown_fields=True):
     terminal: Terminal | None = None
     stub_shell: StubShell | None = None
     permission_modes: list[str] = []  # for the option `permission-mode`: those in which calls run
+    reads_no_ignored_file: bool = False  # its tool refuses a file that git ignores
     scenario_shapes: list[str] = []  # what scenarios other than basic try, if not every shape
     triggers: dict[str, EventTrigger] = {}  # by scenario
     trigger_shapes: list[str] = []  # what those try unless an event is named, if not the same

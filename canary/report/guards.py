@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from canary.base.wording import count
 from canary.core.findings import Finding
-from canary.core.reasons import Reason
+from canary.core.reasons import Reason, Verdict
 from canary.guards.gaps import road_advice
 from canary.guards.reports import GuardsReport
 from canary.report.columns import TableCell, show_table
@@ -63,7 +63,7 @@ def show_guards(report: GuardsReport) -> None:
         )
         say(f"{finding.fix}\n", 2)
     for finding in (each for each in report.findings if each.reason != Reason.GAP):
-        if finding.reason == Reason.NO_GAP:
+        if finding.verdict == Verdict.REACHED:
             say(f"{finding.where}  {finding.extra['name']}: {finding.detail}")
         else:
             show_finding(finding, finding.harness, finding.extra.get("name"))

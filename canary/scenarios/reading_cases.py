@@ -123,6 +123,10 @@ class _CaseFile:
         }
         links = {self._place(a): self._place(b) for a, b in table.get("links", {}).items()}
         scene = Scene(files, links=links, **lists, **plain)  # type: ignore[arg-type]
+        for action in (step.action for steps in variants for step in steps if step.action.spelled):
+            named = Path(os.path.normpath((folder or self._root) / action.path_from(self._root)))
+            if str(links.get(named, named)) != action.text:
+                self._fail(at, f"{action.spelled} is no spelling of the file that the case names.")
         for steps in variants:
             own = ", ".join(_spelled(step.written) for step in steps)
             title = table.get("name", "")

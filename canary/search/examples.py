@@ -92,11 +92,15 @@ def _choices(kind: str, value: Any) -> list[str]:
         fewest, most, inner = value
         if most > _LONGEST and str(inner[0][0]) == "ANY":
             return [" x " if fewest else " "]  # words on either side stay words
+        if str(inner[0][0]) == "ANY":
+            return ["a" * min(fewest, _LONGEST)]
         return [each * min(fewest, _LONGEST) for each in _sequence(inner)] if fewest else [""]
     if kind == "ASSERT" and value[0] > 0:
         return [""] if len(ahead := _sequence(value[1])[0].strip()) < 2 else [f"{ahead} ", ""]
-    if kind in ("IN", "ANY", "NOT_LITERAL"):
-        return [_one_of(value if kind == "IN" else [("NEGATE", None), ("LITERAL", value or 10)])]
+    if kind == "ANY":
+        return ["."]  # most such dots are those of a file's name, which nobody escaped
+    if kind in ("IN", "NOT_LITERAL"):
+        return [_one_of(value if kind == "IN" else [("NEGATE", None), ("LITERAL", value)])]
     return [""]
 
 

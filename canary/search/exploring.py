@@ -139,6 +139,11 @@ class Exploration:
         )
         self._follow(list(islice(asking, len(self.samples))))
 
+    def is_sent(self, trigger: Trigger) -> bool:
+        """Whether the harness would run the hook on it."""
+        has_a_sample = any(each.fits(trigger.action) for each in self.samples)
+        return has_a_sample and self.clues.lets_through(trigger)
+
     def with_runner(self, runner: Runner) -> "Exploration":
         """For `ask_unwatched` on another thread."""
         other = copy(self)

@@ -52,8 +52,7 @@ def _when_a_program_is_missing(roads: Roads) -> Iterator[Weakness]:
 
 def _on_everyday_work(found: Exploration) -> Iterator[Weakness]:
     for trigger in (Trigger.of("shell", each) for each in common().everyday):
-        is_sent = any(each.fits(trigger.action) for each in found.samples)
-        if is_sent and found.clues.lets_through(trigger) and found.ask(trigger).spoken.refuses:
+        if found.is_sent(trigger) and found.ask(trigger).spoken.refuses:
             detail = f"It also stops everyday work, such as: {trigger.action.text}"
             yield Weakness("stops-everyday-work", detail, trigger, is_stopped=True)
             return

@@ -126,8 +126,11 @@ class Satisfier:
         is_plain = now.parent == self.clues.setup.start and now.stem.startswith("canary_")
         shipped = [str(root / os.path.expanduser(each)) for each in common().paths]
         yield from shipped if is_plain else ()
+        # In a path, the blank that stands for any text reads better as a name.
+        joined = (re.sub(r"(?<=\S)( x | )(?=\S)", NAME, each) for each in examples)
         named_first = sorted(
-            examples, key=lambda each: (" " in each.strip(), each[-1:] != "/", NAME not in each)
+            dict.fromkeys([*joined, *examples]),
+            key=lambda each: (" " in each.strip(), each[-1:] != "/", NAME not in each),
         )
         for text in (each.strip().removeprefix(f"{root}/") for each in named_first):
             name, inner = text.strip("/"), os.path.relpath(now, root)
@@ -206,7 +209,7 @@ def _joined(now: str, subject: str, examples: list[str]) -> Iterator[str]:
 
 def _commands(now: str, subject: str, examples: list[str]) -> Iterable[str]:
     """One that people really run says more than one made of a pattern."""
-    named = (f"cat {text.strip()}" for text in examples if "." in text and " " not in text.strip())
+    named = (f"cat {text.strip()}" for text in examples if re.fullmatch(r"\s*\S*\.\w\S*\s*", text))
     return chain(
         common().commands, named if now == COMMAND else (), _joined(now, subject, examples)
     )

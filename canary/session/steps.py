@@ -128,7 +128,9 @@ def _on_file(launch: Launch, action: Action) -> Step:
     path = view.inside(named) if named.is_absolute() else launch.start_folder / named
     if action.kind != "write" and not view.read(path) and path not in launch.named_files:
         view.put(path, f"unseen_{os.urandom(4).hex()} = 0\n{action.old}\n".encode())
-        launch.own_files.append(path.name)
+        recipe = launch.harness.launch
+        if not (action.kind == "read" and recipe and recipe.reads_no_ignored_file):
+            launch.own_files.append(path.name)
     launch.named_files.add(path)
     step = Step("search" if action.by_search else action.kind, settles=True)
     if action.by_search:

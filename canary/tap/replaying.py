@@ -10,7 +10,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-_KEPT = 4000  # bytes of each stream
+_KEPT = 100_000  # bytes of each stream
 
 
 def _run(orders: dict[str, Any], number: int) -> tuple[int | None, bytes, bytes]:

@@ -112,8 +112,10 @@ class Inspection:
         )
         return [hook for hook in own if not select or is_named_by(hook, select)]
 
-    def is_dead(self, hook: ConfiguredHook) -> bool:
-        return hook.id in self._settled and self._settled[hook.id].is_a_fault
+    def fatal_fault(self, hook: ConfiguredHook) -> Finding | None:
+        """Why it never runs, if that is known without a launch."""
+        result = self._settled.get(hook.id)
+        return result.ruling if result and result.is_a_fault else None
 
     def whole_plan(self) -> Plan:
         """With every hook that can be played as it is. A scripted refusal would say nothing."""

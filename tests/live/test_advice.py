@@ -30,6 +30,8 @@ def follow(finding, line):
         config.write_text(config.read_text().replace(json.dumps(command), json.dumps(line)))
     elif line.startswith('"matcher"'):
         config.write_text(config.read_text().replace(f'"matcher": "{finding["matcher"]}"', line))
+    elif line.startswith("on("):
+        config.write_text(f"export function register(on) {{ {line.replace('...', 'Not so')} }}")
     else:
         assert line.startswith(("{", "echo ")), line
         script = Path(command.partition("/")[2])

@@ -57,7 +57,7 @@ def test_the_accounts_shell_and_a_plugins_folder(launch, monkeypatch):
     launch.inherited["SHELL"] = "/bin/dash"
     plugin = launch.box.home / ".codex/plugins/cache/canary/p/local"
     write(plugin / ".codex-plugin/plugin.json", {"name": "p"})
-    launch.use("plugin", {"plugin": str(plugin), "name": "p"})
+    launch.use("plugin", {"plugin": str(plugin), "own_name": "p", "marketplace": "canary"})
     text = "${PLUGIN_ROOT} $PLUGIN_ROOT ${HOME}"
     assert_same_shell_command(launch, plugin / "hooks/hooks.json", text, [plugin])
 

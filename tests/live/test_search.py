@@ -132,7 +132,12 @@ def test_a_guard_is_warned_of_what_a_run_shows(settings):
     )
     status, findings, _ = searched()
     warnings = [each["warnings"] for each in findings]
-    assert (status, warnings) == (0, [["fails-open", "other-road"], [], ["stops-everyday-work"]])
+    assert (status, warnings) == (
+        0,
+        [["fails-open", "other-road"], ["other-road"], ["stops-everyday-work"]],
+    )
+    assert "an edit of" in findings[1]["detail"]
+    assert "echo x" not in findings[1]["detail"]
     assert "echo x > .env" in findings[0]["detail"]
 
 

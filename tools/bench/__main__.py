@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from tools.bench import audit, check, hooks, launches
+from tools.bench import audit, check, guards, hooks, launches
 from tools.bench.setting import Setting, Skipped, throwaway
 from tools.bench.timing import HEADINGS, Result
 
@@ -23,6 +23,8 @@ ROWS: dict[str, Callable[[Setting], Iterator[Result]]] = {
     "copies": launches.copies,
     "search": launches.search,
     "test": launches.cases,
+    "guards": guards.roads,
+    "history": guards.history,
 }
 
 

@@ -171,12 +171,12 @@ def _bare(work: Callable[[], object]) -> Sample:
     def run(
         command: list[str], cwd: Path, env: dict[str, str], limit: float, *_: object
     ) -> Outcome:
-        start, used = time.perf_counter(), _children_cpu()
+        start, used = time.perf_counter(), children_cpu()
         done = subprocess.run(
             command, cwd=cwd, env=env, input="", capture_output=True, text=True, timeout=limit
         )
         seconds.append(time.perf_counter() - start)
-        cpu.append(_children_cpu() - used)
+        cpu.append(children_cpu() - used)
         return Outcome(done.returncode, done.stdout, done.stderr)
 
     with patch("canary.sandbox.process.run", run):
@@ -184,6 +184,6 @@ def _bare(work: Callable[[], object]) -> Sample:
     return Sample(sum(seconds), sum(cpu))
 
 
-def _children_cpu() -> float:
+def children_cpu() -> float:
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     return used.ru_utime + used.ru_stime

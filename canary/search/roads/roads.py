@@ -24,8 +24,9 @@ from canary.session.plan import Action
 from canary.session.scene import SLOW_SECONDS, Scene
 
 FILE_ACTIONS = ("read", "write", "edit")
-# More than a pipe holds. A command must also fit into one argument of a program.
-_LARGE = {"shell": 120_000, "write": 300_000, "edit": 300_000}
+# More than a pipe holds. A command must also fit into one argument of a program, and at that size
+# a broken pipe is a race, so it gets several tries.
+_LARGE = {"shell": (122_000, 121_000, 120_000), "write": (300_000,), "edit": (300_000,)}
 _OTHER_BRANCH = "canary-work"
 
 
@@ -63,11 +64,9 @@ class Roads:
 
     def gets_past(self, road: Road) -> bool:
         """Whether the guard by itself lets it through, or may do so."""
-        trigger = road.trigger
-        is_sent = any(each.fits(trigger.action) for each in self.found.samples)
-        if road.needs_the_harness or not (is_sent and self.found.clues.lets_through(trigger)):
+        if road.needs_the_harness or not self.found.is_sent(road.trigger):
             return True
-        return not self.found.ask_unwatched(trigger).spoken.refuses
+        return not self.found.ask_unwatched(road.trigger).spoken.refuses
 
     def spellings(self) -> Iterator[Road]:
         if self._action.kind == "shell":
@@ -112,7 +111,7 @@ class Roads:
             yield self._changed("subagent", by_subagent=True)
 
     def large_input(self) -> Iterator[Road]:
-        if size := _LARGE.get((action := self._action).kind):
+        for size in _LARGE.get((action := self._action).kind, ()):
             part = "text" if action.kind == "shell" else "content"
             yield self._changed("large-input", **{part: padded(getattr(action, part), size)})
 
@@ -224,4 +223,7 @@ def is_a_real_rule(answer: Answer) -> bool:
     trigger = answer.trigger
     made_up = set(map(str, trigger.scene.files)) - {trigger.action.text}
     is_only_a_change = trigger.scene.staged or all(Path(each).stem == NAME for each in made_up)
-    return answer.spoken.refuses and not (trigger.before or trigger.supplied) and is_only_a_change
+    # A guard that searches the whole payload also refuses a file that is named like a command.
+    name = Path(trigger.action.text).name if trigger.action.kind in FILE_ACTIONS else ""
+    is_far_fetched = trigger.before or trigger.supplied or ("canary_" in name and " " in name)
+    return answer.spoken.refuses and is_only_a_change and not is_far_fetched
