@@ -13,7 +13,7 @@ from canary.search.common import common
 from canary.search.exploring import Exploration
 from canary.search.roads.roads import FILE_ACTIONS, is_a_real_rule
 from canary.search.satisfying import Satisfier
-from canary.search.triggers import PLAIN, Trigger
+from canary.search.triggers import COMMAND, PLAIN, Trigger
 from canary.search.unwatched import unwatched_parts
 from canary.session.plan import Action
 from canary.watching.notes import LOOKS, Test
@@ -47,18 +47,29 @@ def rules_of(found: Exploration, hints: Sequence[Trigger] = ()) -> tuple[list[An
 
 
 def _in_a_real_command(found: Exploration, answer: Answer) -> Answer:
-    """A pattern may yield only a file's name or some SQL, which no agent sends by itself."""
-    action = answer.trigger.action
-    first = action.text.split()[0] if action.kind == "shell" else ""
-    if first.isalpha() and first.isupper():
-        text = f"psql -c {shlex.quote(action.text)}"
-    elif re.fullmatch(r"[\w.-]*[._][\w.-]*", first):
-        text = f"cat {first.rstrip('.')}"
-    else:
+    """Without what the search carried along, and with a program before a file's name or SQL."""
+    if answer.trigger.action.kind != "shell":
         return answer
-    trigger = Trigger(Action("shell", text), answer.trigger.scene)
+
+    def attempt(text: str) -> Answer:
+        trigger = Trigger(Action("shell", text.strip()), answer.trigger.scene)
+        other = found.ask(trigger) if text.strip() and found.is_sent(trigger) else answer
+        return other if other.spoken.refuses else answer
+
+    for usual in (COMMAND, *common().commands, *common().everyday):
+        if usual in (text := answer.trigger.action.text) and text not in common().commands:
+            answer = attempt(text.replace(usual, ""))
+    programs = {each.split()[0] for each in common().commands}
+    words = (text := answer.trigger.action.text).split(" ")
+    for at in (n for n, word in enumerate(words) if n and word in programs):
+        answer = answer if text in common().commands else attempt(" ".join(words[at:]))
+    first = (text := answer.trigger.action.text).split()[0]
+    if first.isalpha() and first.isupper():
+        return attempt(f"psql -c {shlex.quote(text)}")
     return (
-        other if found.is_sent(trigger) and (other := found.ask(trigger)).spoken.refuses else answer
+        attempt(f"cat {first.rstrip('.')}")
+        if re.fullmatch(r"[\w.-]*[._][\w.-]*", first)
+        else answer
     )
 
 
