@@ -172,3 +172,9 @@ def test_triggers_are_remembered_until_something_that_it_read_changes():
     assert not cached()[0] and cached()[0]
     clear()
     assert not cached()[0]
+
+
+def test_inline_code_that_prints_is_a_line_that_speaks():
+    code = '[[ $(field .tool_input.file_path) == backend/* ]] || exit 0\npython3 -c "print(1)"'
+    (found,) = search(script("written", "sh", code))
+    assert silence(found)[0] == "waits"

@@ -316,7 +316,7 @@ class Observation:
     @cached_property
     def moments(self) -> list[tuple[int, float]]:
         """For each run, a value that runs with no request between them share."""
-        times = [request.time for request in self.trace.requests]
+        times = [request.time for request in (*self.trace.requests, *self.trace.summaries)]
         return [
             (sum(time < run.start for time in times), self.trace.turn_at(run.start).started)
             for run in (self.runs if self.trace.turns else ())

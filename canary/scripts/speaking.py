@@ -17,6 +17,7 @@ _PRINTS = re.compile(
     r"|std(out|err)\.write"
 )
 _SHELL_PRINTS = ("echo", "printf", "cat", "jq", "head", "tail")
+_INLINE_PRINT = re.compile(r"(?s)(python[\d.]*|node) +-[ce] .*\b(print|console\.log)\(")
 _EXITS = ("exit", "sys.exit", "SystemExit", "os._exit", "process.exit", "Deno.exit")
 _ANSWERS = re.compile(r"\W*(additional_?[cC]ontext|systemMessage|deny|block|ask|updatedInput)\W*")
 # An answer that only lets the action go on.
@@ -170,7 +171,8 @@ def _speaks(node: Node) -> bool:
         return bool(re.match(r"""[1-9"'$]|f"|[A-Z_]{4}""", given)) and "SUCCESS" not in given
     if node.type == "command":
         has_words = bool(given) or name != "cat" or "<<" in text_of(node.parent)
-        return name in _SHELL_PRINTS and has_words and is_heard(node)
+        prints = name in _SHELL_PRINTS or _INLINE_PRINT.match(text_of(node))
+        return bool(prints and has_words and is_heard(node))
     if name in ("print", "json.dump"):
         elsewhere = re.search(r"file\s*=", given) or name == "json.dump"
         return not elsewhere or bool(re.search(r"\bstd(out|err)\b", given))

@@ -94,7 +94,10 @@ class Watcher:
         for old, new in ({self._view.prefix: ""} | swaps).items():
             text, payload = (each.replace(old, new) if old else each for each in (text, payload))
         watched = NoteReader(self._source_of, env, payload).read(text)
-        watched.notes = [each for note in watched.notes for each in completed(note, env, existed)]
+        notes = (each for note in watched.notes for each in completed(note, env, existed))
+        # The stand-in that runs a module keeps its earlier steps there.
+        state = str(self._view.box.state)
+        watched.notes = [n for n in notes if not str(getattr(n, "subject", "")).startswith(state)]
         for name, each in watched.code.items() if self._module else ():
             if self._module and each.grammar == "javascript":
                 own = without_other_hooks(self._module, name, each.text)
