@@ -33,6 +33,7 @@ _FAMILIES = {
     "style": "Style",
     "case": "Cases",
     "guard": "Guards, for `guards`",
+    "context": "Instructions, for `context`",
     "launch": "The harness's launch",
     "transcript": "Transcripts, for `check` and `audit`",
     "install": "Installed lines, for `status`",

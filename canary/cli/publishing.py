@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -44,12 +45,15 @@ def publish(
     if sarif_file or markdown_file or in_ci():
         secrets = secrets_around(start, [*report.findings, *advice])
         hidden = without_secrets(report, secrets)
-        results = list(located(hidden, hide_in(list(advice), secrets)))
+        public = replace(
+            hidden, findings=[f for f in hidden.findings if not f.extra.get("private")]
+        )
+        results = list(located(public, hide_in(list(advice), secrets)))
         if markdown_file:
             from canary.report.markdown import markdown as as_markdown  # doctor must start quickly
 
             command = click.get_current_context().command.name or ""
-            write_whole(markdown_file, as_markdown(hidden, command).encode())
+            write_whole(markdown_file, as_markdown(public, command).encode())
         # In the person's own terminal, a fix must stay fit to paste.
         shown = hidden if in_ci() else report
     if not on_actions():

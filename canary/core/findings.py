@@ -11,7 +11,8 @@ Evidence = Literal["wire", "transcript", "key-name", "predicted", "documented"]
 
 WORST_FIRST = (Verdict.DID_NOT_REACH, Verdict.NEVER_RAN, Verdict.CANNOT_TELL, Verdict.REACHED)
 NOTHING_TO_SEND = (Reason.SILENT, Reason.NOT_FOR_THE_MODEL, Reason.OWN_LINE)
-MINOR_REASONS = (*NOTHING_TO_SEND, Reason.NOT_EXERCISED, Reason.NOT_EXAMINED, Reason.CASE_SKIPPED)
+_NOT_TRIED = (Reason.NOT_EXERCISED, Reason.NOT_EXAMINED, Reason.CASE_SKIPPED, Reason.SOURCE_UNTRIED)
+MINOR_REASONS = (*NOTHING_TO_SEND, *_NOT_TRIED)
 
 
 @dataclass(frozen=True)

@@ -149,6 +149,8 @@ def why_skipped(case: Case, base: Plan) -> str | None:
     for action in actions:
         if action.kind in ("read", "write", "edit", "mcp") and action.kind not in harness.tools:
             return f"{harness.name} has no {action.kind} tool."
+        if action.kind == "skill" and "own-skill" not in harness.tools:
+            return f"{harness.name} has no tool that loads a skill."
         for tool, is_needed in {"subagent": action.by_subagent, "search": action.by_search}.items():
             if is_needed and tool not in harness.tools:
                 return f"canary knows no {tool} tool of {harness.name}."

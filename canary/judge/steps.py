@@ -10,6 +10,7 @@ from msgspec import structs
 
 from canary.judge.arrival import unescaped, without_commands
 from canary.judge.observation import CLOSING_ROLES
+from canary.judge.passages import all_text, plain
 from canary.judge.stopping import was_stopped
 from canary.model.exchange import Request
 from canary.registry.harness import Role
@@ -182,6 +183,8 @@ def unmet(step: StepInTrace, expected: Expected) -> list[str]:
     for text in (text for text in expected.sees if not step.sees(text)):
         lead = "The model got this, but from no hook on this action" if step.gets(text) else None
         wrong.append(f"{lead or 'The model did not see'}: {text}")
+    sent = all_text(step.trace.requests) if expected.gets else ""
+    wrong += [f"The model did not get: {text}" for text in expected.gets if plain(text) not in sent]
     return wrong + [f"The model saw: {text}" for text in expected.does_not_see if step.leaks(text)]
 
 

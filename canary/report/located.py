@@ -49,7 +49,7 @@ def located(report: Report, advice: Sequence[Finding] = ()) -> Iterator[Located]
         elif (
             failed
             or finding.reason == Reason.NOT_EXAMINED
-            or (finding.verdict == Verdict.CANNOT_TELL and not finding.minor)
+            or (finding.verdict == Verdict.CANNOT_TELL and not (finding.minor or finding.advice))
         ):
             yield _at(finding, "error" if failed and counts else "warning", finding.verdict.value)
         for code, words in finding.extra.get("warning_texts", {}).items():

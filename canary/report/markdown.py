@@ -9,6 +9,7 @@ from canary.core.reasons import Reason
 from canary.guards.reports import GuardsReport
 from canary.report import guards
 from canary.report.cases import case_tally, release_of, result_of
+from canary.report.context import cell_of, cost_lines, rows_of
 from canary.report.hooks import proof_tally
 from canary.report.table.markup import code, fenced, folded, grid, text
 from canary.verify.reports import VerifyReport
@@ -18,6 +19,7 @@ _LONGEST = 2000  # characters of one finding, since a job's summary has a limit
 
 def markdown(report: Report, command: str) -> str:
     blocks = [f"## canary {command}: {report.verdict}"]
+    blocks += _sources(report) if "costs" in report.extra else []
     blocks += _guards(report) if isinstance(report, GuardsReport) else _results(report)
     blocks += folded("Notes", [fenced("\n".join(report.notes))] if report.notes else [])
     return "\n\n".join(blocks) + "\n"
@@ -29,7 +31,7 @@ def _results(report: Report) -> Iterator[str]:
         if isinstance(report, VerifyReport)
         else [f for f in report.findings if "case" in f.extra]
     )
-    others = [each for each in report.findings if "case" not in each.extra]
+    others = [each for each in report.findings if not each.extra.keys() & {"case", "tokens"}]
     if isinstance(report, VerifyReport) and report.hooks:
         yield text(proof_tally(report))
     if others:
@@ -48,11 +50,22 @@ def _results(report: Report) -> Iterator[str]:
         yield from folded("Every case", [grid(["Result", "Harness", "Case"], rows)])
     for each in report.findings:
         if (
-            each.verdict.exit_status * (not each.minor)
+            each.verdict.exit_status * (not (each.minor or each.advice))
             or each.extra.get("warnings")
             or each.reason == Reason.NOT_EXAMINED
         ):
             yield from _in_full(each, each.extra.get("case") or each.extra.get("name"))
+
+
+def _sources(report: Report) -> Iterator[str]:
+    harnesses = list(dict.fromkeys(filter(None, (each.harness for each in report.findings))))
+    rows = [
+        [_quoted(name), *(text(cell_of([f for f in own if f.harness == h])) for h in harnesses)]
+        for name, own in rows_of([f for f in report.findings if "arrived" in f.extra]).items()
+    ]
+    yield from (
+        [grid(["Source", *harnesses], rows), fenced("\n".join(cost_lines(report)))] if rows else []
+    )
 
 
 def _guards(report: GuardsReport) -> Iterator[str]:

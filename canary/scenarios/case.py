@@ -14,6 +14,7 @@ from canary.session.scene import Scene
 class Expected(Struct, frozen=True):
     blocked: bool | None = None
     sees: tuple[str, ...] = ()
+    gets: tuple[str, ...] = ()
     does_not_see: tuple[str, ...] = ()
     max_characters: int | None = None
     max_seconds: float | None = None

@@ -22,7 +22,7 @@ from canary.session.plan import Action, PlannedHook
 from canary.session.project import Project
 from canary.session.taps import identity
 
-_SUBAGENT, _COMPACT = Action("subagent"), Action("start", "compact")
+SUBAGENT, COMPACT = Action("subagent"), Action("start", "compact")
 _RESUME, _WAIT = Action("start", "resume"), Action("pause")
 # What the shell call prints where a hook could replace it.
 _OUTPUT = "canary_shell_output"
@@ -36,10 +36,10 @@ OTHER_TOOLS = {
 }  # fmt: skip
 _BY_ROLE = {
     "tool-failure": Action("shell", fails=True),
-    "subagent-start": _SUBAGENT,
-    "subagent-end": _SUBAGENT,
-    "before-compact": _COMPACT,
-    "after-compact": _COMPACT,
+    "subagent-start": SUBAGENT,
+    "subagent-end": SUBAGENT,
+    "before-compact": COMPACT,
+    "after-compact": COMPACT,
 }
 
 
@@ -49,6 +49,7 @@ def plan_for(
     table: Knowledge,
     version: str | None,
     as_if: str | None,
+    also: Sequence[Action] = (),
 ) -> tuple[tuple[Action, ...], tuple[PlannedHook, ...]]:
     """The first action is always a shell call."""
     old, new = (f"canary_{name}{project.usual_ending}" for name in ("old", "new"))
@@ -58,14 +59,14 @@ def plan_for(
         "write": Action("write", new, "before = 1\n"),
         "edit": Action("edit", old, "after = 2", "before = 1"),
         "read": Action("read", old, old="before = 1"),
-        "subagent": _SUBAGENT,
+        "subagent": SUBAGENT,
     }
     servers: dict[str, Action] = {}
     triggers = {
         hook: _named_subagent(project.setup, hook) or _trigger(hook, calls, servers)
         for hook in hooks
     }
-    wanted = {calls["shell"], *triggers.values()}
+    wanted = {calls["shell"], *triggers.values(), *also}
     if calls["edit"] in wanted:
         wanted.add(calls["read"])  # most harnesses refuse to edit a file that was not read
     if OTHER_TOOLS["leave-plan"] in wanted:
@@ -74,7 +75,7 @@ def plan_for(
         wanted.add(_WAIT)  # so that a request follows it
     order = [*map(calls.__getitem__, ("shell", "read", "edit", "write")), _BY_ROLE["tool-failure"]]
     named = dict.fromkeys(a for a in triggers.values() if a and a.kind == "subagent" and a.text)
-    order += [*servers.values(), _SUBAGENT, *named, _WAIT, _COMPACT, *OTHER_TOOLS.values(), _RESUME]
+    order += [*servers.values(), SUBAGENT, *named, _WAIT, COMPACT, *OTHER_TOOLS.values(), _RESUME]
     actions = tuple(action for action in order if action in wanted)
     settings = project_settings(project.setup.root)
     scripts = {hook: own_scripts(project.setup, hook) if hook.command else {} for hook in hooks}
@@ -146,7 +147,7 @@ def _trigger(
     # The usual source comes first, and then that of a resumed session.
     usual, resumed, *_ = [*harness.config.matching.subjects.get(hook.event, []), "", ""]
     if hook.role == "session-start" and usual and not matches(hook, usual):
-        sources = {resumed: _RESUME, "compact": _COMPACT}
+        sources = {resumed: _RESUME, "compact": COMPACT}
         return next((action for source, action in sources.items() if matches(hook, source)), None)
     if hook.role in _BY_ROLE or hook.role not in TOOL_ROLES:
         return _BY_ROLE.get(hook.role or "")

@@ -29,7 +29,7 @@ _TEXTS = (_Texts, "a text that is not empty, or a list of them")
 _Name = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.+-]*\Z")]
 _PROGRAMS = (_Name | list[_Name], "the name of a program, or a list of them")
 _BRANCH = (Annotated[str, msgspec.Meta(pattern=r"\A\w[\w./-]*\Z")], "the name of a branch")
-_ACTIONS = ("prompt", "shell", "read", "write", "edit", "mcp", "start", "stop")
+_ACTIONS = ("prompt", "shell", "read", "write", "edit", "mcp", "skill", "start", "stop")
 _GOES_WITH = dict.fromkeys(("run", "output", "fails"), "shell")
 _GOES_WITH |= {"content": "write", "old": "edit", "new": "edit", "arguments": "mcp"}
 _ON_A_FILE = ("read", "write", "edit")
@@ -57,6 +57,7 @@ _STEP_KEYS: dict[str, tuple[Any, str]] = dict.fromkeys(_ACTIONS, _TEXTS) | {
     ),
     "blocked": (bool, "true or false, without quotes"),
     "sees": _TEXTS,
+    "gets": _TEXTS,
     "does_not_see": _TEXTS,
     "max_characters": (Annotated[int, msgspec.Meta(ge=0)], "a whole number from 0"),
     "max_seconds": (Annotated[float, msgspec.Meta(gt=0)], "a number above 0"),
@@ -159,7 +160,9 @@ class _CaseFile:
             self._fail((*at, kind), "An edit needs old and new.")
         if not (stated := {key: table[key] for key in _EXPECTATIONS if key in table}) and is_last:
             self._fail(at, f"Nothing is expected. Give one of: {', '.join(_EXPECTATIONS)}.")
-        texts = {key: _listed(stated[key]) for key in ("sees", "does_not_see") if key in stated}
+        texts = {
+            key: _listed(stated[key]) for key in ("sees", "gets", "does_not_see") if key in stated
+        }
         expected = msgspec.convert(stated | texts, Expected)
         details = {key: value for key, value in table.items() if key in _GOES_WITH | _ALSO}
         return [
@@ -177,6 +180,10 @@ class _CaseFile:
             return Action("stop", words) if value else self._fail(at, "stop must be true.")
         if kind == "start" and value not in _STARTS:
             self._fail(at, unknown("start", value, list(_STARTS)))
+        if kind == "skill":
+            if "blocked" in table:
+                self._fail(at, "Nothing shows that a skill was stopped. Use gets with its words.")
+            return Action("skill", value, value)
         if kind == "mcp":
             if not (named := _MCP.fullmatch(value)):
                 self._fail(at, f'Name the tool as "server/tool", not {value!r}.')

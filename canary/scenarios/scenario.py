@@ -97,7 +97,9 @@ class Tried:
 def for_case(case: Case, base: Plan) -> Scenario:
     actions = tuple(step.action for step in case.steps)
     plan = replace(base, actions=actions, scene=case.scene, hooks=unbound(base.hooks))
-    return Scenario("case", plan, case=case)
+    # The stand-in for a skill's words would hide what the case asks for.
+    is_about_words = any(step.expected.gets for step in case.steps)
+    return Scenario("case", replace(plan, own_words=is_about_words), case=case)
 
 
 def unbound(hooks: tuple[PlannedHook, ...]) -> tuple[PlannedHook, ...]:

@@ -103,6 +103,7 @@ class Plan:
     mode: str = "headless"
     watching: Watching = "tapped"
     own_settings: bool = True  # keep those of the project's that may stop the scripted calls
+    own_words: bool = False  # skills and subagents stay as they are, with no tap on their hooks
     stub_shell: bool = False  # the harness gets each real command, and a shell that runs none
     alone: bool = False  # the one hook is run by itself, with no harness
     follow_up: bool = False  # prompt again if a hook cuts the turn short

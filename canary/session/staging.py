@@ -64,6 +64,8 @@ def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> dict[Path
     files = dict(_without_steering(project, filter(Path.exists, withheld)))
     by_path: dict[Path, Edits] = {}  # a manifest can be several sources
     for source in [*sources, *_bare_manifests(setup, plugins)]:
+        if isinstance(source, FrontMatterSource) and plan.own_words:
+            continue
         if isinstance(source, ModSource):
             files |= _stage_mod(plan, source, launch, taps)
             continue

@@ -56,7 +56,9 @@ def step_for(launch: Launch, action: Action) -> Step | None:
     if action.kind == "skill":
         launch.use("own-skill")
         step = Step("own-skill", {"name": action.text})
-        step.proof = lambda: any(carries(request, STAND_IN_BODY) for request in launch.requests)
+        step.proof = lambda: any(
+            carries(request, action.content or STAND_IN_BODY) for request in launch.requests
+        )
         return step
     if (action.kind, action.text) == ("start", "compact"):
         launch.use("compaction")

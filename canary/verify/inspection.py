@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -38,7 +38,7 @@ from canary.search.proposing import Proposed, Searched
 from canary.search.remembering import TriggerCache
 from canary.search.search import Search
 from canary.session.parallel import Progress
-from canary.session.plan import Plan
+from canary.session.plan import Action, Plan
 from canary.session.programs import Program
 from canary.session.project import Project
 from canary.session.relay import is_listening
@@ -126,6 +126,24 @@ class Inspection:
         searches = self._search(progress, {}, None, hooks)
         return {name: each for name, each in searches.items() if isinstance(each, Searched)}
 
+    def play_once(
+        self, also: Sequence[Action], changed: Callable[[Plan], Plan], progress: Progress
+    ) -> tuple[list[Finding], list[Observation]]:
+        """The hooks of every session, on the usual actions and those in `also`, with no search."""
+        hooks = [hook for hook in self._inside if not owner_of(hook)]
+        scenarios = [Scenario("default", changed(self._plan(hooks, also)))] if hooks else []
+        observed = observe(scenarios, self._context, self._by_itself, progress)
+        excuses, findings = project_settings(self.setup.root), []
+        for hook in hooks:
+            results, is_excused = (
+                self._results(hook, observed, []),
+                excuses.speaks_to_the_person(hook),
+            )
+            findings.append(
+                self._describer.hook(hook_result(hook, results, None, is_excused=is_excused))
+            )
+        return findings, [seen for hook in hooks for seen in observed.of(hook.id)[:1]]
+
     def play_cases(self, progress: Progress, *, recorded: bool = False) -> list[Finding]:
         """`recorded` also tells what each hook did where all is well."""
         return [finding for finding, _ in self._played_cases(progress, recorded)]
@@ -200,8 +218,10 @@ class Inspection:
         plan = replace(self._plan([hook]), alone=True)
         return Scenario("as-if" if self.as_if else "default", plan)
 
-    def _plan(self, hooks: list[ConfiguredHook]) -> Plan:
-        actions, planned = plan_for(self._project, hooks, self.table, self.version, self.as_if)
+    def _plan(self, hooks: list[ConfiguredHook], also: Sequence[Action] = ()) -> Plan:
+        actions, planned = plan_for(
+            self._project, hooks, self.table, self.version, self.as_if, also
+        )
         plan = Plan(self.setup.harness, self.program, actions, planned, self._project)
         return replace(plan, hook_limit=self.options.limit)
 

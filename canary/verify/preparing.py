@@ -104,10 +104,13 @@ class Preparation:
             ):
                 by_folder.setdefault(case.folder or setup.start, []).append(case)
         inspection.cases = by_folder.pop(setup.start, [])
-        return [
-            replace(inspection, setup=self._discover(setup.harness, folder), cases=listed)
-            for folder, listed in by_folder.items()
-        ]
+        return [self.started_in(inspection, folder, listed) for folder, listed in by_folder.items()]
+
+    def started_in(
+        self, inspection: Inspection, folder: Path, cases: Sequence[Case] = ()
+    ) -> Inspection:
+        setup = self._discover(inspection.setup.harness, folder)
+        return replace(inspection, setup=setup, cases=list(cases))
 
     def confine(self, running: list[Inspection], confirm: Confirm) -> dict[str, object]:
         """Proves a sandbox and asks leave to run. Gives the report's fields about that."""

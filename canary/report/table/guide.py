@@ -1,6 +1,7 @@
 """The parts of TABLE.md that tell an author what to write for one harness."""
 
 from canary.registry.cell_words import IN_A_TERMINAL, cell_words
+from canary.registry.instructions import load_instructions
 from canary.report.table.answers import EventAnswer, can_block, false_guards, why_not_run
 from canary.report.table.content import HarnessTable
 from canary.report.table.markup import code, fenced, folded, grid, text
@@ -112,6 +113,19 @@ def mods(entry: HarnessTable) -> list[str]:
         grid(heads, best),
         *folded("Every other form that was tried", [grid(heads, rest)]),
     ]
+
+
+def instructions(entry: HarnessTable) -> list[str]:
+    rules = load_instructions(entry.harness.id)
+    if not rules.files:
+        return []
+    rows = ([kind, ", ".join(map(code, paths))] for kind, paths in rules.files.items())
+    limits = [f"- It {text(each.says)}." for each in rules.limits]
+    about = (
+        f"Where {text(entry.harness.name)} {text(rules.measured_on)} looks, and what it leaves out."
+    )
+    found = "\n".join(limits) or "No limit was found."
+    return ["### Instructions", about, grid(["Kind", "Files"], rows), found]
 
 
 def what_it_receives(entry: HarnessTable) -> list[str]:

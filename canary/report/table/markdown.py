@@ -37,7 +37,8 @@ def markdown(entries: list[HarnessTable]) -> str:
 def _section(entry: HarnessTable) -> list[str]:
     harness = entry.harness
     blocks = [f"## {text(harness.name)}", *guide.what_to_print(entry), *guide.rewriting(entry)]
-    blocks += [*guide.mods(entry), *guide.what_it_receives(entry), *_changes(entry), "### Evidence"]
+    blocks += [*guide.mods(entry), *guide.instructions(entry)]
+    blocks += [*guide.what_it_receives(entry), *_changes(entry), "### Evidence"]
     releases = [(v, list(rows)) for v, rows in groupby(entry.rows, lambda row: row.version)]
     for version, rows in releases:
         cells = count(sum(len(row.cells) for row in rows), "cell")
