@@ -43,7 +43,9 @@ class Text:
             raise UsageError(f"{self.path} cannot be read: {error.strerror}.") from error
         if len(content) > LARGEST_CONFIG:
             raise UsageError(f"{self.path} is larger than {LARGEST_CONFIG >> 20} MB.")
-        return re.sub(r"\r\n?", "\n", decode(content).text)
+        text = re.sub(r"\r\n?", "\n", decode(content).text)
+        # Some harnesses take an indented line for the end of the front matter.
+        return re.sub(r"(?s)\A(---[ \t]*\n(?:(?!\n---).)*?\n) +(?=---\s*?\n)", r"\1", text)
 
     @cached_property
     def fields(self) -> dict[str, Any]:

@@ -41,7 +41,8 @@ def context(
     offline = is_offline(offline, sandbox=sandbox)
     options = VerifyOptions(SCOPES, assume_trusted, hook_timeout, sandbox, offline, False)
     with Preparation(names, project, plugins, options) as prepared:
-        inspections = prepared.inspections(progress)
+        # A plugin that a marketplace here only lists is in nobody's session.
+        inspections = [e for e in prepared.inspections(progress, apart=True) if not e.only_plugin]
         report = Report(prepared.failures[:], extra={"costs": []})
         report.findings += [
             unavailable(e.setup.harness, e.missing) for e in inspections if e.missing

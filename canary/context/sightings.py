@@ -52,7 +52,9 @@ class Sightings:
         calls = sorted((a for a in wanted if a.kind != "start"), key=lambda a: a.kind)
         starts = [each for each in wanted if each.kind == "start"]
         plans = [self.plan_in(Path(each.text)) for each in starts]
-        scene = Scene({Path(each.text): PLAIN for each in calls if each.kind == "read"})
+        # A rule may be for an instruction file, which must stay as it is.
+        read = {Path(each.text) for each in calls if each.kind == "read"}
+        scene = Scene(dict.fromkeys(read - {each.path for each in self.seen}, PLAIN))
         plans += [replace(self.plan, actions=(*calls, COMPACT), scene=scene)] if calls else []
         groups = [*([each] for each in starts), calls]
         for actions, trace in zip(groups, launcher.run_all(plans), strict=False):
@@ -85,7 +87,8 @@ class Sightings:
             self.seen[writing] = Sighting(
                 passage,
                 requests[0].number if passage.spans else None,
-                is_there_anyway=writing.part == "body" and sent.is_there_anyway(writing),
+                is_there_anyway=sent.is_there_anyway(writing),
+                namesake=sent.namesake_of(writing),
                 comes_again=bool(passage.spans) and not self.traces and sent.comes_again(writing),
             )
         if any(each.action == COMPACT and each.happened for each in trace.played):

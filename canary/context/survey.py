@@ -59,7 +59,7 @@ class Survey:
         own = [*self._of_files(sightings.seen, is_named), *self._of_hooks(hooks, observations)]
         self.findings = list(map(self._placed, own))
         about = {"harness": first.harness.id, "version": first.version, "model_from": origin}
-        about["model"] = model or first.requests[0].body.get("model")
+        about["model"] = first.requests[0].body.get("model") or model
         self.cost = about | cost_of(self.findings, observations)
 
     def about(self, text: str) -> Finding:
@@ -115,7 +115,7 @@ class Survey:
         assert plan.program
         names = self._writings.more_names if self._writings.rules.passes_on_names else []
         options = [
-            Option(*fill((part.args, part.env, part.files), {key: value}))
+            Option(*fill([part.args, part.env, part.files], {key: value}))
             for key, value in {"model": model, "instructions": names}.items()
             for part in (plan.program.option(key) if value else ())
         ]
@@ -142,7 +142,8 @@ class Survey:
     def _described(self, fate: Finding, writing: Writing, seen: dict[Writing, Sighting]) -> Finding:
         own, text = seen[writing], "".join(each.text for each in writing.pieces)
         lost, size = own.passage.lost, len(writing.text.whole if writing.part == "body" else text)
-        arrived = size * own.passage.size // max(size_of(writing), 1)
+        share = 1 if own.passage.is_whole else own.passage.size / max(size_of(writing), 1)
+        arrived = int(size * min(share, 1))
         extra: dict[str, Any] = {
             "kind": writing.kind,
             "part": writing.part,

@@ -21,6 +21,7 @@ class Sighting:
     request: int | None = None
     trigger: dict[str, Any] | None = None  # what was done to load it
     is_there_anyway: bool = False
+    namesake: Writing | None = None  # the skill or subagent that is listed in its place
     comes_again: bool = False
     untried: str = ""  # why nothing was done to load it
     in_subagent: bool | None = None
@@ -34,7 +35,8 @@ def fate_of(writing: Writing, seen: Sighting, writings: Writings) -> Finding:
         return found(Reason.SOURCE_WHOLE, "All of it was in a request to the model.")
     if passage.lost:
         cause = f" {name} {limit.says}." if limit else ""
-        detail = f"It is cut at line {passage.lost.line:,}.{cause}"
+        place = f" at line {passage.lost.line:,}" if writing.part == "body" else " short"
+        detail = f"It is cut{place}.{cause}"
         return found(Reason.SOURCE_CUT, detail, fix=limit.fix if limit else None)
     if seen.is_there_anyway and writing.pieces:
         return found(Reason.SOURCE_REPEATS, "It is not sent, and another file brings its words.")
@@ -42,6 +44,9 @@ def fate_of(writing: Writing, seen: Sighting, writings: Writings) -> Finding:
         return found(
             Reason.SOURCE_UNREAD, f"{name} does not look there.", fix=_to_read(writing, writings)
         )
+    if seen.namesake:
+        detail = f"{name} takes {writings.setup.spell(seen.namesake.path)}, which has its name."
+        return found(Reason.SOURCE_UNREAD, detail, fix="Keep one of the two, or rename one.")
     if first := _gives_way_to(writing, writings):
         detail = f"{name} passes over it while there is a {first}."
         return found(Reason.SOURCE_UNREAD, detail, fix=_to_read(writing, writings))
@@ -99,7 +104,8 @@ def _absent(writing: Writing, seen: Sighting, writings: Writings) -> Finding:
         cause = f"{name} did not follow the import in {importer.path.name}."
         fix = "Put the import on a line of its own, with nothing after the path."
     elif writing.part == "description" and not writing.pieces:
-        cause, fix = "It has no description.", "Start it with front matter that has a description."
+        cause = "It has no front matter with a description."
+        fix = "Start it with a name and a description, between two lines that hold only ---"
     elif writing.part == "description" and not seen.passage.is_named:
         cause = f"{name} does not list it."
         fix = "Check that it starts with front matter in YAML, with a name and a description."

@@ -15,7 +15,9 @@ from canary.model.exchange import Request
 # How far the next line may stand from the last. A short one could be anywhere by chance.
 _NEAR, _FAR, _SHORT = 40, 400, 20
 _LEAST_PART = 60  # characters, below which a part of a text may be there by chance
-_MOST_STARTS = 30
+_MOST_STARTS, _LABEL_WORDS = 30, 3
+# In a script with no spaces, each letter counts as a word.
+_WORD = re.compile(r"[A-Za-z0-9]+|\w")
 _NAME_TO_DESCRIPTION = 80
 
 
@@ -81,7 +83,15 @@ class Sent:
 
     def is_there_anyway(self, writing: Writing) -> bool:
         """Whether all of its words came, as those of another text."""
+        if writing.part == "description" and not self.namesake_of(writing):
+            return False
         return all(plain(each.text) in self._whole for each in writing.pieces)
+
+    def namesake_of(self, writing: Writing) -> Writing | None:
+        """Another skill or subagent of its name, which the harness lists."""
+        listed = (w for w, own in self.passages.items() if w.part == "description" and own.spans)
+        same = (w for w in listed if (w.kind, w.name) == (writing.kind, writing.name))
+        return next((each for each in same if each.path != writing.path), None)
 
     def _claim(self, passage: Passage) -> None:
         parts, done = [], 0
@@ -129,13 +139,32 @@ class Sent:
         ends = [each.end() for each in re.finditer(rf"(?<![\w-])({names})(?![\w-])", self._text)]
         found = [Passage()]
         for end, piece in ((end, piece) for end in ends for piece in pieces):
-            opening = piece.text[: _SHORT // 2]
+            opening = first[0] if (first := _WORD.search(piece.text)) else piece.text
             at = self._text.find(opening, end, end + _NAME_TO_DESCRIPTION + len(opening))
             between = set(re.findall(r"[\w-]+", self._text[end:at])) - _names(writing)
             if at >= 0 and "\1" not in self._text[end:at] and self._names.isdisjoint(between):
-                found.append(self._from(at, [piece]))
+                found.append(self._word_by_word(at, piece))
         best = max(found, key=_worth)
         return Passage(best.spans, best.lost, is_named=bool(ends))
+
+    def _word_by_word(self, start: int, piece: Piece) -> Passage:
+        """A harness may take a description apart, and put a label between the parts."""
+        room = start + 2 * len(piece.text) + _NEAR
+        sent, at, end = list(_WORD.finditer(self._text, start, room)), 0, start
+        own = list(_WORD.finditer(piece.text))
+        for number, word in enumerate(own):
+            coming = [each[0] for each in own[number : number + _LABEL_WORDS]]
+            skips = (
+                n
+                for n in range(1, _LABEL_WORDS)
+                if [w[0] for w in sent[at + n : at + n + len(coming)]] == coming
+            )
+            is_next = at < len(sent) and sent[at][0] == word[0]
+            if (skip := 0 if is_next else next(skips, None)) is None:
+                lost = piece._replace(text=piece.text[word.start() :])
+                return Passage(((start, end),), lost) if end - start >= _SHORT else Passage()
+            end, at = sent[at + skip].end(), at + skip + 1
+        return Passage(((start, max(end, start + 1)),))
 
 
 def _names(writing: Writing) -> set[str]:

@@ -1,5 +1,6 @@
 """Prints what `canary context` found: sources by harnesses, what is lost, and the cost."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,7 +19,7 @@ _WORDS = {
     Reason.SOURCE_HELD_BACK: "held",
 }
 _BY_VERDICT = {Verdict.REACHED: "whole", Verdict.CANNOT_TELL: "?"}
-_BAR, _MOST_OF_A_KIND, _MOST_NAMED, _NAME_WIDTH = 10, 5, 3, 40
+_BAR, _MOST_OF_A_KIND, _NAME_WIDTH = 10, 5, 40
 
 
 def rows_of(findings: list[Finding]) -> dict[str, list[Finding]]:
@@ -102,6 +103,9 @@ def _show_loss(first: Finding, others: list[Finding]) -> None:
     if "part" not in first.extra:
         show_finding(first, first.harness, first.extra.get("name"))
         return
+    if first.reason == Reason.SOURCE_UNTRIED:
+        say(f"Not tried  {first.harness}  {_listed([first, *others], 1)}: {first.detail}")
+        return
     label = "Unread" if first.advice else first.verdict
     say(f"{label}  {first.harness}  {_listed([first, *others])}")
     lost = first.extra["first_lost"]
@@ -121,20 +125,20 @@ def _later_losses(report: Report) -> Iterator[str]:
             yield from [f"{harness}, {phrase}: {_listed(own)}"] if own else []
 
 
-def _listed(findings: list[Finding]) -> str:
+def _listed(findings: list[Finding], most: int = 2) -> str:
     names = [
         _name_of(each) + " (description)" * (each.extra.get("part") == "description")
         for each in findings
     ]
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def _group_of(finding: Finding) -> str:
     kind, part = finding.extra["kind"], finding.extra.get("part")
     if kind in ("skill", "subagent"):
         return f"{kind}s' {'bodies' if part == 'body' else 'descriptions'}"
-    return kind if kind == "instructions" else f"{kind}s"
+    is_nested = re.match(r"[^.~/].*/", str(finding.where))
+    return f"{kind}s" if kind != "instructions" else "nested instructions" if is_nested else kind
 
 
 def _name_of(finding: Finding) -> str:

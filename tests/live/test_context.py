@@ -116,12 +116,10 @@ def test_each_kind_of_source_gets_the_fate_that_a_plain_launch_shows(installed, 
     assert {mark for mark in whole if not said[mark]["trigger"]} >= at_first - untried
     assert said["mark-nested-body"]["trigger"]
     absent = {each["where"] for each in found["findings"] if each["reason"] == "source-absent"}
-    rules = load_instructions(harness)
-    assert absent == {"docs/more.md"} - {"docs/more.md" if rules.follows_imports_in else ""} | {
-        path
-        for path in files
-        if harness == "codex" and path.endswith("SKILL.md") and "claude" not in path
-    }
+    lost = set() if load_instructions(harness).follows_imports_in else {"docs/more.md"}
+    if harness == "codex":
+        lost |= {path for path in files if path.endswith("SKILL.md") and "claude" not in path}
+    assert absent == lost
 
 
 LIMITS = {"codex": 328, "droid": 800}  # the line of 100 bytes at which the instructions are cut
@@ -157,10 +155,10 @@ def test_the_limits_in_the_table_are_those_of_a_run(installed, project, harness)
 
 def test_files_as_people_save_them_arrive_whole(installed, project):
     installed("claude-code")
-    shared = "Both files have this paragraph, which is long enough to be told from chance. " * 3
+    shared = "Both files have this paragraph, which is too long to be there by chance. " * 4
     write({
-        "CLAUDE.md": b"\xef\xbb\xbf# Rules\r\n\r\nUse tabs & <b>.\r\n<!-- Not for\r\nthe model -->\r\nEnd.\r\n",
-        ".claude/rules/front.md": "---\ndescription: x\n---\n日本語で答えてください。\nПиши кратко.\n",
+        "CLAUDE.md": b"\xef\xbb\xbf# Rules\r\n\r\nTabs & <b>.\r\n<!-- Not\r\nsent -->\r\nEnd.\r\n",
+        ".claude/rules/front.md": "---\ndescription: x\n---\n日本語で。\nПиши кратко.\n",
         ".claude/rules/shares.md": f"{shared}\n\nOnly the rule says this, and `@not/this.md`.\n",
         "GEMINI.md": f"{shared}\n\nOnly the other harness is told this.\n",
         "docs/real.md": "Behind a link, ask @alice about @types/node and @docs/gone.md.\n",
@@ -179,6 +177,45 @@ def test_files_as_people_save_them_arrive_whole(installed, project):
         ".claude/rules/shares.md": ("source-whole",),
         "GEMINI.md": ("source-unread",),
     }
+
+
+@pytest.mark.thorough
+def test_a_second_copy_of_a_skill_is_no_loss(installed):
+    installed("copilot-cli")
+    skill = "---\nname: {0}\ndescription: {1}\n---\n"
+    for folder, words in ((".agents", "Ships it at once."), (".claude", "Ships it later on.")):
+        write({f"{folder}/skills/same/SKILL.md": skill.format("same", "Does the same thing.")})
+        write({f"{folder}/skills/ship/SKILL.md": skill.format("ship", words)})
+    status, found = context()
+    reasons = sorted(each["reason"].removeprefix("source-") for each in found["findings"])
+    assert (status, reasons) == (0, ["repeats", "unread", "whole", "whole"])
+
+
+@pytest.mark.thorough
+def test_a_description_that_the_harness_takes_apart_is_whole(installed):
+    installed("grok-cli")
+    for name, words in (("one", "Use when a tag is due."), ("two", "Use whenever a tag is due.")):
+        write(
+            {
+                f".agents/skills/{name}/SKILL.md": f"---\nname: {name}\ndescription: Ships it. {words}\n---\n"
+            }
+        )
+    assert [each["reason"] for each in context()[1]["findings"]] == ["source-whole"] * 2
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("harness", "file", "given"),
+    [
+        ("opencode", "opencode.json", {"instructions": ["RULES.md"]}),
+        ("gemini-cli", "~/.gemini/settings.json", {"context": {"fileName": "RULES.md"}}),
+        ("qwen-code", "~/.qwen/settings.json", {"context": {"fileName": ["RULES.md"]}}),
+    ],
+)
+def test_a_file_that_the_settings_name_is_a_source(installed, harness, file, given):
+    installed(harness)
+    write({file: json.dumps(given), "RULES.md": "Use tabs everywhere.\n"})
+    assert fates(context("--model", "other-model")[1]) == {"RULES.md": ("source-whole",)}
 
 
 def test_another_harnesss_file_is_a_fault_only_where_the_harness_was_named(installed):
@@ -233,8 +270,8 @@ def test_one_sentence_is_asked_after_and_demanded(installed, project):
 
 def test_the_model_is_the_persons_and_private_text_stays_out_of_files(installed, project):
     installed("claude-code")
-    header = "---\ndescription: " + "privately " * 60 + "\n---\n"
-    write({f"~/.claude/skills/mine{n}/SKILL.md": header for n in range(25)})
+    header = "---\ndescription: " + "privately " * 40 + "\n---\n"
+    write({f"~/.claude/skills/mine{n}/SKILL.md": header for n in range(50)})
     write({"CLAUDE.md": "Use tabs.\n"})
     assert context()[0] == 0
     write({"~/.claude/settings.json": '{"model": "claude-sonnet-4-5"}'})
@@ -257,10 +294,14 @@ def test_what_a_compaction_and_a_subagent_lose_is_said(installed, project):
             ".claude/agents/help.md": "---\nname: help\ndescription: Helps.\n---\nBe quick.\n",
         }
     )
-    write({"lib/CLAUDE.md": "Use spaces here.\n"})
+    write({f"lib{n}/CLAUDE.md": f"Use {n} spaces here.\n" for n in range(8)})
+    write({".claude/agents/odd.md": "--- \nname: odd\ndescription: Is odd.\n  --- \nBe odd.\n"})
     found = fates(context()[1], "in_subagent", "after_compaction")
     assert found["CLAUDE.md"] == ("source-whole", True, True)
+    assert found[".claude/agents/help.md"] == found[".claude/agents/odd.md"]
     assert found[".claude/agents/help.md"] == ("source-whole", None, None)
+    # It reads only the last few files again.
+    assert found["lib0/CLAUDE.md"] == ("source-whole", None, False)
 
 
 @pytest.mark.thorough
