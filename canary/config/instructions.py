@@ -1,5 +1,6 @@
 """Finds all that people have written for the model, and tells what one harness looks for."""
 
+import mimetypes
 import os
 import re
 from collections.abc import Iterator
@@ -177,9 +178,16 @@ class Writings:
                 if not os.path.isfile(path):
                     if is_followed and _IS_A_DOCUMENT.fullmatch(target):
                         self.dead_imports.append(DeadImport(importer, line, target))
-                elif known is None and (is_followed or _IS_A_DOCUMENT.fullmatch(target)):
+                elif known is None and (
+                    _IS_A_DOCUMENT.fullmatch(target) or (is_followed and _is_text(path))
+                ):
                     found[path] = Writing(Text(path), "import", True, importer=importer)
                     level.append(found[path])
                 elif known and is_followed and known is not importer and not known.importer:
                     found[path] = replace(known, is_own=True, importer=importer)
                     level += [] if known.is_own else [found[path]]
+
+
+def _is_text(path: Path) -> bool:
+    """A picture that is named after an @ is no instruction."""
+    return (mimetypes.guess_type(path)[0] or "").partition("/")[0] not in ("image", "audio", "font")

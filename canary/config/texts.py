@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from canary.base.errors import UsageError
-from canary.config.document import LARGEST_CONFIG, decode, line_at
+from canary.config.document import LARGEST_CONFIG, Document, decode, line_at
 from canary.config.yaml_header import entries
 
 _HEADER = re.compile(r"(?ms)\A---[ \t]*\n.*?^---[ \t]*$")
@@ -35,7 +35,7 @@ class Text:
     path: Path
 
     @cached_property
-    def whole(self) -> str:
+    def document(self) -> Document:
         try:
             with self.path.open("rb") as file:
                 content = file.read(LARGEST_CONFIG + 1)
@@ -43,7 +43,11 @@ class Text:
             raise UsageError(f"{self.path} cannot be read: {error.strerror}.") from error
         if len(content) > LARGEST_CONFIG:
             raise UsageError(f"{self.path} is larger than {LARGEST_CONFIG >> 20} MB.")
-        text = re.sub(r"\r\n?", "\n", decode(content).text)
+        return decode(content)
+
+    @cached_property
+    def whole(self) -> str:
+        text = re.sub(r"\r\n?", "\n", self.document.text)
         # Some harnesses take an indented line for the end of the front matter.
         return re.sub(r"(?s)\A(---[ \t]*\n(?:(?!\n---).)*?\n) +(?=---\s*?\n)", r"\1", text)
 

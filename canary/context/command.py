@@ -36,7 +36,7 @@ def context(
     names = harnesses or [h.id for h in Registry().harnesses if h.launch and on_path(h)]
     if not names:
         raise UsageError(
-            "No harness is installed. Have one fetched: canary context claude-code@latest"
+            "No harness is installed. Have one fetched:\n  canary context claude-code@latest"
         )
     offline = is_offline(offline, sandbox=sandbox)
     options = VerifyOptions(SCOPES, assume_trusted, hook_timeout, sandbox, offline, False)

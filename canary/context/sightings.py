@@ -82,12 +82,14 @@ class Sightings:
             return
         requests = list(requests)
         sent = Sent(requests, self.writings.all)
+        is_cut = any(own.lost for each, own in sent.passages.items() if each.part == "body")
         for writing in wanted:
             passage = sent.passages[writing]
             self.seen[writing] = Sighting(
                 passage,
                 requests[0].number if passage.spans else None,
                 is_there_anyway=sent.is_there_anyway(writing),
+                another_is_cut=is_cut,
                 namesake=sent.namesake_of(writing),
                 comes_again=bool(passage.spans) and not self.traces and sent.comes_again(writing),
             )

@@ -20,7 +20,7 @@ from canary.judge.gaps import gap, no_gap, no_rule, replayed
 from canary.scenarios.describing import described_action
 from canary.scenarios.reading_cases import read_cases
 from canary.search.proposing import Searched
-from canary.search.triggers import Trigger
+from canary.search.triggers import PLAIN, Trigger
 from canary.session.parallel import Progress
 from canary.session.programs import unavailable
 from canary.session.scene import Scene
@@ -74,7 +74,8 @@ class Trial:
             step, plain = case.steps[0], Scene(case.scene.files, branch=case.scene.branch)
             is_direct = not step.written.keys() & {"subagent", "search", "spelled", "padding"}
             if step.expected.blocked and len(case.steps) == 1 and is_direct and case.scene == plain:
-                yield Trigger(structs.replace(step.action, run=False), plain)
+                content = PLAIN if step.written.keys() == {"write"} else step.action.content
+                yield Trigger(structs.replace(step.action, run=False, content=content), plain)
 
     def _replay(self, hooks: list[ConfiguredHook], searches: dict[str, Searched]) -> None:
         setup, plan = self.inspection.setup, self.inspection.whole_plan()

@@ -23,6 +23,7 @@ class Sighting:
     is_there_anyway: bool = False
     namesake: Writing | None = None  # the skill or subagent that is listed in its place
     comes_again: bool = False
+    another_is_cut: bool = False  # so the room may have run out before it
     untried: str = ""  # why nothing was done to load it
     in_subagent: bool | None = None
     after_compaction: bool | None = None
@@ -94,7 +95,9 @@ def _absent(writing: Writing, seen: Sighting, writings: Writings) -> Finding:
     importer, fix = writing.importer, None
     if writing.part == "description" and any(fields.get(k) == "true" for k in _NOT_FOR_THE_LIST):
         return found(Reason.SOURCE_HELD_BACK, "Its front matter keeps it from the model's list.")
-    if importer and not writings.follows_imports_of(importer):
+    if writing.text.document.encoding != "utf-8":
+        cause, fix = "It is saved as UTF-16.", "Save it as UTF-8."
+    elif importer and not writings.follows_imports_of(importer):
         cause = f"{name} does not follow an @ in {importer.path.name}."
         fix = "Move the text into that file, or tell the agent there to read this one."
     elif importer and not writing.path.is_relative_to(writings.setup.root):
@@ -111,7 +114,7 @@ def _absent(writing: Writing, seen: Sighting, writings: Writings) -> Finding:
         fix = "Check that it starts with front matter in YAML, with a name and a description."
     elif writings.is_ignored(writing.path) and writing.part == "body":
         cause, fix = "git ignores it, and a harness may then pass over it.", "Stop ignoring it."
-    elif limit:
+    elif limit and (writing.part == "description" or seen.another_is_cut):
         cause, fix = f"{name} {limit.says}.", limit.fix
     elif seen.trigger:
         cause = f"{name} did not load it when its moment came."

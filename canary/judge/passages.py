@@ -115,22 +115,22 @@ class Sent:
             each.start() for each in islice(re.finditer(re.escape(words), self._text), _MOST_STARTS)
         )
 
-    def _from(self, cursor: int, pieces: list[Piece]) -> Passage:
+    def _from(self, place: int, pieces: list[Piece]) -> Passage:
         spans, lost, is_in_step = list[tuple[int, int]](), None, True
         for piece in pieces:
             length = len(piece.text)
             reach = _FAR if length >= _SHORT else _NEAR * is_in_step
             reach = len(self._text) if piece.follows_a_change and is_in_step and spans else reach
-            at = self._text.find(piece.text, cursor, cursor + reach + length)
+            at = self._text.find(piece.text, place, place + reach + length)
             if at < 0 and not lost:
-                at = cursor + (self._text[cursor : cursor + 1] == " ")
+                at = place + (self._text[place : place + 1] == " ")
                 length = sum(takewhile(bool, map(eq, piece.text, self._text[at : at + length])))
                 lost = piece._replace(text=piece.text[length:].lstrip())
             if is_in_step := at >= 0 and length == len(piece.text):
-                cursor = at + length
+                place = at + length
             if at >= 0 and length:
                 spans.append((at, at + length))
-                cursor = max(cursor, at + length)
+                place = max(place, at + length)
         return Passage(tuple(spans), lost)
 
     def _after_its_name(self, writing: Writing, pieces: list[Piece]) -> Passage:

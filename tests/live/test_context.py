@@ -194,12 +194,9 @@ def test_a_second_copy_of_a_skill_is_no_loss(installed):
 @pytest.mark.thorough
 def test_a_description_that_the_harness_takes_apart_is_whole(installed):
     installed("grok-cli")
+    header = "---\nname: {}\ndescription: Ships it. {}\n---\n"
     for name, words in (("one", "Use when a tag is due."), ("two", "Use whenever a tag is due.")):
-        write(
-            {
-                f".agents/skills/{name}/SKILL.md": f"---\nname: {name}\ndescription: Ships it. {words}\n---\n"
-            }
-        )
+        write({f".agents/skills/{name}/SKILL.md": header.format(name, words)})
     assert [each["reason"] for each in context()[1]["findings"]] == ["source-whole"] * 2
 
 
@@ -216,6 +213,12 @@ def test_a_file_that_the_settings_name_is_a_source(installed, harness, file, giv
     installed(harness)
     write({file: json.dumps(given), "RULES.md": "Use tabs everywhere.\n"})
     assert fates(context("--model", "other-model")[1]) == {"RULES.md": ("source-whole",)}
+
+
+def test_a_small_file_that_is_lost_is_not_blamed_on_a_limit(installed):
+    installed("codex")
+    write({"AGENTS.md": "Use tabs.\n".encode("utf-16")})
+    assert fates(context()[1], "fix") == {"AGENTS.md": ("source-absent", "Save it as UTF-8.")}
 
 
 def test_another_harnesss_file_is_a_fault_only_where_the_harness_was_named(installed):
@@ -256,7 +259,7 @@ def test_one_sentence_is_asked_after_and_demanded(installed, project):
     installed("claude-code")
     write({
         "CLAUDE.md": "Use tabs.\n<!-- Never say this. -->\n",
-        ".claude/skills/ship/SKILL.md": "---\ndescription: Ships it.\n---\nTag the\nrelease first.\n",
+        ".claude/skills/ship/SKILL.md": "---\ndescription: Ships.\n---\nTag the\nrelease first.\n",
         ".canary.toml": '[[case]]\nskill = "ship"\ngets = ["Use tabs", "Tag the release"]\n'
         '[[case]]\nprompt = "Hi"\ngets = "Tag the release"\n',
     })  # fmt: skip
@@ -312,7 +315,7 @@ def test_a_changing_text_at_the_start_of_the_request_is_warned_of(installed, tex
     installed("opencode")
     executable(
         Path(".opencode/plugins/clock.js"),
-        "export const Clock = async () => ({ 'experimental.chat.system.transform': async (_, out) =>"
+        "export const A = async () => ({ 'experimental.chat.system.transform': async (_, out) =>"
         f" {{ out.system.push('The time is now ' + {text} + ' here') }} }})",
     )
     (finding,) = context("opencode")[1]["findings"]
