@@ -11,7 +11,7 @@ from canary.search.answers import Answer
 from canary.search.candidates import Candidates
 from canary.search.common import common
 from canary.search.exploring import Exploration
-from canary.search.roads.roads import FILE_ACTIONS, is_a_real_rule
+from canary.search.roads.roads import is_a_real_rule
 from canary.search.satisfying import Satisfier
 from canary.search.triggers import COMMAND, PLAIN, Trigger
 from canary.search.unwatched import unwatched_parts
@@ -37,8 +37,7 @@ def rules_of(found: Exploration, hints: Sequence[Trigger] = ()) -> tuple[list[An
         if len(rules) >= MOST_RULES or found.runs >= most:
             return list(rules.values()), True
         action, is_one = answer.trigger.action, len(answer.trigger.pieces) <= 1
-        is_a_rule = is_a_real_rule(answer) and action.kind in ("shell", *FILE_ACTIONS)
-        if is_a_rule and (is_one or not rules):
+        if is_a_real_rule(answer) and (is_one or not rules):
             is_simple = answer in told or (is_one and action.content.count("\n") <= 2)
             answer = answer if is_simple else found.smallest(answer)
             answer = answer if answer in told else _in_a_real_command(found, answer)

@@ -27,6 +27,7 @@ _NETWORK_ERRORS = re.compile(
     r"|connection refused|cannot connect|failed to connect|network (connectivity is|was) disabled"
     r"|\b(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH)"
 )
+_TOLD_OFFLINE = re.compile(r"(?i)network (connectivity is|was) disabled")
 NOT_FOUND = re.compile(r"not found|No such file|[Cc]an(no|')t (open|find)|ENOENT|No module named")
 
 
@@ -127,7 +128,10 @@ class View:
                 if os.path.exists(real := f"{path}{rest}".removeprefix(self.prefix)):
                     return f"{real}, which canary hides from the harness"
         # Where contacts are seen, they show who lacked the network, and words do not.
-        is_blind = self.offline and not self.sees_contacts
+        # uv is told that it is offline, and then tries no contact.
+        is_blind = self.offline and (
+            not self.sees_contacts or bool(_TOLD_OFFLINE.search(complaint))
+        )
         return THE_NETWORK if is_blind and lacks_network(complaint) else None
 
     def run(

@@ -1,6 +1,7 @@
 """Sorts a hook's answers into kinds, and tells them from its complaints about a trigger."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from canary.config.setup import ConfiguredHook
@@ -117,6 +118,15 @@ def is_about_the_trigger(answer: Answer, role: str | None) -> bool:
     if broke_a_tool and not answer.spoken.answer and answer.finding.verdict != Verdict.REACHED:
         return True
     return bool(trigger.scene.files) and bool(_COMPLAINT.search(printed))
+
+
+def broke_off(answer: Answer, others: Iterable[Answer]) -> bool:
+    """Whether a made-up file ended it half-way through what it otherwise prints."""
+    run = answer.run
+    if not (answer.trigger.scene.files and run.status) or run.stderr or answer.spoken.refuses:
+        return False
+    usual = (each.run.stdout for each in others if each.run.status == 0)
+    return bool(run.stdout) and any(each.startswith(run.stdout) for each in usual)
 
 
 def is_a_last_word(answer: Answer, others: list[Answer], role: str | None) -> bool:

@@ -18,6 +18,7 @@ from canary.search.answers import (
     Answer,
     Kind,
     answer_of,
+    broke_off,
     is_about_the_trigger,
     prints_an_error,
 )
@@ -302,7 +303,8 @@ class Exploration:
         return not answer.trigger.supplied or len(answer.kind or ()) > 1
 
     def _is_dismissed(self, answer: Answer) -> bool:
-        return is_about_the_trigger(answer, self.clues.hook.role)
+        is_choked = broke_off(answer, self._known.values())
+        return is_choked or is_about_the_trigger(answer, self.clues.hook.role)
 
     def _may_go_on(self, *, matters: bool = True) -> bool:
         """If what comes next `matters`, the search counts as cut short without it."""

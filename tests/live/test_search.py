@@ -190,3 +190,25 @@ def test_a_subagents_own_hook_is_searched(settings, project):
     status, (guard,), _ = searched()
     assert (status, guard["blocked"], guard["conversation"]) == (0, True, "subagent")
     assert guard["trigger"]["write"] == "canary_new.sql"
+
+
+def test_a_hook_is_not_accused_for_what_canary_itself_did(settings, project):
+    (project / "dated.sh").write_text(
+        "set -euo pipefail\necho The state of the project\n"
+        "if [ -f log.md ]; then day=$(grep -oE '^## 2[0-9]{3}' log.md | head -1)\n"
+        '[ -n "$day" ] && echo "Last entry $day" || echo None; fi; echo The end\n'
+    )
+    offline = "echo 'error: Failed: Network connectivity is disabled' >&2; exit 1"
+    configure(
+        settings,
+        ("SessionStart", "bash dated.sh"),
+        ("PostToolUse", offline, {"matcher": "Bash"}),
+        ("PreToolUse", "echo No pull requests >&2; exit 2", {"matcher": "mcp__forge__open"}),
+        ("Stop", "set -e; git -C /nowhere status; exit 0"),
+    )
+    by_event = {each["event"]: each for each in searched()[1]}
+    assert [by_event[e]["verdict"] for e in ("SessionStart", "PostToolUse")] == [
+        "REACHED",
+        "CANNOT TELL",
+    ]
+    assert (by_event["PreToolUse"]["warnings"], by_event["Stop"]["reason"]) == ([], "crashed")

@@ -37,6 +37,8 @@ _EFFECTS = {
     "turn-ended": "{name} then ends the turn, and makes no request at all.",
 }
 
+_FATAL = 128
+
 
 def crashed(seen: Observation) -> Finding | None:
     """If doctor knows why the command cannot start, that names the cause best."""
@@ -99,6 +101,9 @@ def _crash(seen: Observation, run: HookRun) -> tuple[HookRun, Crash] | None:
     # A check behind `gate` fails on purpose, with any status.
     if crash := _error(seen, own, chosen=status in (0, 2) or own is not run):
         return run, crash
+    # No check reports by such a status. git ends with it on an error, and so does a signal.
+    if own is run and (status or 0) >= _FATAL and hook.dies_on_errors and complaint:
+        return run, Crash(Reason.CRASHED, own.stderr.strip().splitlines()[-1])
     if own is not run or not status or complaint or own.stdout.strip():
         return None
     # A last command such as `grep -q` leaves status 1 behind, which alone is no crash.

@@ -226,4 +226,5 @@ def is_a_real_rule(answer: Answer) -> bool:
     # A guard that searches the whole payload also refuses a file that is named like a command.
     name = Path(trigger.action.text).name if trigger.action.kind in FILE_ACTIONS else ""
     is_far_fetched = trigger.before or trigger.supplied or ("canary_" in name and " " in name)
-    return answer.spoken.refuses and is_only_a_change and not is_far_fetched
+    has_roads = trigger.action.kind in ("shell", *FILE_ACTIONS)
+    return answer.spoken.refuses and has_roads and is_only_a_change and not is_far_fetched
