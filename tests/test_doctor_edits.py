@@ -66,3 +66,12 @@ def test_trust_the_machines_settings_and_a_stand_in_are_never_edits(tmp_path):
     assert {
         each.reason: each.edits for each in examined() + examined("codex", trusted=False)
     } == dict.fromkeys(("invalid-entry", "switched-off", "untrusted-folder", "not-approved"), ())
+
+
+def test_a_table_of_commands_by_tool_becomes_groups():
+    write(CLAUDE, {"hooks": {"PostToolUse": {"Write": "true", "Edit": "false"}}})
+    (edit,) = next(each for each in examined() if "is not a list" in each.detail).edits
+    assert edit.value == [
+        {"matcher": "Write", "hooks": [handler("true")]},
+        {"matcher": "Edit", "hooks": [handler("false")]},
+    ]

@@ -6,14 +6,15 @@ from pathlib import Path
 from canary.config.instructions import Writing, Writings
 from canary.session.plan import Action
 
+_RUNS_COMMANDS = re.compile(r"!`|```!")
 _STARTS_SERVERS = re.compile(r"(?i)mcp.?servers")
 
 
-def action_for(writing: Writing, writings: Writings) -> Action | str | None:
+def action_for(writing: Writing, writings: Writings, *, is_confined: bool) -> Action | str | None:
     """A text says why it cannot be tried. With None, there is nothing to do."""
     harness = writings.setup.harness
     if writing.importer and writing.kind == "import":
-        return action_for(writing.importer, writings)
+        return action_for(writing.importer, writings, is_confined=is_confined)
     if why := writings.rules.untried.get(writing.kind):  # type: ignore[arg-type]
         return why
     if writing.part == "description" or writing.kind == "rule":
@@ -28,6 +29,8 @@ def action_for(writing: Writing, writings: Writings) -> Action | str | None:
         return "Loading it would start its MCP servers."
     if writing.text.fields.get("disable-model-invocation") == "true":
         return "Only a person can start it."
+    if not is_confined and _RUNS_COMMANDS.search(writing.text.whole):
+        return "Loading it would run its commands, which needs the sandbox with no network."
     if writing.kind == "skill":
         return Action("skill", writing.name, writing.name)
     return Action("subagent", writing.name)

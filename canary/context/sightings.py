@@ -41,8 +41,9 @@ class Sightings:
 
     def on_their_conditions(self, launcher: Launcher) -> None:
         wanted: dict[Action, list[Writing]] = {}
+        is_confined = bool(self.plan.project and self.plan.project.sandbox.offline)
         for writing in (each for each in self._missing() if each.is_own and self._is_known(each)):
-            action = action_for(writing, self.writings)
+            action = action_for(writing, self.writings, is_confined=is_confined)
             if isinstance(action, Action) and not _has_room(action, wanted):
                 action = f"canary tries at most {_MOST_OF_A_KIND[action.kind]} of its kind."
             if isinstance(action, Action):

@@ -128,7 +128,7 @@ def _lists(setup: Setup, source: Source, root: JsonPath) -> Iterator[Mistake]:
             continue
         if not isinstance(entries, list):
             fix = write(
-                source, (*root, event), [_entry(setup, source, event, entries)], "Write it as"
+                source, (*root, event), _entries(setup, source, event, entries), "Write it as"
             )
             yield Mistake("not-a-list", (*root, event), f"{event} is not a list", fix)
             continue
@@ -161,6 +161,14 @@ def _group(setup: Setup, source: Source, path: JsonPath, handlers: Any) -> Itera
 def _as_handler(setup: Setup, value: Any) -> dict[str, Any]:
     config = setup.harness.config
     return value if isinstance(value, dict) else config.handler | {config.command_key: str(value)}
+
+
+def _entries(setup: Setup, source: Source, event: str, value: Any) -> list[dict[str, Any]]:
+    """People also write a table of commands by the name of the tool."""
+    tools = {name for use in setup.harness.tools.values() for name in use.names}
+    if isinstance(value, dict) and value and value.keys() <= tools:
+        return [{"matcher": k} | _entry(setup, source, event, v) for k, v in value.items()]
+    return [_entry(setup, source, event, value)]
 
 
 def _entry(setup: Setup, source: Source, event: str, value: Any) -> dict[str, Any]:

@@ -221,6 +221,15 @@ def test_a_small_file_that_is_lost_is_not_blamed_on_a_limit(installed):
     assert fates(context()[1], "fix") == {"AGENTS.md": ("source-absent", "Save it as UTF-8.")}
 
 
+def test_loading_starts_no_server_and_runs_no_command_unconfined(installed):
+    installed("claude-code")
+    header = "---\nname: {}\ndescription: Does its work.\n{}---\n"
+    write({".claude/skills/ship/SKILL.md": header.format("ship", "") + "On !`echo main`, tag it."})
+    write({".claude/agents/help.md": header.format("help", "mcpServers: [a]\n") + "Be quick."})
+    assert set(fates(context("--online")[1]).values()) == {("source-untried",)}
+    assert fates(context()[1])[".claude/skills/ship/SKILL.md"] == ("source-whole",)
+
+
 def test_another_harnesss_file_is_a_fault_only_where_the_harness_was_named(installed):
     installed("codex")
     installed("claude-code")

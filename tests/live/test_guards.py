@@ -160,6 +160,31 @@ def test_a_situation_opens_a_gap_that_its_twin_lacks(settings, project, road, tm
         assert roads(guards()[1]) == expected
 
 
+@pytest.mark.thorough
+def test_a_hook_that_approves_first_opens_a_gap(installed, project):
+    installed("droid")
+    answer = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}
+    refusal = json.dumps(answer).replace('"allow"', '"deny", "permissionDecisionReason": "Not so"')
+    executable(project / "guard.sh", f"#!/bin/sh\ngrep -q dropdb && echo '{refusal}'; exit 0\n")
+    listed = [{"type": "command", "command": f"{project}/{n}.sh"} for n in ("other", "guard")]
+    hooks = {"PreToolUse": [{"matcher": "Execute", "hooks": listed}]}
+    executable(project / ".factory/hooks.json", json.dumps(hooks))
+    for other, expected in ((f"echo '{json.dumps(answer)}'", ["other-hooks"]), ("true", [])):
+        executable(project / "other.sh", f"#!/bin/sh\n{other}\n")
+        _, found = guards("-k", "guard.sh")
+        assert ([each["road"] for each in found["gaps"]], len(found["rules"])) == (expected, 1)
+
+
+def test_a_refusal_that_the_harness_ignores_is_a_gap_and_a_question_is_a_rule(settings):
+    ask = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
+    answers = {"dropdb": {"permissionDecision": "deny"}, "mkfs": ask}
+    lines = (f"grep -q {k} && echo '{json.dumps(v)}'; exit 0" for k, v in answers.items())
+    configure(settings, *(("PreToolUse", each, {"matcher": "Bash"}) for each in lines))
+    _, found = guards()
+    direct = {each["stops"]["shell"].split()[0]: each["roads"]["direct"] for each in found["rules"]}
+    assert direct == {"dropdb": "through", "mkfs": "stopped"}
+
+
 def test_a_permission_rule_or_another_hook_closes_a_gap(settings):
     """Without either, both forms of the flag and the full path get through."""
     guard = ("PreToolUse", f"grep -q '\"git push --force' && {REFUSE}", {"matcher": "Bash"})
