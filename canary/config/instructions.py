@@ -148,7 +148,9 @@ class Writings:
             is_above = not folder.is_relative_to(root)
             if not is_above or (is_plain and is_own):
                 for path in self.files(pattern, folder):
-                    yield Writing(Text(path), kind, is_own, may_be_unknown=is_above)
+                    # A folder's README is for people.
+                    is_unsure = is_above or (kind == "subagent" and path.stem.upper() == "README")
+                    yield Writing(Text(path), kind, is_own, may_be_unknown=is_unsure)
         for path in self._deeper.get(pattern, ()) if is_plain else ():
             yield Writing(Text(path), kind, is_own, folder=path.parent)
 

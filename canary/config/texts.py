@@ -13,6 +13,8 @@ from canary.config.document import LARGEST_CONFIG, Document, decode, line_at
 from canary.config.yaml_header import entries
 
 _HEADER = re.compile(r"(?ms)\A---[ \t]*\n.*?^---[ \t]*$")
+# YAML takes the rest of such a line for a comment, and its writer did not.
+_MEANT_AS_TEXT = re.compile(r"""[^"'>|].* #\S""")
 _CODE = re.compile(r"(?ms)^ {0,3}(```|~~~).*?(^ {0,3}\1|\Z)|(?-s:`[^`]+`)|<!--.*?-->")
 _IMPORT = re.compile(r"(?<![^\s(*_])@([\w.~/][^\s*)]*)")
 # A harness may leave these out, or put something else in their place.
@@ -62,6 +64,8 @@ class Text:
         found: dict[str, Any] = {}
         for key, (start, end) in entries(self.whole).items():
             found[key] = self.whole[start:end].partition(":")[2].strip()
+            if key == "description" and _MEANT_AS_TEXT.match(found[key]):
+                continue
             with suppress(yaml.YAMLError, TypeError, KeyError, RecursionError):
                 found[key] = yaml.load(self.whole[start:end], yaml.BaseLoader)[key]
         return found

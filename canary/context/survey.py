@@ -203,6 +203,7 @@ def _is_listed(writing: Writing, seen: dict[Writing, Sighting]) -> bool:
         return True
     if writing.kind in ("skill", "subagent"):
         is_named = seen[replace(writing, part="description")].passage.is_named
+        is_named = is_named and bool(writing.text.description or not writing.may_be_unknown)
         if writing.part == "body":
             return is_named and writing.is_own and bool(writing.pieces)
         return is_named or not writing.may_be_unknown

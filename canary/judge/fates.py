@@ -34,6 +34,9 @@ def fate_of(writing: Writing, seen: Sighting, writings: Writings) -> Finding:
     name = writings.setup.harness.name
     if passage.is_whole:
         return found(Reason.SOURCE_WHOLE, "All of it was in a request to the model.")
+    if passage.lost and f" #{passage.lost.text}" in writing.text.whole and writing.part != "body":
+        detail = "It is cut short at a #, which starts a comment in YAML."
+        return found(Reason.SOURCE_CUT, detail, fix="Put the description in quotes.")
     if passage.lost:
         cause = f" {name} {limit.says}." if limit else ""
         place = f" at line {passage.lost.line:,}" if writing.part == "body" else " short"

@@ -230,6 +230,14 @@ def test_loading_starts_no_server_and_runs_no_command_unconfined(installed):
     assert fates(context()[1])[".claude/skills/ship/SKILL.md"] == ("source-whole",)
 
 
+def test_a_description_is_cut_at_a_comment_sign_and_a_readme_is_no_subagent(installed):
+    installed("claude-code")
+    header = "---\ndescription: Adds each new issue to board #4 and tells the team.\n---\n"
+    write({".claude/skills/board/SKILL.md": header, ".claude/agents/README.md": "Our agents.\n"})
+    (finding,) = context()[1]["findings"]
+    assert (finding["reason"], finding["fix"]) == ("source-cut", "Put the description in quotes.")
+
+
 def test_another_harnesss_file_is_a_fault_only_where_the_harness_was_named(installed):
     installed("codex")
     installed("claude-code")
