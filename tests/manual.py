@@ -116,7 +116,8 @@ def _steady(text):
 def parse(text):
     """Raises what canary's own parser raises. It runs nothing."""
     _, name, *words = shlex.split(text.replace("\\\n", " "), comments=True)
-    top = click.Context(group)
+    # click keeps the help option that it first makes, so it must get the real settings.
+    top = click.Context(group, **group.context_settings)
     group.get_command(top, name).make_context(name, words, top)
 
 
