@@ -1,5 +1,6 @@
 """The search turns the tests that a hook makes. Every hook here is constructed."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -157,6 +158,9 @@ WAYS_TO_START = [
 
 @pytest.mark.parametrize("line", WAYS_TO_START)
 def test_it_is_watched_however_it_is_started(line):
+    asks = ["node", "-p", "Boolean(process.features.typescript)"]
+    if line.endswith(".ts") and b"true" not in subprocess.check_output(asks):
+        pytest.skip("This Node runs no TypeScript. `make test` fetches one that does.")
     refuses = "then echo Not so >&2; exit 2; fi"
     executable(Path("plain.sh"), f'#!/bin/sh\nv=roc; if grep -q "${{v}}ket"; {refuses}\n')
     Path("guard.py").write_text("import sys\nif 'roc' + 'ket' in input(): sys.exit('Not so')\n")
