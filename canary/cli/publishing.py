@@ -9,11 +9,12 @@ import click
 
 from canary.base.files import write_whole
 from canary.cli.options import AnyReport, finish
+from canary.config.gathering_secrets import secrets_around
 from canary.core.findings import Finding
 from canary.hook.folders import project_root
 from canary.report.annotations import annotation, commands_stopped, inert_json, on_actions
 from canary.report.as_json import report_json
-from canary.report.hiding import hide_in, secrets_around, without_secrets
+from canary.report.hiding import hide_in, without_secrets
 from canary.report.located import located
 from canary.report.sarif import sarif as as_sarif
 

@@ -41,7 +41,7 @@ def refusals(
     by_rule: dict[str, Counter[Action]] = {}
     for trigger, run in zip(triggers, runs, strict=True):
         if (spoken := read_run(plan.harness, found.hook, run)).refuses:
-            rule = secrets.hide(_without_its_subject(" ".join(spoken.messages), trigger.action))
+            rule = _rule_in(" ".join(spoken.messages), trigger.action, secrets)
             by_rule.setdefault(rule, Counter())[trigger.action] = actions[trigger.action]
     late = sum(
         actions[t.action] for t, run in zip(triggers, runs, strict=True) if run.status is None
@@ -74,13 +74,15 @@ def _actions(
         yield Action(kind, str(root / parts["path"]), content, parts.get("old", ""))  # type: ignore[arg-type]
 
 
-def _without_its_subject(message: str, action: Action) -> str:
+def _rule_in(message: str, action: Action, secrets: Secrets) -> str:
+    """The words that do not depend on the call."""
     for own in filter(
         None, (action.text, Path(action.text).name if action.kind != "shell" else "")
     ):
         message = message.replace(own, "...")
         # A message may quote only the start of a long command.
         message = re.sub(rf"{re.escape(own[:20])}.*", "...", message) if len(own) > 20 else message
+    message = secrets.hide(message)  # a secret whose digits were replaced would not be known
     return (
         " ".join(re.sub(r"\b\d+\b(?! \w)", "N", message).split())[:200] or "(It gives no reason.)"
     )

@@ -7,10 +7,9 @@ from typing import Any
 from msgspec import structs
 
 from canary.base.wording import count
+from canary.config.gathering_secrets import secrets_around
 from canary.config.kinds import described
 from canary.config.project_settings import project_settings
-from canary.config.reading import read_document
-from canary.config.secrets import Secrets
 from canary.config.setup import ConfiguredHook
 from canary.core.findings import Finding
 from canary.guards import history
@@ -27,8 +26,6 @@ from canary.session.scene import Scene
 from canary.verify.describing import name_of
 from canary.verify.inspection import Inspection
 from canary.verify.silences import cause_of_silence
-
-_PRIVATE = (".env", ".env.local", ".envrc")
 
 
 @dataclass
@@ -79,8 +76,7 @@ class Trial:
 
     def _replay(self, hooks: list[ConfiguredHook], searches: dict[str, Searched]) -> None:
         setup, plan = self.inspection.setup, self.inspection.whole_plan()
-        private = (read_document(setup.root / name) for name in _PRIVATE)
-        secrets = Secrets([*(each.document for each in setup.sources), *private])
+        secrets = secrets_around(setup.start, [], [each.document for each in setup.sources])
         actions = history.past_actions(setup)
         past = count(actions.total(), "past command or edit", "past commands and edits")
         for hook in hooks:

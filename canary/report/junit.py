@@ -3,9 +3,10 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+from canary.config.gathering_secrets import secrets_around
 from canary.core.findings import Finding, Report
 from canary.report.cases import account, release_of, result_of
-from canary.report.hiding import hide_in, secrets_around, without_secrets
+from canary.report.hiding import hide_in, without_secrets
 from canary.report.terminal import printable
 
 _TAGS = {"FAILED": "failure", "undecided": "error", "skipped": "skipped"}

@@ -249,6 +249,18 @@ def past_session(calls):
         session.add(type="assistant", message={"role": "assistant", "content": [call]})
 
 
+def test_history_hides_a_secret_of_any_settings_that_a_refusal_quotes(settings, project):
+    secret = "plainly-4711-written"
+    guard = (
+        f"grep -q curl && {{ echo Not with {secret[:8]}$((4711))-written >&2; exit 2; }}; exit 0"
+    )
+    configure(settings, ("PreToolUse", guard, {"matcher": "Bash"}))
+    executable(project / ".mcp.json", json.dumps({"mcpServers": {"a": {"env": {"A_KEY": secret}}}}))
+    past_session([("Bash", {"command": f"curl y/{secret}"})])
+    (rule,) = guards("--history")[1]["history"]
+    assert (rule["rule"], rule["refused"][0]["shell"]) == ("Not with ***", "curl y/***")
+
+
 def test_history_lists_refusals_by_rule_with_no_secret_and_in_no_file(settings, project):
     guard = (
         "c=$(jq -r '.tool_input | .command // .file_path'); case $c in"
