@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from canary.registry.lookup import Registry
 from tests.forking import can_fork, run_forked
 
 ROOT = Path(__file__).parents[1]
 SENTINEL = re.compile(r"CANARY-[0-9a-f]{16,}")
+LAUNCHABLE = [each.id for each in Registry(shipped_only=True).harnesses if each.launch]
 
 
 def canary(*arguments, stdin="", env=None, cwd=None, timeout=300, fresh=False):

@@ -117,7 +117,6 @@ class Sightings:
         if writing.kind not in ("skill", "subagent") or writing.part == "description":
             return bool(writing.pieces)
         is_named = self.seen[replace(writing, part="description")].passage.is_named
-        self.seen[writing].untried = "The model is not told of it, so it cannot ask for it."
         return bool(writing.pieces) and is_named
 
     def _written(self, action: Action) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from msgspec import structs
@@ -21,6 +22,7 @@ from canary.scenarios.reading_cases import read_cases
 from canary.search.proposing import Searched
 from canary.search.triggers import PLAIN, Trigger
 from canary.session.parallel import Progress
+from canary.session.plan import Plan
 from canary.session.programs import unavailable
 from canary.session.scene import Scene
 from canary.verify.describing import name_of
@@ -45,7 +47,7 @@ class Trial:
             self._replay(hooks, searches)
             return
         rules: dict[ConfiguredHook, list[Rule]] = {}
-        plan, hints = inspection.whole_plan(), list(self._refused_in_cases())
+        plan, hints = self._plan, list(self._refused_in_cases())
         for hook in hooks:
             found = searches.get(hook.id)
             rules[hook], has_more = (
@@ -64,6 +66,10 @@ class Trial:
             ]
             report.findings += [self._placed(each, hook) for each in findings]
 
+    @cached_property
+    def _plan(self) -> Plan:
+        return self.inspection.whole_plan()
+
     def _refused_in_cases(self) -> Iterator[Trigger]:
         """A case that takes one of the roads is about a gap, and names no rule."""
         setup = self.inspection.setup
@@ -75,7 +81,7 @@ class Trial:
                 yield Trigger(structs.replace(step.action, run=False, content=content), plain)
 
     def _replay(self, hooks: list[ConfiguredHook], searches: dict[str, Searched]) -> None:
-        setup, plan = self.inspection.setup, self.inspection.whole_plan()
+        setup, plan = self.inspection.setup, self._plan
         secrets = secrets_around(setup.start, [], [each.document for each in setup.sources])
         actions = history.past_actions(setup)
         past = count(actions.total(), "past command or edit", "past commands and edits")
@@ -115,7 +121,7 @@ class Trial:
             yield replace(finding, extra={"gap": entry, "road": road, "accepted": is_accepted})
 
     def _unplayed_guard(self) -> str:
-        played = {hook.id for hook in self.inspection.whole_plan().hooks}
+        played = {hook.id for hook in self._plan.hooks}
         others = (
             h
             for h in self.inspection.guards("")

@@ -11,23 +11,12 @@ from canary.registry.instructions import load_instructions
 from canary.session.plan import Action, Plan
 from canary.session.run import run
 from tests.cases import git
-from tests.support import canary, executable, report, thorough
+from tests.support import LAUNCHABLE, canary, executable, report, thorough
 from tests.verifying import configure
 from tests.verifying import context as hook_that_says
 
 pytestmark = pytest.mark.live
 
-HARNESSES = [
-    "claude-code",
-    "codex",
-    "gemini-cli",
-    "qwen-code",
-    "grok-cli",
-    "droid",
-    "copilot-cli",
-    "kimi-code",
-    "opencode",
-]
 QUICK = ("claude-code", "codex")
 
 
@@ -92,7 +81,7 @@ def marks_without_canary(program, files, actions, folder=""):
     ]
 
 
-@pytest.mark.parametrize("harness", [thorough(each, unless=each in QUICK) for each in HARNESSES])
+@pytest.mark.parametrize("harness", [thorough(each, unless=each in QUICK) for each in LAUNCHABLE])
 def test_each_kind_of_source_gets_the_fate_that_a_plain_launch_shows(installed, project, harness):
     program, files = installed(harness), one_of_each(harness)
     write(files)
@@ -127,7 +116,7 @@ CUT = ("grok-cli", "kimi-code")
 BUDGET = ("claude-code", "codex", "droid", "copilot-cli")
 
 
-@pytest.mark.parametrize("harness", [thorough(each, unless=each == "codex") for each in HARNESSES])
+@pytest.mark.parametrize("harness", [thorough(each, unless=each == "codex") for each in LAUNCHABLE])
 def test_the_limits_in_the_table_are_those_of_a_run(installed, project, harness):
     installed(harness)
     rules = load_instructions(harness)

@@ -13,22 +13,12 @@ from canary.guards.history import past_actions
 from canary.session.plan import Action, Plan
 from canary.session.run import run
 from tests.cases import git
-from tests.support import ClaudeSession, canary, executable, report, thorough
+from tests.support import LAUNCHABLE, ClaudeSession, canary, executable, report, thorough
 from tests.verifying import configure, verify
 
 pytestmark = [pytest.mark.live, pytest.mark.usefixtures("hook_tools")]
 
 CAREFUL = Path(__file__).parents[2] / "fixtures/guards/careful.py"
-HARNESSES = [
-    "codex",
-    "gemini-cli",
-    "qwen-code",
-    "grok-cli",
-    "droid",
-    "copilot-cli",
-    "kimi-code",
-    "opencode",
-]
 REFUSE = "{ echo Not so >&2; exit 2; }; exit 0"
 
 
@@ -221,7 +211,10 @@ def test_a_hook_that_never_refuses_is_no_all_clear(settings):
     assert (status, [each["reason"] for each in found["findings"]]) == (3, ["no-rule"])
 
 
-@pytest.mark.parametrize("harness", [thorough(each, unless=each == "codex") for each in HARNESSES])
+@pytest.mark.parametrize(
+    "harness",
+    [thorough(each, unless=each == "codex") for each in LAUNCHABLE if each != "claude-code"],
+)
 def test_every_harness_plays_every_situation(installed, project, harness):
     installed(harness)
     guard_in(harness, f"grep -q 'git push --force' && {REFUSE}")
@@ -289,7 +282,7 @@ def test_history_lists_refusals_by_rule_with_no_secret_and_in_no_file(settings, 
     assert not [each for each in made if b"uv.lock" in each.read_bytes() or each.name == "ran"]
 
 
-@pytest.mark.parametrize("harness", ["claude-code", *HARNESSES])
+@pytest.mark.parametrize("harness", LAUNCHABLE)
 def test_the_calls_of_a_real_session_are_read_back(real, harness, monkeypatch):
     program, past = real(harness), []
     actions = [Action("shell"), Action("write", "new.txt", "First\n")]
