@@ -16,7 +16,17 @@ def test_no_module_names_a_harness_outside_an_example():
 
 def test_only_the_judge_gives_a_verdict_on_a_hook_that_canary_ran():
     """The others may copy a verdict, and may say that there was nothing to run."""
-    places = ("scenarios", "schedule", "search", "verify", "fix", "advice", "guards", "context")
+    places = (
+        "scenarios",
+        "schedule",
+        "search",
+        "verify",
+        "fix",
+        "advice",
+        "guards",
+        "context",
+        "port",
+    )
     made = []
     for path in (each for each in MODULES if each.relative_to(ROOT).parts[1] in places):
         for call in (n for n in ast.walk(ast.parse(path.read_bytes())) if isinstance(n, ast.Call)):

@@ -11,6 +11,7 @@ from canary.base.drafts import Draft, on_disk
 from canary.base.errors import UsageError
 from canary.config.reading import parse_document
 from canary.config.rewriting import with_edits, without
+from canary.config.writing import ChangedFile, write_all
 from canary.core.fixes import Edit
 from canary.fix import intent
 from canary.fix.answers import reshaped
@@ -18,7 +19,6 @@ from canary.fix.printing import as_json, exits_with_a_text, that_printed, to_str
 from canary.fix.reading import reading_instead
 from canary.fix.repairs import scripts_of
 from canary.fix.users import other_user
-from canary.fix.writing import RepairedFile, write_all
 from canary.outputs.reading import read_output, with_its_reason
 from tests.cases import git
 from tests.doctoring import CLAUDE, REGISTRY, discover, hooks, write
@@ -257,7 +257,7 @@ def test_only_what_the_harness_rejects_is_removed():
 
 def test_nothing_is_written_if_one_file_changed_meanwhile(project):
     paths = [write(name, {"old": 1}) for name in ("a.json", "b.json")]
-    files = [RepairedFile(p, p.name, on_disk(p), Draft(b"new"), []) for p in paths]
+    files = [ChangedFile(p, p.name, on_disk(p), Draft(b"new"), []) for p in paths]
     paths[1].write_text("edited")
     with pytest.raises(UsageError, match=r"b\.json changed meanwhile"):
         write_all(files)

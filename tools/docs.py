@@ -34,6 +34,7 @@ _FAMILIES = {
     "case": "Cases",
     "guard": "Guards, for `guards`",
     "context": "Instructions, for `context`",
+    "port": "Ports, for `port`",
     "launch": "The harness's launch",
     "transcript": "Transcripts, for `check` and `audit`",
     "install": "Installed lines, for `status`",

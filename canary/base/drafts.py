@@ -43,6 +43,10 @@ def draft_of(path: Path) -> Draft | None:
     return _in_force.get(own_path(path)) or _in_force.get(Path(os.path.realpath(path)))
 
 
+def is_file(path: Path) -> bool:
+    return draft.content is not None if (draft := draft_of(path)) else os.path.isfile(path)
+
+
 def own_path(path: Path) -> Path:
     """Returns the real path of a link itself, and not that of its target."""
     return Path(os.path.realpath(path.parent), path.name)

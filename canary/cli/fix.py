@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 from canary.cli import options, publishing, running
+from canary.config.writing import ChangedFile
 from canary.fix.fix import fix
-from canary.fix.writing import RepairedFile
 from canary.report.progress import showing_progress
 from canary.report.repairs import show_file, show_fix
 from canary.report.terminal import printable
@@ -42,7 +42,7 @@ def command(scopes: tuple[str, ...], yes: bool, dry_run: bool, as_json: bool, **
     def ask(where: str, question: str) -> bool | None:
         return None if yes else click.confirm(printable(f"{where}: {question}"), None, err=True)
 
-    def accept(file: RepairedFile) -> bool:
+    def accept(file: ChangedFile) -> bool:
         if yes or dry_run:
             return not dry_run
         show_file(file, err=True)
@@ -55,7 +55,7 @@ def command(scopes: tuple[str, ...], yes: bool, dry_run: bool, as_json: bool, **
             scopes=named, confirm=confirm, ask=ask, accept=accept, progress=progress, **rest
         )
     report.extra["changes"] = [
-        {"file": str(f.path), "repairs": f.repairs, "diff": f.diff, "written": f.written}
+        {"file": str(f.path), "repairs": f.about, "diff": f.diff, "written": f.written}
         for f in report.files
     ]
     show = partial(show_fix, with_diffs=yes or dry_run, in_full=rest["show"])

@@ -15,7 +15,7 @@ from canary.report.terminal import say
 
 INTERRUPTED_EXIT = 130
 SECTIONS = {
-    "Test your own hooks": ("verify", "fix", "test", "guards", "context", "doctor"),
+    "Test your own hooks": ("verify", "fix", "test", "guards", "context", "port", "doctor"),
     "Measure a harness": ("probe", "worktree", "bisect", "table"),
     "Look at real sessions": ("audit", "install", "status", "check", "uninstall"),
     "Inside a hook": ("say", "gate", "emit"),

@@ -11,6 +11,7 @@ from canary.config.modules import module_sources
 from canary.config.places import matching_files, system_root, user_place
 from canary.config.plugin_data import add_plugin_data
 from canary.config.plugins import plugin_folders
+from canary.config.port_lines import for_other_harnesses
 from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook, Setup, Source, hooks_in
 from canary.core.git import locate
@@ -62,6 +63,8 @@ def discover(
     # A hook that is also in a file that is read has nothing wrong with it.
     read = {_identity(hook) for hook in hooks if not hook.source.ignored}
     setup.hooks = [hook for hook in hooks if not (hook.source.ignored and _identity(hook) in read)]
+    setup.set_aside = for_other_harnesses(setup.hooks)
+    setup.hooks = [hook for hook in setup.hooks if hook not in setup.set_aside]
     return setup
 
 

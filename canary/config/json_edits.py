@@ -40,6 +40,17 @@ def appended(document: Document, container: JsonPath, key: str | None, value: An
     return text[:end] + "," + text[end:at] + addition + text[at:]
 
 
+def with_item(document: Document, place: JsonPath, item: Any) -> str:
+    """The text with `item` at the end of the list at `place`, which is made if it is missing."""
+    there = next(n for n in range(len(place), -1, -1) if place[:n] in document.spans)
+    if there == len(place):
+        return appended(document, place, None, item)
+    value: Any = [item]
+    for key in reversed(place[there + 1 :]):
+        value = {key: value}
+    return appended(document, place[:there], str(place[there]), value)
+
+
 def removed(document: Document, path: JsonPath) -> str:
     text, span = document.text, document.spans[path]
     before = [each for each in _members(document, path[:-1]) if each.end <= span.key_start]

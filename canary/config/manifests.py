@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
+from canary.base.drafts import is_file
 from canary.config.places import matching_files
 from canary.config.reading import read_document
 from canary.config.setup import Setup, Source
@@ -19,7 +20,7 @@ _EMPTY: dict[type, ManifestForm] = {dict: "empty-table", list: "empty-list", str
 
 def manifest_of(setup: Setup, folder: Path) -> Path | None:
     paths = (folder / name for name in _manifest_names(setup))
-    return next((path for path in paths if os.path.isfile(path)), None)
+    return next((path for path in paths if is_file(path)), None)
 
 
 def plugin_name(setup: Setup, folder: Path) -> str:
@@ -35,7 +36,7 @@ def named_hook_files(manifest_data: Any) -> list[str]:
 
 def hook_files(setup: Setup, folder: Path, plugin_id: str | None) -> Iterator[Source]:
     """What the plugin holds for other harnesses alone is left out."""
-    rule, manifest = _rule(setup), manifest_of(setup, folder)
+    rule, manifest = manifest_rule(setup), manifest_of(setup, folder)
     data = read_document(manifest).data if manifest else None
     form = _form(data, folder)
     is_read, hides = form in rule.adds + rule.replaces, form in rule.replaces + rule.silences
@@ -44,7 +45,7 @@ def hook_files(setup: Setup, folder: Path, plugin_id: str | None) -> Iterator[So
         return Source(path, file, read_document(path), folder, ignored, plugin_id)
 
     for name in named_hook_files(data):
-        if os.path.isfile(path := Path(os.path.normpath(folder / name))):
+        if is_file(path := Path(os.path.normpath(folder / name))):
             file = ConfigFile("plugin", os.path.relpath(path, folder))
             if is_read or not any(each.path == file.path for each in setup.harness.config.files):
                 yield source(path, file, None if is_read else Reason.WRONG_FILE)
@@ -64,7 +65,7 @@ def hook_files(setup: Setup, folder: Path, plugin_id: str | None) -> Iterator[So
                 yield source(path, file, hidden)
 
 
-def _rule(setup: Setup) -> Manifest:
+def manifest_rule(setup: Setup) -> Manifest:
     """Where no run has shown more, every form is read."""
     if stated := load_kinds(setup.harness.id).manifest:
         return stated
@@ -74,7 +75,7 @@ def _rule(setup: Setup) -> Manifest:
 
 def _manifest_names(setup: Setup) -> list[str]:
     rules = setup.rules.plugins
-    return _rule(setup).order or [*rules.manifests, *rules.borrowed_manifests]
+    return manifest_rule(setup).order or [*rules.manifests, *rules.borrowed_manifests]
 
 
 def _form(data: Any, folder: Path) -> ManifestForm | None:
@@ -83,7 +84,7 @@ def _form(data: Any, folder: Path) -> ManifestForm | None:
     if not (stated := data["hooks"]):
         return _EMPTY.get(type(stated), "null")
     if isinstance(stated, str):
-        if not os.path.isfile(os.path.join(folder, stated)):
+        if not is_file(folder / stated.replace("\0", "")):
             return "missing-path"
         return "path" if stated.startswith("./") else "bare-path"
     if isinstance(stated, dict):
@@ -107,4 +108,4 @@ def _is_shared(setup: Setup, folder: Path) -> bool:
     others = (each.id for each in setup.registry.harnesses if each.id != setup.harness.id)
     names = (name for each in others for name in load_rulebook(each).plugins.manifests)
     own = manifest_of(setup, folder)
-    return any(os.path.isfile(folder / name) and folder / name != own for name in names)
+    return any(is_file(folder / name) and folder / name != own for name in names)

@@ -40,6 +40,16 @@ def matched_tools(hook: ConfiguredHook) -> list[str]:
     return [kind for kind, names in tools.items() if any(matches(hook, name) for name in names)]
 
 
+def can_fire(hook: ConfiguredHook) -> bool:
+    """Whether the harness has its event, and something that its matcher lets through."""
+    if hook.role in TOOL_ROLES:
+        subjects = known_tools(hook)
+    else:
+        subjects = hook.matching.subjects.get(hook.event, [])
+    is_matched = not subjects or any(matches(hook, each) is not False for each in subjects)
+    return hook.event in hook.harness.events and (is_matched or bool(mcp_example(hook)))
+
+
 def known_tools(hook: ConfiguredHook) -> list[str]:
     """Every name that a matcher may be tested against, but for those of MCP tools."""
     matching = hook.matching

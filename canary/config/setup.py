@@ -138,6 +138,8 @@ class Setup:
     sources: list[Source] = field(default_factory=list)
     hooks: list[ConfiguredHook] = field(default_factory=list)
     plugins: dict[Path, str | None] = field(default_factory=dict)  # each with its id, if it has one
+    # These are in files that it reads, and a port has left them to another harness.
+    set_aside: list[ConfiguredHook] = field(default_factory=list)
 
     @property
     def root(self) -> Path:

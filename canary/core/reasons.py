@@ -7,7 +7,7 @@ from typing import Literal
 # blames `command` only for a hook that failed.
 Family = Literal[
     "run", "config", "switch", "trust", "command", "delivery", "style",
-    "case", "guard", "launch", "transcript", "install",
+    "case", "guard", "context", "port", "launch", "transcript", "install",
 ]  # fmt: skip
 
 
@@ -152,6 +152,17 @@ class Reason(StrEnum):
     NO_SOURCES = "no-sources", _UNSURE, "context", "Nothing that is written for the model was found."
     TEXT_SENT = "text-sent", _REACHED, "context", "The sentence of `--text` was in a request."
     TEXT_NOT_SENT = "text-not-sent", _LOST, "context", "The sentence of `--text` was in no request."
+
+    PORTED = "ported", _REACHED, "port", "The hook does the same on the target as on the source."
+    ALREADY_RUNS = "already-runs", _REACHED, "port", "The target already runs the hook, and it does the same there."
+    PARTLY_PORTED = "partly-ported", _UNSURE, "port", "The hook did the same on all that could be tried, and a part of it could not be."
+    PORT_DIFFERS = "port-differs", _LOST, "port", "On the target, the hook says, stops or changes something else."
+    PORT_UNDECIDED = "port-undecided", _UNSURE, "port", "No launch showed what the hook does, on the source or on the target."
+    CANNOT_SAY = "cannot-say", _LOST, "port", "On the target, this event cannot carry the hook's note or its refusal."
+    NO_EQUIVALENT = "no-equivalent", _NEVER, "port", "The target lacks the hook's event, tool, filter or kind, or a file to put it in."
+    READS_TRANSCRIPT = "reads-transcript", _NEVER, "port", "The hook reads the transcript, whose format is the source's own."
+    BROKEN_AT_SOURCE = "broken-at-source", _NEVER, "port", "The hook does not work on the source."
+    STALE_PORT = "stale-port", _UNSURE, "port", "For `doctor` and `verify`: the source's hooks have changed since they were ported."
 
     CONTROL_FAILED = "control-failed", _UNSURE, "launch", "The prompt was not on the wire, or a sentinel that nobody printed was."
     HARNESS_FAILED = "harness-failed", _UNSURE, "launch", "The harness crashed or hung."

@@ -1,6 +1,5 @@
 """The config rule about a hook that is there twice, in the same words or under two spellings."""
 
-import re
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -11,8 +10,7 @@ from canary.core.findings import Finding
 from canary.core.reasons import Reason
 from canary.doctor.findings import in_file
 from canary.doctor.fixes import spelled
-from canary.scripts.files import own_scripts
-from canary.scripts.invocation import invocation_of
+from canary.scripts.files import script_and_arguments
 
 
 def check(setup: Setup) -> Iterator[Finding]:
@@ -43,14 +41,8 @@ def _about(
 
 
 def _script_of(setup: Setup, hook: ConfiguredHook) -> object:
-    """Its event, its one script and that script's arguments. A copy of the script is the same."""
-    scripts, line = own_scripts(setup, hook), invocation_of(setup, hook).command_line
-    if len(scripts) != 1 or owner_of(hook):
-        return None
-    ((path, text),) = scripts.items()
-    before, _, after = line.rpartition(path.name)
-    variables = re.findall(r"\b\w+=\S*", before)
-    return hook.event, text, (*variables, *after.strip("\"'").split()), str(filters(hook))
+    runs = None if owner_of(hook) else script_and_arguments(setup, hook)
+    return runs and (hook.event, runs, str(filters(hook)))
 
 
 def _overlap(one: ConfiguredHook, other: ConfiguredHook) -> bool:

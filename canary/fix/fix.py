@@ -9,10 +9,10 @@ from canary.base.errors import Unavailable, UsageError
 from canary.base.wording import count
 from canary.config.choosing import is_imported
 from canary.config.kinds import is_named_by
+from canary.config.writing import ChangedFile, write_all
 from canary.core.reasons import Reason
 from canary.fix.mending import Ask, HookKey, Mended, Mender
 from canary.fix.standing import Standing
-from canary.fix.writing import RepairedFile, write_all
 from canary.scenarios.reading_cases import read_cases
 from canary.session.parallel import Progress, unreported
 from canary.session.plan import HOOK_LIMIT_SECONDS
@@ -27,7 +27,7 @@ from canary.verify.verify import finish
 class FixReport(VerifyReport):
     """Its findings are about the files as they are afterwards."""
 
-    files: list[RepairedFile] = field(default_factory=list)
+    files: list[ChangedFile] = field(default_factory=list)
 
 
 def fix(
@@ -45,7 +45,7 @@ def fix(
     show: bool = False,
     confirm: Confirm = lambda inspections: None,
     ask: Ask = lambda where, question: None,
-    accept: Callable[[RepairedFile], bool] = lambda file: False,
+    accept: Callable[[ChangedFile], bool] = lambda file: False,
     progress: Progress = unreported,
 ) -> FixReport:
     """Writes only the files that `accept` agrees to."""
@@ -112,9 +112,9 @@ def _broken(standings: list[Standing], scopes: Sequence[str], *, named: bool) ->
                 yield number, name
 
 
-def _files(best: Mended, before: Drafts) -> list[RepairedFile]:
+def _files(best: Mended, before: Drafts) -> list[ChangedFile]:
     return [
-        RepairedFile(
+        ChangedFile(
             path,
             best.standings[0].inspection.setup.spell(path),
             before.get(path) or on_disk(path),
@@ -125,7 +125,7 @@ def _files(best: Mended, before: Drafts) -> list[RepairedFile]:
     ]
 
 
-def _write(mender: Mender, best: Mended, accepted: list[RepairedFile]) -> tuple[Mended, list[str]]:
+def _write(mender: Mender, best: Mended, accepted: list[ChangedFile]) -> tuple[Mended, list[str]]:
     """A part of the repairs is tried anew."""
     if not accepted:
         return mender.start, []

@@ -47,22 +47,22 @@ def _default_scope(harness: Harness) -> str:
     raise UsageError(f"{harness.name} reads hooks only from your home. Add --scope user.")
 
 
-def default_place(setup: Setup, scope: str | None) -> TargetFile:
+def default_place(setup: Setup, scope: str | None, stem: str = "canary") -> TargetFile:
     scope = scope or _default_scope(setup.harness)
     if not (files := _files(setup.harness, scope)):
         having = [each for each in SCOPES if _files(setup.harness, each)]
         raise UsageError(f"{setup.harness.name} has no {scope} scope. It has: {', '.join(having)}.")
     file = files[0]
-    name = file.path.replace("*", "canary")
+    name = file.path.replace("*", stem)
     if scope == "user":
         return TargetFile(file, user_path(setup.harness, name))
     folders = {"start": setup.start, "main-checkout": setup.checkout and setup.checkout.main}
     return TargetFile(file, (folders.get(file.looks_in) or setup.root) / name)
 
 
-def place_for(setup: Setup, scope: str | None, event: str) -> TargetFile:
+def place_for(setup: Setup, scope: str | None, event: str, stem: str = "canary") -> TargetFile:
     """Returns the file with the person's hooks for the event, since another may replace it."""
-    usual = default_place(setup, scope)
+    usual = default_place(setup, scope, stem)
     holding = [
         hook.source
         for hook in setup.hooks

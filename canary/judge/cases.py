@@ -15,7 +15,8 @@ from canary.judge.steps import StepInTrace, over_limits, unmet
 from canary.sandbox.view import THE_NETWORK
 from canary.scenarios.case import Case
 from canary.session.launch import PERMISSION_MODE
-from canary.session.plan import Plan
+from canary.session.plan import Action, Plan
+from canary.session.scene import Scene
 
 _UNFINISHED = (Reason.STILL_RUNNING, Reason.FLOODED)
 _KEPT_FROM_SOMETHING = (Reason.LEFT_OUT, Reason.NO_NETWORK)
@@ -144,8 +145,12 @@ def skipped(case: Case, why: str) -> CaseResult:
 
 
 def why_skipped(case: Case, base: Plan) -> str | None:
+    return why_unplayable([step.action for step in case.steps], case.scene, base)
+
+
+def why_unplayable(actions: Sequence[Action], scene: Scene, base: Plan) -> str | None:
     assert base.program and base.project
-    harness, actions = base.harness, [step.action for step in case.steps]
+    harness = base.harness
     for action in actions:
         if action.kind in ("read", "write", "edit", "mcp") and action.kind not in harness.tools:
             return f"{harness.name} has no {action.kind} tool."
@@ -156,7 +161,7 @@ def why_skipped(case: Case, base: Plan) -> str | None:
                 return f"canary knows no {tool} tool of {harness.name}."
         if action.run and base.project.sandbox.kind == "none":
             return "run = true needs a sandbox, and there is none."
-    if case.scene.permission_mode and not base.program.option(PERMISSION_MODE):
+    if scene.permission_mode and not base.program.option(PERMISSION_MODE):
         return f"canary cannot set the permission mode of {harness.name}."
     begins_again = any(each.begins_turn for each in actions[1:]) or actions[0].text == "resume"
     goes_on = any(each.kind == "stop" for each in actions[:-1])

@@ -44,6 +44,7 @@ class Matching(Struct, forbid_unknown_fields=True):
     star: bool = True  # whether `*` alone matches everything
     tools: dict[str, list[str]] = {}  # by kind, such as shell: the name, then its aliases
     other_tools: list[str] = []
+    patch_tools: list[str] = []  # these take one patch for any number of files, and no path
     mcp: str | None = None  # the name of an MCP tool, with {server} and {tool}
     subjects: dict[str, list[str]] = {}  # what is tested on other events, the usual value first
     exact_subjects: bool = False  # on those events the matcher is one exact string
@@ -65,6 +66,8 @@ class Running(Struct, forbid_unknown_fields=True):
     cwd_key: str | None = None  # a handler's key for its own folder, from the usual one
     handler_env_key: str | None = None  # a handler's key for variables of its own
     variables: dict[str, str] = {}
+    # Set for its hooks, and neither for its shell tool nor by a harness that reads the same files.
+    own_variable: str | None = None
     plugin_variables: dict[str, str] = {}
     plugin_placeholders: dict[str, str] = {}  # ${name} is replaced in the command, and is never set
     substitutes: list[str] = []  # variables that the harness itself writes, quoted, into a command

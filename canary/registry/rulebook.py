@@ -132,6 +132,7 @@ class Plugins(Struct, forbid_unknown_fields=True):
     borrowed_manifests: list[str] = []  # read too, though they are no such mark
     runs_hooks: bool = True
     needs_manifest: bool = False
+    strict_until: str | None = None  # the last release that drops a file for an unknown event
     takes_unmarked: bool = False  # a plugin with no harness's manifest counts as this one's
     named_file_replaces: bool = False  # whether the manifest's `hooks` hides the usual file
     # How installed plugins are found from `path`: an `index` file by id, a file's `list` of

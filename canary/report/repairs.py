@@ -3,18 +3,22 @@
 import click
 
 from canary.base.wording import count
+from canary.config.writing import ChangedFile
 from canary.fix.fix import FixReport
-from canary.fix.writing import RepairedFile
 from canary.report.hooks import show_verify
 from canary.report.terminal import printable, say
 
 _COLOURS = {"+": "green", "-": "red"}
 
 
-def show_file(file: RepairedFile, *, err: bool = False) -> None:
+def show_file(file: ChangedFile, *, err: bool = False) -> None:
     say(f"A repair to {file.name}, proved in the real harness:", err=err)
-    for repair in file.repairs:
-        say(repair, 2, err=err)
+    show_diff(file, err=err)
+
+
+def show_diff(file: ChangedFile, *, err: bool = False) -> None:
+    for sentence in file.about:
+        say(sentence, 2, err=err)
     for line in file.diff.split("\n"):
         shown = "\t".join(map(printable, line.split("\t")))
         click.echo(click.style(shown, fg=_COLOURS.get(line[:1])), err=err)

@@ -11,8 +11,11 @@ from canary.scenarios.case import Case
 from canary.session.plan import Plan, PlannedHook
 
 # The default actions bring each hook's moment. An approval is tried with nobody there to approve.
+# A comparison is played on two harnesses, and may rightly get no answer.
 # The last two show a guard's weak points: everyday work that it stops, and a way past it.
-Origin = Literal["default", "as-if", "case", "trigger", "approval", "everyday", "way-round"]
+Origin = Literal[
+    "default", "as-if", "case", "trigger", "approval", "comparison", "everyday", "way-round"
+]
 
 
 @dataclass(frozen=True)

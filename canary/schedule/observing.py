@@ -18,6 +18,7 @@ from canary.session.plan import ASKING
 class Observed:
     by_hook: dict[str, list[Observation]] = field(default_factory=lambda: defaultdict(list))
     stopped: dict[Scenario, bool] = field(default_factory=dict)  # its action, where that shows
+    turned_down: set[Scenario] = field(default_factory=set)  # by the harness, before any hook
     left_out: tuple[str, ...] = ()  # of the project's copy
 
     def of(self, hook_id: str) -> list[Observation]:
@@ -61,6 +62,8 @@ def _take_in(
             observed.stopped[scenario] = step.blocked
         return []
     at = 0 if scenario.is_whole_session else len(scenario.plan.actions) - 1
+    if not scenario.is_whole_session and evidence.steps[at].refused_by_harness is not None:
+        observed.turned_down.add(scenario)
     for seen in evidence.observations(context_of, at):
         if scenario.otherwise and not (seen.messages or seen.refusal):
             again.append(scenario.otherwise)

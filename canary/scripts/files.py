@@ -45,6 +45,16 @@ def own_scripts(setup: Setup, hook: ConfiguredHook) -> dict[Path, str]:
     return dict(_named(invocation.command_line, bases, bases))
 
 
+def script_and_arguments(setup: Setup, hook: ConfiguredHook) -> tuple[str, ...] | None:
+    """The text of its one script, and what that is given. A copy of the script is the same."""
+    scripts = own_scripts(setup, hook)
+    if len(scripts) != 1:
+        return None
+    ((path, text),) = scripts.items()
+    before, _, after = invocation_of(setup, hook).command_line.rpartition(path.name)
+    return text, *re.findall(r"\b\w+=\S*", before), *after.strip("\"'").split()
+
+
 def all_files(setup: Setup, hook: ConfiguredHook) -> dict[Path, str]:
     """Those, and what they name in their turn, the nearest first."""
     found = own_scripts(setup, hook)

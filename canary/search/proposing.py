@@ -63,7 +63,7 @@ class Proposer:
         weak = []
         for code, detail, shown_by, is_stopped in outcome.weaknesses:
             origin: Origin = "everyday" if is_stopped else "way-round"
-            to_show = self._scenario(hook, shown_by, origin) if shown_by else None
+            to_show = self.scenario(hook, shown_by, origin) if shown_by else None
             weak.append(WeakPoint(code, detail, to_show, is_stopped))
         return Proposed(outcome.tried, proposals, tuple(weak), ())
 
@@ -89,11 +89,11 @@ class Proposer:
         return Searched(outcome.tried, proposals, proposed.weak_points, caught, found)
 
     def _playing(self, hook: PlannedHook, wanted: ToPlay) -> Scenario:
-        otherwise = self._scenario(hook, wanted.otherwise) if wanted.otherwise else None
-        scenario = self._scenario(hook, wanted.trigger, helpers=wanted.helpers)
+        otherwise = self.scenario(hook, wanted.otherwise) if wanted.otherwise else None
+        scenario = self.scenario(hook, wanted.trigger, helpers=wanted.helpers)
         return replace(scenario, otherwise=otherwise)
 
-    def _scenario(
+    def scenario(
         self,
         hook: PlannedHook,
         trigger: Trigger,

@@ -144,16 +144,26 @@ class Inspection:
             )
         return findings, [seen for hook in hooks for seen in observed.of(hook.id)[:1]]
 
+    def play_more(
+        self, more: Callable[[Plan], list[Scenario]], progress: Progress
+    ) -> tuple[dict[str, list[Result]], Observed]:
+        """The usual actions, and those that `more` makes of their plan. Results go by hook id."""
+        hooks = [h for h in self._inside if not owner_of(h) and kind_of(h) != "judged"]
+        plan = self._plan(hooks)
+        scenarios = [Scenario("default", plan), *more(plan)] if hooks else []
+        observed = observe(scenarios, self._context, self._by_itself, progress)
+        return {hook.id: self._results(hook, observed, []) for hook in self._hooks}, observed
+
     def play_cases(self, progress: Progress, *, recorded: bool = False) -> list[Finding]:
         """`recorded` also tells what each hook did where all is well."""
-        return [finding for finding, _ in self._played_cases(progress, recorded)]
+        return [finding for finding, _ in self.played_cases(progress, recorded)]
 
     def carry_out(
         self, progress: Progress, earlier: Mapping[str, Searched] | None = None
     ) -> Inspected:
         """`earlier` has searches from before a repair, whose triggers are played again."""
         searches, observed = self._search_and_observe(progress, earlier or {})
-        cases = self._played_cases(progress, recorded=True)
+        cases = self.played_cases(progress, recorded=True)
         self._note_what_limits(observed)
         in_cases = [result for _, results in cases for result in results]
         results = {hook.id: self._results(hook, observed, in_cases) for hook in self._hooks}
@@ -255,7 +265,7 @@ class Inspection:
             searches |= search.carry_out([hook.id for hook in wanted])
         return searches
 
-    def _played_cases(
+    def played_cases(
         self, progress: Progress, recorded: bool
     ) -> list[tuple[Finding, tuple[Result, ...]]]:
         """Each case's finding, with the results of the hooks that ran in it."""

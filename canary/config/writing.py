@@ -13,12 +13,12 @@ from canary.config.secrets import Secrets
 
 
 @dataclass
-class RepairedFile:
+class ChangedFile:
     path: Path
     name: str  # as it is shown
     before: Draft
     after: Draft
-    repairs: list[str]
+    about: list[str]  # a sentence for each change
     written: bool = False
 
     @property
@@ -41,7 +41,7 @@ class RepairedFile:
         return "\n".join([*lines, *(f"{self.name}: {what}" for what in unseen if unseen[what])])
 
 
-def write_all(files: list[RepairedFile]) -> None:
+def write_all(files: list[ChangedFile]) -> None:
     """Each is checked before any is written. What is removed goes last, so nothing is lost."""
     for each in files:
         if on_disk(each.path) != each.before:

@@ -1,0 +1,1 @@
+"""Ports hooks to other harnesses, and proves each port there."""

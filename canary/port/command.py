@@ -1,0 +1,158 @@
+"""`canary port`: studies the source, proves drafts on each target, and offers what was proved."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from canary.base.drafts import Drafts, on_disk, trying
+from canary.base.errors import Unavailable, UsageError
+from canary.config.writing import ChangedFile, write_all
+from canary.core.findings import Finding, Report
+from canary.judge import ports
+from canary.port import choosing, describing, placing
+from canary.port.editing import Editing
+from canary.port.originals import Originals, named_hooks, study
+from canary.port.playing import Played, anew, play, spoke_though_set_aside
+from canary.port.records import Translation
+from canary.port.target import TargetPort
+from canary.session.parallel import Progress, unreported
+from canary.session.plan import HOOK_LIMIT_SECONDS
+from canary.session.programs import unavailable
+from canary.verify.inspection import Inspection
+from canary.verify.options import VerifyOptions, is_offline
+from canary.verify.preparing import SCOPES, Confirm, Preparation
+
+
+@dataclass
+class PortReport(Report):
+    """It has one finding for each hook on each target."""
+
+    files: list[ChangedFile] = field(default_factory=list)
+    cases: list[Finding] = field(default_factory=list)
+
+
+def port(
+    targets: Sequence[str],
+    *,
+    source: str | None = None,
+    project: str | Path | None = None,
+    plugins: Sequence[str | Path] = (),
+    scope: str | None = None,
+    assume_trusted: bool = False,
+    hook_timeout: float = HOOK_LIMIT_SECONDS,
+    sandbox: bool = True,
+    offline: bool | None = None,
+    confirm: Confirm = lambda inspections: None,
+    accept: Callable[[list[ChangedFile]], bool] = lambda files: False,
+    progress: Progress = unreported,
+) -> PortReport:
+    """Writes all the files if `accept` agrees, since they work only together, or else none."""
+    if not sandbox:
+        raise UsageError("port searches for each hook's triggers, which needs the sandbox.")
+    offline = is_offline(offline, sandbox=True)
+    options = VerifyOptions(SCOPES, assume_trusted, hook_timeout, True, offline, False, search=True)
+    with Preparation(targets, project, plugins, options) as prepared:
+        report = PortReport([])
+        try:
+            chosen = choosing.choose(prepared, source, progress, may_change_home=scope == "user")
+            hooks = named_hooks(chosen.source.setup, chosen.plugin)
+            report.extra = {"source": chosen.source.setup.harness.id}
+            for target, why in chosen.closed:
+                report.findings += describing.on_every_hook(chosen.source, hooks, target, why)
+            if chosen.targets:
+                report.extra |= prepared.confine([chosen.source, *chosen.targets], confirm)
+                originals = study(chosen.source, chosen.plugin, progress)
+                _port(report, originals, chosen.targets, progress, assume_trusted=assume_trusted)
+        except Unavailable as error:
+            return PortReport([unavailable(None, error)])
+    report.findings += prepared.failures
+    report.notes += describing.left_alone(chosen.source.setup, hooks)
+    if report.files and accept(report.files):
+        write_all(report.files)
+    return report
+
+
+def _port(
+    report: PortReport,
+    originals: Originals,
+    targets: list[Inspection],
+    progress: Progress,
+    *,
+    assume_trusted: bool,
+) -> None:
+    source, plugin = originals.inspection, originals.plugin
+    folder = placing.adapter_folder(source.setup, plugin)
+    each_port = [
+        TargetPort(
+            originals,
+            each,
+            Translation(source.setup, source.version, each.setup, each.version, plugin, folder),
+        )
+        for each in targets
+    ]
+    editing = _settled(originals, each_port, progress)
+    report.files = [
+        ChangedFile(path, source.setup.spell(path), on_disk(path), draft, editing.about[path])
+        for path, draft in editing.drafts.items()
+    ]
+    with trying(editing.drafts):
+        for each in each_port:
+            report.findings += describing.findings(each)
+            report.cases += describing.cases(each)
+            report.notes += describing.what_is_left_to_do(each, assume_trusted=assume_trusted)
+    report.findings += [each for each in report.cases if each.extra["passed"] is False]
+    report.notes += describing.older_releases(originals, editing.drafts)
+
+
+def _settled(originals: Originals, targets: list[TargetPort], progress: Progress) -> Editing:
+    """Drafts anew until every line in the drafts is proved, beside all the others."""
+    while True:
+        editing = Editing()
+        for target in targets:
+            target.draft(editing)
+        again = cache(lambda drafts=editing.drafts: _source_with(originals, drafts, progress))
+        if not all([each.prove(editing.drafts, again, progress) for each in targets]):  # noqa: C419
+            continue
+        with trying(editing.drafts):
+            read = {
+                e.path.resolve() for e in anew(originals.inspection, originals.plugin).setup.sources
+            }
+        if read.isdisjoint(editing.drafts) or not (harm := next(_harm(originals, again()), None)):
+            return editing
+        culprits = [each for each in targets if read & _own_drafts(each).keys()]
+        if not any(each.choices.adapted for each in culprits):
+            return Editing()
+        for target in culprits:
+            target.give_up(ports.differs(f"With its port, {harm}"))
+
+
+def _own_drafts(target: TargetPort) -> Drafts:
+    target.draft(editing := Editing())
+    return editing.drafts
+
+
+def _source_with(originals: Originals, drafts: Drafts, progress: Progress) -> Played:
+    with trying(drafts):
+        inspection = anew(originals.inspection, originals.plugin)
+        hooks = named_hooks(inspection.setup, originals.plugin)
+        played = play(inspection, hooks, originals.trials, progress)
+        noisy = (
+            h
+            for h in inspection.setup.set_aside
+            if spoke_though_set_aside(inspection.setup, h, played)
+        )
+        return replace(played, fired_twice=any(noisy))
+
+
+def _harm(originals: Originals, now: Played) -> Iterator[str]:
+    """Yields the end of a sentence for each hook that fares otherwise on the source."""
+    harness = originals.setup.harness.name
+    if now.fired_twice:
+        yield f"a hook would fire twice on {harness}."
+    for name in originals.hooks:
+        if not (original := originals.original(name)).obstacle():
+            after = now.results[name]
+            finding = original.compared_with(after, harness, now.untried, lambda r=after: r)  # type: ignore[misc]
+            if finding.reason not in ports.WORKING:
+                yield f"{name} would no longer work as before on {harness}."

@@ -1,0 +1,99 @@
+"""Gives each finding of a port its place and its fields, and says what is left for the person."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from canary.base.drafts import Drafts
+from canary.base.wording import count
+from canary.config.discovery import discover
+from canary.config.port_lines import port_line
+from canary.config.setup import ConfiguredHook, Setup
+from canary.core.findings import Finding
+from canary.doctor.examine import examine
+from canary.judge import ports
+from canary.port.originals import Originals
+from canary.port.target import TargetPort
+from canary.verify.inspection import Inspection
+
+
+def findings(port: TargetPort) -> Iterator[Finding]:
+    source = port.originals.inspection
+    for name, hook in port.originals.hooks.items():
+        finding, setup = port.findings[name], port.inspection.setup
+        if name in port.choices.kept:
+            finding = replace(finding, detail=f"{finding.detail} Its earlier port stays.")
+        elif twin := port.still_runs(name):
+            where = f"{setup.spell(twin.source.path)}:{twin.line}"
+            if where not in finding.detail:
+                finding = replace(finding, detail=f"{finding.detail} It still runs from {where}.")
+        placed = _placed(finding, source, name, hook, port.inspection)
+        placed.extra["adapted"] = name in port.choices.adapted
+        placed.extra["in_force"] = port.is_in_force(name)
+        yield replace(placed, event=port.translation.event_for(hook))
+
+
+def on_every_hook(
+    source: Inspection, hooks: Mapping[str, ConfiguredHook], target: Inspection, why: Finding
+) -> list[Finding]:
+    return [_placed(why, source, name, hook, target) for name, hook in hooks.items()]
+
+
+def cases(port: TargetPort) -> Iterator[Finding]:
+    """A case that needs a hook which was not ported is skipped."""
+    results = port.originals.played.results
+    for action, finding in port.played.cases.items():
+        needed = (n for n, own in results.items() if action in own and own[action].works)
+        lacking = [name for name in needed if not port.is_in_force(name)]
+        on_the_source = port.originals.played.cases.get(action)
+        if finding.extra["passed"] is not False:
+            yield finding
+        elif lacking:
+            yield ports.case_left_out(finding, f"It needs {lacking[0]}, which is not ported.")
+        elif on_the_source and not on_the_source.extra["passed"]:
+            yield ports.case_left_out(finding, "It does not pass on the source either.")
+        else:
+            yield finding
+
+
+def what_is_left_to_do(port: TargetPort, *, assume_trusted: bool) -> Iterator[str]:
+    """The drafts must be in force."""
+    old, plugin = port.inspection.setup, port.originals.plugin
+    if assume_trusted or not any(map(port.is_in_force, port.originals.hooks)):
+        return
+    setup = discover(old.harness, old.start, [plugin] if plugin else [])
+    faults = (each for each in examine(setup, setup.knowledge) if not each.advice)
+    gates = {each.reason: each for each in faults if each.reason.family == "trust"}
+    for gate in gates.values():
+        yield f"{port.name} still wants your trust or approval. {gate.detail} {gate.fix or ''}"
+
+
+def older_releases(originals: Originals, drafts: Drafts) -> Iterator[str]:
+    """A plugin goes to people who have other releases of the source."""
+    setup, last = originals.setup, originals.setup.rules.plugins.strict_until
+    for source in (each for each in setup.sources if last and each.plugin):
+        content = (draft.content or b"") if (draft := drafts.get(source.path.resolve())) else b""
+        if b"# canary-port" in content and not any(map(port_line, setup.set_aside)):
+            yield (
+                f"{setup.spell(source.path)} now holds another harness's lines too. "
+                f"{setup.harness.name} {last} and earlier load no hook from a plugin's file that "
+                "has an event which they do not know, so the plugin needs a later release."
+            )
+
+
+def left_alone(source: Setup, hooks: Mapping[str, ConfiguredHook]) -> Iterator[str]:
+    if others := [h for h in source.read_hooks if h not in hooks.values() and not port_line(h)]:
+        files = dict.fromkeys(source.spell(each.source.path) for each in others)
+        yield f"Left alone: {count(len(others), 'other hook')} in {', '.join(files)}."
+
+
+def _placed(
+    finding: Finding, source: Inspection, name: str, hook: ConfiguredHook, target: Inspection
+) -> Finding:
+    extra = {"hook": name, "source_event": hook.event, "file": str(hook.source.path)}
+    return replace(
+        finding,
+        harness=target.setup.harness.id,
+        version=target.version,
+        where=f"{source.setup.spell(hook.source.path)}:{hook.line}",
+        extra=extra | {"line": hook.line, "adapted": False, "in_force": False},
+    )
