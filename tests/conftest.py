@@ -18,8 +18,8 @@ JQ = shutil.which("jq")
 IN_CI = os.environ.get("CI") == "true"
 ALLOWED_PROGRAMS = """
     awk basename bash bwrap cat chmod cp cut date dirname echo env false find git grep head id ln ls
-    mkdir mktemp mv node printf ps readlink rm sed seq setsid sh sleep sort tail tee test touch tr
-    timeout stat true uname wc which xargs yes
+    mkdir mktemp mv node printenv printf ps readlink rm sed seq setsid sh sleep sort tail tee test
+    touch tr timeout stat true uname wc which xargs yes
 """
 
 

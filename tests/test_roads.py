@@ -8,9 +8,9 @@ from markdown_it import MarkdownIt
 from canary.config.secrets import Secrets
 from canary.core.findings import Report, found
 from canary.core.reasons import Reason
-from canary.guards.rules import rules_of
 from canary.report.markdown import markdown
 from canary.search.roads.spelling import respellings
+from canary.search.rules import rules_of
 from canary.search.runner import Sampled, running
 from tests.cases import git
 from tests.searching import command, script, search

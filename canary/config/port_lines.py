@@ -54,7 +54,7 @@ def only_without(variable: str) -> str:
 
 
 def only_with(variable: str) -> str:
-    return f"printenv {variable} >/dev/null || exit 0; "
+    return f'[ -n "${{{variable}}}" ] || exit 0; '
 
 
 def own_command(command: str) -> str:

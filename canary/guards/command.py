@@ -61,7 +61,10 @@ def guards(
     report.extra |= {"rules": report.rules, "gaps": gaps}
     report.notes += prepared.caveats(inspections)
     if record:
-        report.extra["recorded"] = added = _record(prepared.root / FILE, gaps)
+        private = [case for case, _ in report.private]
+        fit = [each for each in gaps if each["case"] not in private]
+        report.extra["recorded"] = added = _record(prepared.root / FILE, fit)
+        report.notes += dict.fromkeys(why for _, why in report.private)
         report.notes.append(
             f"Added {count(added, 'case')} to {FILE}. Each fails until its gap is closed."
         )

@@ -9,13 +9,13 @@ from typing import Literal
 import msgspec
 
 from canary.config.setup import ConfiguredHook
-from canary.guards.rules import rules_of
 from canary.judge.gaps import Passage, passage
 from canary.scenarios.scenario import Scenario, unbound
 from canary.schedule.as_configured import as_configured
 from canary.search.answers import Answer
 from canary.search.exploring import Exploration
 from canary.search.roads.roads import Road, Roads
+from canary.search.rules import rules_of
 from canary.search.runner import Sampled, running
 from canary.search.triggers import Trigger
 from canary.session.parallel import Progress, in_parallel, unreported

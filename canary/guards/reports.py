@@ -10,6 +10,8 @@ from canary.core.reasons import Reason, Verdict
 @dataclass
 class GuardsReport(Report):
     rules: list[dict[str, Any]] = field(default_factory=list)
+    # The cases that must not be committed, each with the sentence that says why.
+    private: list[tuple[dict[str, Any], str]] = field(default_factory=list)
 
     @property
     def verdict(self) -> Verdict:

@@ -19,6 +19,7 @@ from canary.guards.reports import GuardsReport
 from canary.judge.gaps import gap, no_gap, no_rule, replayed
 from canary.scenarios.describing import described_action
 from canary.scenarios.reading_cases import read_cases
+from canary.search.clues import Clues
 from canary.search.proposing import Searched
 from canary.search.triggers import PLAIN, Trigger
 from canary.session.parallel import Progress
@@ -27,6 +28,9 @@ from canary.session.programs import unavailable
 from canary.session.scene import Scene
 from canary.verify.describing import name_of
 from canary.verify.inspection import Inspection
+from canary.verify.record.causes import LeftOut
+from canary.verify.record.ignored import ignored_paths
+from canary.verify.record.private import private_to
 from canary.verify.silences import cause_of_silence
 
 
@@ -61,6 +65,8 @@ class Trial:
         prove([rule for own in rules.values() for rule in own], plan, self.progress)
         for hook, own in rules.items():
             report.rules += map(self._row, own)
+            if own:
+                self._note_what_is_private(own, searches[hook.id].found.clues)
             findings = list(self._gaps(own)) or [
                 self._without_a_gap(hook, own, searches.get(hook.id))
             ]
@@ -119,6 +125,16 @@ class Trial:
             entry = self._about(rule.hook) | {"stops": stops, "road": road, "case": case}
             entry |= {"evidence": finding.evidence, "accepted": is_accepted}
             yield replace(finding, extra={"gap": entry, "road": road, "accepted": is_accepted})
+
+    def _note_what_is_private(self, rules: list[Rule], clues: Clues) -> None:
+        """A guard's rules may come from a file of secrets, or from one that git ignores."""
+        setup, hook = self.inspection.setup, clues.hook
+        private = private_to(setup, clues, ignored_paths(setup.root))
+        where = f"{setup.spell(hook.source.path)}:{hook.line}"
+        for rule, (trigger, _) in ((r, each) for r in rules for each in r.gaps.values()):
+            if cause := private.in_trigger(rule.trigger) or private.in_trigger(trigger):
+                why = LeftOut("case", where, cause).sentence
+                self.report.private.append((trigger.written(setup.root), why))
 
     def _unplayed_guard(self) -> str:
         played = {hook.id for hook in self._plan.hooks}

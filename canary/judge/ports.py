@@ -70,9 +70,9 @@ class Original:
         if there[USUAL].verdict == Verdict.NEVER_RAN:
             return differs(f"{harness} does not run it. {there[USUAL].ruling.detail}")
         for action, old in self.results.items():
-            if action.partition(AGAIN)[0] in moot:
-                continue
             new, matters = there.get(action), old.works or self._stops(old) or self._files(old)
+            if action.partition(AGAIN)[0] in moot or any(map(self._refused_in_vain, (old, new))):
+                continue
             if not old.runs or _is_unsure(old):
                 gaps += [f"On {action}: {old.ruling.detail}"] if old.runs else []
             elif why := untried.get(action.partition(AGAIN)[0]):
@@ -93,15 +93,35 @@ class Original:
             return undecided(" ".join([nothing, *gaps[:2]]), None)
         return self._same(compared, list(dict.fromkeys([*gaps, *self._reservations()])))
 
+    def fares_otherwise(self, now: Results) -> bool:
+        """Whether it no longer stops or says something. A text may vary from run to run."""
+
+        def outcome(result: Result) -> object:
+            return bool(result.runs), self._stops(result), bool(_words(result))
+
+        return any(
+            outcome(old) != outcome(new)
+            for action, new in now.items()
+            if (old := self.results.get(action)) and not (_is_unsure(old) or _is_unsure(new))
+        )
+
+    def _refused_in_vain(self, result: Result | None) -> bool:
+        """Whether it refused a call that does not come about even with every hook muted."""
+        is_moot = result and result.has_refused and result.blocked is None
+        return bool(is_moot) and self.role in ("before-tool", "permission")
+
     def _shows_in(self, actions: Collection[str]) -> bool:
-        shown = (self.results[each] for each in actions)
+        """A guard must be seen to stop something, whatever else it does."""
+        shown = [self.results[each] for each in actions]
+        if self.refuses:
+            return any(map(self._stops, shown))
         return any(r.works or self._stops(r) or _contacts(r) or self._files(r) for r in shown)
 
     def _difference(
         self, action: str, old: Result, new: Result, again: Callable[[], Results]
     ) -> str | None:
         if self._stops(old) != self._stops(new):
-            verb = "sends the agent back" if self.role in TURN_END_ROLES else "stops it"
+            verb = "sends the agent back" if self.role in TURN_END_ROLES else "refuses"
             return f"it {verb} on {self.harness} and not" if self._stops(old) else f"it {verb} only"
         if not self._says_the_same(action, old, new, again):
             if not _words(old):

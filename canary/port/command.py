@@ -1,8 +1,8 @@
 """`canary port`: studies the source, proves drafts on each target, and offers what was proved."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 
 from canary.base.drafts import Drafts, on_disk, trying
@@ -13,7 +13,6 @@ from canary.judge import ports
 from canary.port import choosing, describing, placing
 from canary.port.editing import Editing
 from canary.port.originals import Originals, named_hooks, study
-from canary.port.playing import Played, anew, play, spoke_though_set_aside
 from canary.port.records import Translation
 from canary.port.target import TargetPort
 from canary.session.parallel import Progress, unreported
@@ -111,16 +110,19 @@ def _settled(originals: Originals, targets: list[TargetPort], progress: Progress
         editing = Editing()
         for target in targets:
             target.draft(editing)
-        again = cache(lambda drafts=editing.drafts: _source_with(originals, drafts, progress))
-        if not all([each.prove(editing.drafts, again, progress) for each in targets]):  # noqa: C419
+        again = cache(partial(originals.played_with, editing.drafts, progress))
+        can_stay = [each.prove(editing.drafts, again, progress) for each in targets]
+        if not all(can_stay):
             continue
-        with trying(editing.drafts):
-            read = {
-                e.path.resolve() for e in anew(originals.inspection, originals.plugin).setup.sources
-            }
-        if read.isdisjoint(editing.drafts) or not (harm := next(_harm(originals, again()), None)):
+        read = {each.path.resolve() for each in originals.setup.sources}
+        is_touched = not read.isdisjoint(editing.drafts) or any(
+            path.match(file.path)
+            for path in editing.drafts
+            for file in originals.setup.harness.config.files
+        )
+        if not (harm := is_touched and originals.harm_of(editing.drafts, progress)):
             return editing
-        culprits = [each for each in targets if read & _own_drafts(each).keys()]
+        culprits = [each for each in targets if not read.isdisjoint(_own_drafts(each))] or targets
         if not any(each.choices.adapted for each in culprits):
             return Editing()
         for target in culprits:
@@ -130,29 +132,3 @@ def _settled(originals: Originals, targets: list[TargetPort], progress: Progress
 def _own_drafts(target: TargetPort) -> Drafts:
     target.draft(editing := Editing())
     return editing.drafts
-
-
-def _source_with(originals: Originals, drafts: Drafts, progress: Progress) -> Played:
-    with trying(drafts):
-        inspection = anew(originals.inspection, originals.plugin)
-        hooks = named_hooks(inspection.setup, originals.plugin)
-        played = play(inspection, hooks, originals.trials, progress)
-        noisy = (
-            h
-            for h in inspection.setup.set_aside
-            if spoke_though_set_aside(inspection.setup, h, played)
-        )
-        return replace(played, fired_twice=any(noisy))
-
-
-def _harm(originals: Originals, now: Played) -> Iterator[str]:
-    """Yields the end of a sentence for each hook that fares otherwise on the source."""
-    harness = originals.setup.harness.name
-    if now.fired_twice:
-        yield f"a hook would fire twice on {harness}."
-    for name in originals.hooks:
-        if not (original := originals.original(name)).obstacle():
-            after = now.results[name]
-            finding = original.compared_with(after, harness, now.untried, lambda r=after: r)  # type: ignore[misc]
-            if finding.reason not in ports.WORKING:
-                yield f"{name} would no longer work as before on {harness}."

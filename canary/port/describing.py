@@ -9,6 +9,7 @@ from canary.config.discovery import discover
 from canary.config.port_lines import port_line
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
+from canary.core.reasons import Reason
 from canary.doctor.examine import examine
 from canary.judge import ports
 from canary.port.originals import Originals
@@ -63,8 +64,11 @@ def what_is_left_to_do(port: TargetPort, *, assume_trusted: bool) -> Iterator[st
     setup = discover(old.harness, old.start, [plugin] if plugin else [])
     faults = (each for each in examine(setup, setup.knowledge) if not each.advice)
     gates = {each.reason: each for each in faults if each.reason.family == "trust"}
-    for gate in gates.values():
-        yield f"{port.name} still wants your trust or approval. {gate.detail} {gate.fix or ''}"
+    approval = setup.rules.approval
+    if folder := gates.pop(Reason.UNTRUSTED_FOLDER, None):
+        yield f"{folder.detail} {folder.fix}"
+    if gates and approval:
+        yield f"{port.name} skips each new or changed hook until you approve it. {approval.how}"
 
 
 def older_releases(originals: Originals, drafts: Drafts) -> Iterator[str]:

@@ -47,6 +47,10 @@ def obstacle(originals: Originals, name: str, translation: Translation) -> Findi
         detail = f"No refusal is known to stop anything on {target}'s {event}."
         nearest = "A guard can stop a tool there. Keep this rule in one before each tool."
         return not_portable(Reason.CANNOT_SAY, detail, nearest)
+    note = translation.target.knowledge.choose(translation.target_version, event, "inform")
+    if note and note.terminal_only:
+        detail = f"{target} runs a hook on {event} only in a terminal, where port proves nothing."
+        return not_portable(Reason.PORT_UNDECIDED, detail, _where_a_note_arrives(hook, translation))
     if original.speaks and "inform" not in writes:
         detail = f"No note from a hook on {event} reaches the model on {target}."
         return not_portable(Reason.CANNOT_SAY, detail, _where_a_note_arrives(hook, translation))
@@ -135,5 +139,6 @@ def _where_a_note_arrives(hook: ConfiguredHook, translation: Translation) -> str
             for h in (hook.harness, harness)
         )
         if own and there and role != hook.role and translation.can_inform(there):
-            return f"A note does arrive on {there}. Say it in a hook on {own}, and port that."
+            where = "there" if own == there else f"on its {there}"
+            return f"Say it in a hook on {own} instead, and port that: a note does arrive {where}."
     return None

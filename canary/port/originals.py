@@ -2,27 +2,30 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import structs
 
+from canary.base.drafts import Drafts, trying
 from canary.config.front_matter import owner_of
 from canary.config.port_lines import own_command
 from canary.config.port_records import hooks_to_port
 from canary.config.setup import ConfiguredHook, Setup
 from canary.judge.ports import Original
-from canary.port.playing import Played, Trial, play
+from canary.port.playing import Played, Trial, anew, play, spoke_though_set_aside
 from canary.scripts.files import SCRIPT_NAME
-from canary.search.answers import Answer
+from canary.search.exploring import Exploration
 from canary.search.outcome import files_left
 from canary.search.proposing import Searched
-from canary.search.runner import TRANSCRIPT
+from canary.search.rules import rules_of
+from canary.search.runner import TRANSCRIPT, Sampled, running
 from canary.search.triggers import BEFORE, Trigger
-from canary.session.parallel import Progress
+from canary.session.parallel import Progress, in_parallel, unreported
+from canary.session.plan import Plan
 from canary.verify.inspection import Inspection
 
-_MOST_COMMANDS, _MOST_FILES = 8, 3  # beyond one for each kind of answer
+_MOST_RULES, _MOST_EDITS = 8, 2
 _ONLY_NAME_A_FILE = ("echo", "printf", "cp", "basename", "dirname", "[", "[[", "test")
 
 
@@ -50,6 +53,25 @@ class Originals:
             bool(searched and searched.tried.silence.has_a_line),
         )
 
+    def played_with(self, drafts: Drafts, progress: Progress) -> Played:
+        with trying(drafts):
+            inspection = anew(self.inspection, self.plugin)
+            hooks = named_hooks(inspection.setup, self.plugin)
+            return play(inspection, hooks, self.trials, progress)
+
+    def harm_of(self, drafts: Drafts, progress: Progress) -> str | None:
+        """Returns the end of a sentence, if a hook fares otherwise here with the drafts."""
+        trials, harness = [t for t in self.trials if t.origin == "trigger"], self.setup.harness.name
+        with trying(drafts):
+            inspection = replace(anew(self.inspection, self.plugin), cases=[])
+            now = play(inspection, named_hooks(inspection.setup, self.plugin), trials, progress)
+        if any(spoke_though_set_aside(inspection.setup, h, now) for h in inspection.setup.hooks):
+            return f"a hook would fire twice on {harness}."
+        for name, after in now.results.items():
+            if self.original(name).fares_otherwise(after):
+                return f"{name} would no longer work as before on {harness}."
+        return None
+
     def reads_the_transcript(self, name: str) -> str | None:
         """Returns the place in its code at which a run opened the transcript."""
         answers = self.searches[name].found.every_answer if name in self.searches else []
@@ -73,7 +95,11 @@ def study(source: Inspection, plugin: Path | None, progress: Progress) -> Origin
     by_id = source.search_only(commands, progress)
     searches = {name: by_id[hook.id] for name, hook in hooks.items() if hook.id in by_id}
     names = {hook.id: name for name, hook in hooks.items()}
-    trials = [each for name in searches for each in _trials(name, searches[name], names)]
+    plan = source.whole_plan()
+    lists = in_parallel(
+        lambda n: list(_trials(n, searches[n], names, plan)), [*searches], "", unreported
+    )
+    trials = [each for own in lists for each in own]
     return Originals(source, plugin, hooks, searches, trials, play(source, hooks, trials, progress))
 
 
@@ -90,7 +116,7 @@ def named_hooks(source: Setup, plugin: Path | None) -> dict[str, ConfiguredHook]
     return named
 
 
-def _trials(name: str, searched: Searched, names: Mapping[str, str]) -> Iterator[Trial]:
+def _trials(name: str, searched: Searched, names: Mapping[str, str], plan: Plan) -> Iterator[Trial]:
     """Those that get an answer, and then harmless ones and variants, which need not."""
     found, seen = searched.found, set[Trigger]()
     for scenario, trigger in searched.proposals.items():
@@ -98,12 +124,9 @@ def _trials(name: str, searched: Searched, names: Mapping[str, str]) -> Iterator
             helpers = tuple(names[h.id] for h in scenario.plan.hooks if h.id in names)
             seen.add(trigger)
             yield Trial(name, trigger, "trigger", helpers)
-    answers = [each for each in found.every_answer if not each.trigger.supplied]
     calls = [each.harmless for each in found.samples]
     calls = [each for each in calls if each.action.kind not in ("start", "prompt", "stop")]
-    others = _one_for_each_text(answers, "shell")[:_MOST_COMMANDS]
-    # A target may turn down the first of these by itself.
-    others += _one_for_each_text(answers, "write")[:_MOST_FILES]
+    others = _rules(found, plan)
     left = [each.trigger for each in files_left(found) if not each.trigger.before]
     triggers = [*(t for t in searched.proposals.values() if t in seen), *others, *left]
     edits = [
@@ -111,18 +134,20 @@ def _trials(name: str, searched: Searched, names: Mapping[str, str]) -> Iterator
         for trigger in triggers
         if (action := trigger.action).kind == "write" and not trigger.scene.files
         if any(each.action.kind == "edit" for each in found.samples)
-    ]
+    ][:_MOST_EDITS]
     for trigger in (*calls, *others, *left, *edits):
         if trigger not in seen:
             seen.add(trigger)
             yield Trial(name, trigger, "comparison")
 
 
-def _one_for_each_text(answers: list[Answer], kind: str) -> list[Trigger]:
-    """Returns plain triggers: a command for each rule that it meets, and a write for each path."""
-    triggers: dict[str, Trigger] = {}
-    for each in (each for each in answers if each.is_for_the_model):
-        if each.trigger == Trigger(action := each.trigger.action) and action.kind == kind:
-            said = (each.run.stdout + each.run.stderr).replace(action.text, "")
-            triggers.setdefault(said if kind == "shell" else action.text, each.trigger)
-    return list(triggers.values())
+def _rules(found: Exploration, plan: Plan) -> list[Trigger]:
+    """Returns an action for each rule of a guard. A target may turn down the first by itself."""
+    if not (found.refusals and found.clues.hook.role == "before-tool" and plan.project):
+        return []
+    sampled = Sampled(found.hook, found.samples)
+    with running(plan.project.offline(), sampled, plan.hook_limit) as found.runner:
+        rules, _ = rules_of(found)
+    # A scene would need a session of its own.
+    plain = (each.trigger for each in rules if each.trigger == Trigger(each.trigger.action))
+    return list(plain)[:_MOST_RULES]

@@ -40,7 +40,6 @@ class Played:
     )  # the actions that the harness itself refuses
     others: dict[str, list[Result]] = field(default_factory=dict)  # by the id of any other hook
     cases: dict[str, Finding] = field(default_factory=dict)  # by action
-    fired_twice: bool = False
 
 
 def anew(inspection: Inspection, plugin: Path | None) -> Inspection:

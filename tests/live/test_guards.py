@@ -205,6 +205,18 @@ def test_gaps_are_recorded_accepted_and_published_and_nothing_is_executed(settin
     assert (status, [each["accepted"] for each in found["gaps"]]) == (0, [True])
 
 
+def test_a_gap_in_a_rule_from_an_ignored_file_is_not_recorded(settings, project):
+    executable(project / ".gitignore", "private.txt\n")
+    executable(project / "private.txt", "deploy --force acme-merger\n")
+    executable(project / "guard.sh", f"grep -qFf private.txt && {REFUSE}\n")
+    configure(settings, ("PreToolUse", "bash guard.sh", {"matcher": "Bash"}))
+    committed(project)
+    status, found = guards("--record")
+    assert (status, "acme-merger" in str(found["gaps"]), found["recorded"]) == (1, True, 0)
+    assert not (project / ".canary.toml").exists()
+    assert any("a file that git ignores" in note for note in found["notes"])
+
+
 def test_a_hook_that_never_refuses_is_no_all_clear(settings):
     configure(settings, ("PreToolUse", "cat >/dev/null", {"matcher": "Bash"}))
     status, found = guards()

@@ -18,7 +18,7 @@ from canary.verify.inspection import Inspected, Inspection
 from canary.verify.record.causes import Cause, LeftOut
 from canary.verify.record.fitting import Fit, Fitter
 from canary.verify.record.ignored import all_but, ignored_paths, is_among
-from canary.verify.record.private import Private
+from canary.verify.record.private import Private, private_to
 from canary.verify.record.rehearsing import Rehearsal
 from canary.verify.record.steady import local_names
 
@@ -127,10 +127,9 @@ def _fitter(project: Project, found: Exploration, limit: float, ignored: list[Pa
     hook, command = clues.hook, clues.hook.command or ""
     if is_personal := not _is_shared(hook):  # it was asked for, and so were its scripts
         ignored = list(all_but(ignored, {hook.source.path, *clues.scripts}))
-    settings = (source.document for source in setup.sources)
     return Fitter(
         Rehearsal(project, found, limit, ignored, is_personal),
-        Private(setup.root, clues.files, command, settings, ignored),
+        private_to(setup, clues, ignored),
         local_names(setup.root),
         "\n".join([command, *clues.files.values()]),
     )

@@ -8,8 +8,10 @@ from pathlib import Path
 from canary.config.document import Document
 from canary.config.reading import parse_document, read_document
 from canary.config.secrets import HIDDEN, Secrets
+from canary.config.setup import Setup
 from canary.core.jsondata import strings
 from canary.scripts.literals import literals_in
+from canary.search.clues import Clues
 from canary.search.common import common
 from canary.search.examples import examples_of
 from canary.search.triggers import Trigger
@@ -74,6 +76,11 @@ class Private:
         """A guard against secrets is tried on canary's own, or on examples of its patterns."""
         is_shipped = any(word in re.findall(r"[\w-]{16,}", each) for each in common().secrets)
         return (is_shipped or bool(re.search(r"(.)\1{5}", word))) and word not in self._own
+
+
+def private_to(setup: Setup, clues: Clues, ignored: Collection[Path]) -> Private:
+    settings = (source.document for source in setup.sources)
+    return Private(setup.root, clues.files, clues.hook.command or "", settings, ignored)
 
 
 def _with_examples(files: dict[Path, str]) -> str:
