@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     Run = subprocess.CompletedProcess[bytes]
 
 HERE = os.path.dirname(os.path.abspath(__file__))
+FIELDS = ("command", "path", "content", "old", "new", "prompt", "agent")  # of a tool's input
 ON_PURPOSE = 100  # added to an exit status, so that the line can tell it from a failure
 
 
@@ -86,8 +87,8 @@ def calls_in(port: Json, hook: Json, event: Json, facts: Json) -> Iterator[Json]
         return
     output = first(result, port["facts"]["output"]) if isinstance(result, dict) else result
     for kind, values in (each for each in found if wanted is None or each[0] in wanted):
-        values = {**dict.fromkeys(("command", "content", "old", "new", "prompt"), ""), **values}
-        values["path"] = os.path.abspath(os.path.join(facts["cwd"], values.get("path", "")))
+        values = {**dict.fromkeys(FIELDS, ""), **values}
+        values["path"] = os.path.abspath(os.path.join(facts["cwd"], values["path"]))
         values["output"] = output if isinstance(output, str) else json.dumps(output)
         for lines, sign, text in (("removed", "-", "old"), ("added", "+", "new")):
             text = values["content" if kind == "write" else text]

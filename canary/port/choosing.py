@@ -5,6 +5,7 @@ from pathlib import Path
 
 from canary.base.errors import UsageError
 from canary.config.discovery import discover
+from canary.config.marketplaces import Plugins
 from canary.config.port_lines import port_line
 from canary.config.port_records import hooks_to_port, read_record, record_path
 from canary.config.setup import Setup
@@ -30,6 +31,8 @@ class Chosen:
 def choose(
     prepared: Preparation, source: str | None, progress: Progress, *, may_change_home: bool
 ) -> Chosen:
+    if not (prepared.plugins or _plugins_have_hooks(prepared)):
+        prepared.taken = Plugins()
     if len(folders := prepared.taken.folders) > 1:
         raise UsageError("port takes one plugin at a time. Name it with --plugin DIR.")
     plugin, named = next(iter(folders), None), targets(prepared.names, prepared.registry)
@@ -65,6 +68,15 @@ def choose(
         )
         each.cases = [case for case in meant if case.folder in (None, setup.start)]
     return chosen
+
+
+def _plugins_have_hooks(prepared: Preparation) -> bool:
+    """A repository may be a plugin, and have all its hooks in the project's settings."""
+    folders = prepared.taken.folders
+    setups = (
+        discover(h, prepared.start, folders, with_modules=True) for h in prepared.registry.harnesses
+    )
+    return any(hooks_to_port(each, f) or _is_broken(each, f) for each in setups for f in folders)
 
 
 def _source(prepared: Preparation, plugin: Path | None, left_out: list[str]) -> Target:

@@ -91,6 +91,9 @@ def _port(
         for each in targets
     ]
     editing = _settled(originals, each_port, progress)
+    for path, warning in describing.older_releases(originals, editing.drafts).items():
+        editing.about[path].append(warning)
+        report.notes.append(warning)
     report.files = [
         ChangedFile(path, source.setup.spell(path), on_disk(path), draft, editing.about[path])
         for path, draft in editing.drafts.items()
@@ -101,7 +104,6 @@ def _port(
             report.cases += describing.cases(each)
             report.notes += describing.what_is_left_to_do(each, assume_trusted=assume_trusted)
     report.findings += [each for each in report.cases if each.extra["passed"] is False]
-    report.notes += describing.older_releases(originals, editing.drafts)
 
 
 def _settled(originals: Originals, targets: list[TargetPort], progress: Progress) -> Editing:

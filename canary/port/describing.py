@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 
-from canary.base.drafts import Drafts
+from canary.base.drafts import Drafts, trying
 from canary.base.wording import count
 from canary.config.discovery import discover
 from canary.config.port_lines import port_line
@@ -71,17 +72,18 @@ def what_is_left_to_do(port: TargetPort, *, assume_trusted: bool) -> Iterator[st
         yield f"{port.name} skips each new or changed hook until you approve it. {approval.how}"
 
 
-def older_releases(originals: Originals, drafts: Drafts) -> Iterator[str]:
-    """A plugin goes to people who have other releases of the source."""
+def older_releases(originals: Originals, drafts: Drafts) -> dict[Path, str]:
+    """Returns a warning for each file of the source's that gets an event which it does not know."""
     setup, last = originals.setup, originals.setup.rules.plugins.strict_until
-    for source in (each for each in setup.sources if last and each.plugin):
-        content = (draft.content or b"") if (draft := drafts.get(source.path.resolve())) else b""
-        if b"# canary-port" in content and not any(map(port_line, setup.set_aside)):
-            yield (
-                f"{setup.spell(source.path)} now holds another harness's lines too. "
-                f"{setup.harness.name} {last} and earlier load no hook from a plugin's file that "
-                "has an event which they do not know, so the plugin needs a later release."
-            )
+    with trying(drafts):
+        now = discover(setup.harness, setup.start, [originals.plugin] if originals.plugin else [])
+    unknown = (h for h in now.set_aside if h.source.plugin and h.event not in setup.harness.events)
+    return {
+        path.resolve(): f"{setup.harness.name} {last} and earlier load no hook at all from "
+        f"{setup.spell(path)} once it has another harness's events. Tell the plugin's users."
+        for path in (hook.source.path for hook in unknown)
+        if last and path.resolve() in drafts
+    }
 
 
 def left_alone(source: Setup, hooks: Mapping[str, ConfiguredHook]) -> Iterator[str]:

@@ -45,7 +45,11 @@ def fact_keys(target: Setup) -> dict[str, list[str]]:
 def event_forms(source: Setup, event: str, target: Setup, there: str) -> Json:
     """Returns how to make the payload of the source's event from that of the target's."""
     harness, samples = source.harness, recorded(source, event)
-    own, sent = samples[0].payload, recorded(target, there)[0].payload
+    usual = (each.payload for each in samples if each.kind not in ("mcp", "subagent"))
+    own, sent = (
+        {k: v for each in usual for k, v in each.items()},
+        recorded(target, there)[0].payload,
+    )
     facts = {key: fact for fact in FACTS for key in harness.payload[fact]}
     payload = {key: f"{{{facts[key]}}}" if key in facts else _blank(own[key]) for key in own}
     if isinstance(own.get("prompt"), list):
@@ -79,8 +83,7 @@ def tool_forms(source: Setup, target: Setup) -> dict[str, Json]:
     """Returns the kinds of tool whose calls on the target can be given the source's form."""
     own, theirs, forms = _calls(source), _calls(target), dict[str, Json]()
     for kind in (each for each in own if each in theirs):
-        template = _template(_fact(source.harness, own[kind], "input"))
-        sent = _template(_fact(target.harness, theirs[kind], "input"))
+        template, sent = _input(source.harness, own[kind]), _input(target.harness, theirs[kind])
         is_patch = theirs[kind].tool in target.harness.config.matching.patch_tools
         fields = {key: text[1:-1] for key, text in sent.items() if _is_a_field(text)}
         forms[kind] = {
@@ -122,6 +125,16 @@ def _calls(setup: Setup) -> dict[str, Payload]:
 
 def _fact(harness: Harness, sample: Payload, fact: str) -> Any:
     return next((sample.payload[k] for k in harness.payload[fact] if k in sample.payload), None)
+
+
+def _input(harness: Harness, call: Payload) -> Json:
+    template: Json = _template(_fact(harness, call, "input"))
+    if call.kind == "subagent":
+        # The first fixed text that the scripted model gives is the subagent's name.
+        given = harness.tools["subagent"].arguments.items()
+        named = [key for key, text in given if isinstance(text, str) and not _is_a_field(text)]
+        template |= dict.fromkeys(named[:1], "{agent}")
+    return template
 
 
 def _is_a_field(value: Any) -> bool:

@@ -29,9 +29,10 @@ _USE_A_COMMAND = "Write it as a command hook in the settings, and port that."
 def obstacle(originals: Originals, name: str, translation: Translation) -> Finding | None:
     hook, original = originals.hooks[name], originals.original(name)
     source, target = hook.harness.name, translation.target.harness.name
-    if found := _about_its_kind(hook) or _about_its_moment(hook, translation):
-        return found
-    if found := original.obstacle():
+    at_the_source = original.obstacle()
+    if at_the_source and at_the_source.reason == Reason.BROKEN_AT_SOURCE:
+        return at_the_source
+    if found := _about_its_kind(hook) or _about_its_moment(hook, translation) or at_the_source:
         return found
     if place := originals.reads_the_transcript(name):
         return not_portable(
