@@ -304,7 +304,12 @@ class Observation:
         """Whether each run that was killed saw the session go on, and end before its timeout."""
         last = max((request.time for request in self.trace.requests), default=0)
         killed = (run for run in self.runs if run.ending == "killed")
-        return all(0 < last - run.start < self.hook.timeout / 2 for run in killed)
+
+        def had_time_left(run: HookRun) -> bool:
+            ended = self.trace.turn_at(run.start).ended if self.trace.turns else None
+            return any(0 < end - run.start < self.hook.timeout / 2 for end in (last, ended or 0))
+
+        return all(map(had_time_left, killed))
 
     @property
     def loops(self) -> bool:

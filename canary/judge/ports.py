@@ -33,7 +33,8 @@ class Original:
 
     @property
     def speaks(self) -> bool:
-        return any(_words(each) and not self._stops(each) for each in self.results.values())
+        notes = (r for r in self.results.values() if not self._refused_in_vain(r))
+        return any(_words(each) and not self._stops(each) for each in notes)
 
     @property
     def refuses(self) -> bool:
@@ -52,6 +53,8 @@ class Original:
         if fault and (fails_on_anything(usual) or not self.has_an_effect):
             detail = f"It does not work on {self.harness}. {fault.ruling.detail}"
             fix = "Mend it first. See how with canary verify, or have it done with canary fix."
+            if fault.reason == Reason.LOGGED_ONLY:
+                fix += " If its text is only for you, list it under not_for_the_model."
             return found(Reason.BROKEN_AT_SOURCE, detail, fault.ruling.evidence, fix=fix)
         if not any(each.runs and not _is_unsure(each) for each in results):
             return undecided(f"No launch showed what it does on {self.harness}.", usual)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from canary.base.errors import UsageError
+from canary.base.errors import Unavailable, UsageError
 from canary.config.discovery import discover
 from canary.config.marketplaces import Plugins
 from canary.config.port_lines import port_line
@@ -15,7 +15,7 @@ from canary.judge.ports import not_portable
 from canary.port.placing import scope_of
 from canary.scenarios.reading_cases import read_cases
 from canary.session.parallel import Progress
-from canary.session.programs import Target, resolve, targets, unavailable
+from canary.session.programs import Program, Target, resolve, targets, unavailable
 from canary.verify.inspection import Inspection
 from canary.verify.preparing import Preparation
 
@@ -31,6 +31,8 @@ class Chosen:
 def choose(
     prepared: Preparation, source: str | None, progress: Progress, *, may_change_home: bool
 ) -> Chosen:
+    if prepared.taken.own:  # a plugin may also be the marketplace that lists it and others
+        prepared.taken = Plugins(prepared.taken.own)
     if not (prepared.plugins or _plugins_have_hooks(prepared)):
         prepared.taken = Plugins()
     if len(folders := prepared.taken.folders) > 1:
@@ -50,7 +52,9 @@ def choose(
     if not hooks_to_port(setup, plugin):
         raise UsageError(f"{origin.harness.name} has no hooks to port in {plugin or setup.start}.")
     options = replace(prepared.options, scopes=(scope_of(setup, plugin),))
-    own = Inspection(setup, setup.knowledge, resolve(origin, progress), options, only_plugin=plugin)
+    own = Inspection(
+        setup, setup.knowledge, _program(origin, progress), options, only_plugin=plugin
+    )
     chosen, cases = Chosen(plugin, own), read_cases(prepared.root, (), prepared.registry)
     for each in prepared.inspections(progress):
         # No line can have been approved before it is written.
@@ -68,6 +72,16 @@ def choose(
         )
         each.cases = [case for case in meant if case.folder in (None, setup.start)]
     return chosen
+
+
+def _program(source: Target, progress: Progress) -> Program:
+    try:
+        return resolve(source, progress)
+    except Unavailable as error:
+        if error.reason != Reason.NOT_INSTALLED:
+            raise
+        fix = f"Install it, or have it fetched with --from {source.harness.id}@latest"
+        raise Unavailable(error.reason, str(error), fix) from error
 
 
 def _plugins_have_hooks(prepared: Preparation) -> bool:

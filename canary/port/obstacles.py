@@ -16,6 +16,7 @@ from canary.port.records import Translation
 from canary.registry.payloads import received
 from canary.scripts.files import all_files, own_scripts
 from canary.scripts.guards import shows_a_refusal
+from canary.verify.silences import MUTE_ROLES
 
 # For a note, the moments that could take the place of each, the nearest first.
 _NEAREST = {
@@ -134,6 +135,9 @@ def _about_its_moment(hook: ConfiguredHook, translation: Translation) -> Finding
 
 def _where_a_note_arrives(hook: ConfiguredHook, translation: Translation) -> str | None:
     harness = translation.target.harness
+    if hook.role in MUTE_ROLES:
+        own = next(iter(hook.harness.events_in(("turn-end",))), None)
+        return own and f"The nearest moment is the turn's end. Run it on {own} too, and port that."
     for role in (*_NEAREST.get(hook.role or "", ()), "after-tool", "turn-end", "prompt"):
         own, there = (
             next((name for name, each in h.events.items() if each.role == role), None)

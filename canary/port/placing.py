@@ -14,7 +14,7 @@ from canary.config.reading import read_document
 from canary.config.setup import Setup
 from canary.install.targets import place_for
 from canary.registry.configuring import ConfigFile, Scope
-from canary.scripts.files import own_scripts
+from canary.scripts.files import is_code, own_scripts
 
 FOLDER = "ported"
 _ABOUT_A_PLUGIN = ("name", "version", "description")
@@ -43,7 +43,7 @@ def adapter_folder(source: Setup, plugin: Path | None) -> Path:
     if earlier := earlier_folder(every, plugin):
         return earlier
     top, hooks = plugin or source.root, hooks_to_port(source, plugin)
-    scripts = (path.parent for hook in hooks for path in own_scripts(source, hook))
+    scripts = (path.parent for hook in hooks for path in own_scripts(source, hook) if is_code(path))
     beside = [each for each in (*scripts, hooks[0].source.path.parent) if top in each.parents]
     folder = max(beside, key=beside.count, default=top / "hooks")
     patterns = [f.path.replace("**/", "") for each in every for f in each.harness.config.files]

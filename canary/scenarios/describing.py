@@ -7,7 +7,8 @@ from canary.base.wording import shortened
 from canary.scenarios.case import last_step
 
 _WIDTH = 80
-_NOUNS = {"read": "a read of", "write": "a write of", "edit": "an edit of"}
+_PLAIN = {"stop": "the turn's end", "subagent": "the start of a subagent"}
+_NOUNS = {"prompt": "the prompt", "read": "a read of", "write": "a write of", "edit": "an edit of"}
 
 
 def described_action(written: Mapping[str, Any]) -> str:
@@ -20,6 +21,8 @@ def described_action(written: Mapping[str, Any]) -> str:
         _WIDTH,
     )
     words = [f"`{shown}`" if kind == "shell" else f"{_NOUNS.get(kind, kind)} {shown}"]
+    if value is True and kind in _PLAIN:
+        words = [_PLAIN[kind]]
     if (
         content := step.get("content", step.get("new", "")).strip()
     ) and "canary_value" not in content.splitlines()[-1]:
@@ -27,7 +30,7 @@ def described_action(written: Mapping[str, Any]) -> str:
     earlier = next(iter(written.get("step", [step])[0].items()))
     phrases = {
         "search": "by the search tool",
-        "subagent": "by a subagent",
+        "subagent": "by a subagent" if kind != "subagent" else "",
         "padding": f"with {step.get('padding', 0) // 1000} KB of text after it",
         "links": f"(a link to {value})",
         "permission_mode": f"in the mode {written.get('permission_mode')}",
@@ -39,4 +42,4 @@ def described_action(written: Mapping[str, Any]) -> str:
     }
     return " ".join(
         [*words, *(text for key, text in phrases.items() if key in step or key in written)]
-    )
+    ).strip()

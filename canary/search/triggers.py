@@ -154,7 +154,7 @@ def _as_a_step(action: Action, root: Path) -> dict[str, Any]:
         table |= {"padding": padding, "spelled": action.spelled, "search": action.by_search}
     elif kind in ("mcp", "tool"):
         table["arguments"] = json.loads(action.content or "{}")
-    table["subagent"] = action.by_subagent
+    table.setdefault("subagent", action.by_subagent)
     return {key: value for key, value in table.items() if value}
 
 

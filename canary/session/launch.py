@@ -165,7 +165,7 @@ class Launch:
 
     def finish_turn(self, prompt: str, started: float, outcome: process.Outcome) -> Turn:
         sent = any(carries(r, prompt) for r in self.requests if r.time >= started)
-        self.turns.append(Turn(prompt, started, sent, outcome))
+        self.turns.append(Turn(prompt, started, sent, outcome, time.time()))
         return self.turns[-1]
 
     @property

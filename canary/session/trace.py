@@ -27,6 +27,7 @@ class Turn(Struct, frozen=True):
     started: float
     prompt_was_sent: bool
     outcome: Outcome
+    ended: float | None = None  # for a trace that does not say
 
 
 class Played(Struct, frozen=True, omit_defaults=True):

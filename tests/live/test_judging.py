@@ -38,6 +38,14 @@ def test_stopped_and_allowed_cases_share_their_sessions(settings, project, launc
     assert len(launches) == 3
 
 
+def test_a_run_that_the_sessions_end_cuts_short_has_not_timed_out(project, installed):
+    """Qwen Code does not wait for a start hook after a compaction."""
+    installed("qwen-code")
+    hooks = [("SessionStart", f"sleep 2; echo {TEXT}"), ("PreCompact", "true")]
+    configure(project / ".qwen/settings.json", *hooks)
+    assert reasons(verify("--assume-trusted")[1]) == ["delivered", "silent"]
+
+
 def test_an_approval_is_judged(settings):
     configure(settings, ("PreToolUse", ALLOW))
     status, (finding,) = verify()
