@@ -9,6 +9,7 @@ from canary.base.errors import Unavailable, UsageError
 from canary.base.wording import count
 from canary.config.choosing import is_imported
 from canary.config.kinds import is_named_by
+from canary.config.port_lines import port_line
 from canary.config.writing import ChangedFile, write_all
 from canary.core.reasons import Reason
 from canary.fix.mending import Ask, HookKey, Mended, Mender
@@ -108,6 +109,7 @@ def _broken(standings: list[Standing], scopes: Sequence[str], *, named: bool) ->
     for number, each in enumerate(standings):
         for name, hook in each.hooks.items():
             ours = hook.source.scope in scopes and (named or not is_imported(hook.source))
+            ours &= not port_line(hook)  # that is mended at its source
             if each.proof(name) == "failed" and each.inspection.program and ours:
                 yield number, name
 

@@ -11,6 +11,7 @@ from canary.base.wording import count, shortened
 from canary.config.front_matter import owner_of
 from canary.config.kinds import described, kind_of
 from canary.config.mods import ModSource, registration_of
+from canary.config.port_lines import port_line
 from canary.config.project_settings import how_to_excuse
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.findings import Finding
@@ -150,6 +151,8 @@ def name_of(hook: ConfiguredHook) -> str:
     """What its author would call it: its own name, a short command, or a long one's script."""
     if isinstance(name := hook.handler.get("name"), str) and name.strip():
         return shortened(name, NAME_WIDTH)
+    if ported := port_line(hook):
+        return ported.name
     if (found := registration_of(hook)) and found.matcher:
         return shortened(text_of(found.matcher), NAME_WIDTH)
     line = " ".join([described(hook), *map(str, hook.arguments or ())])
