@@ -13,6 +13,7 @@ from canary.config.reading import read_document
 from canary.config.setup import ConfiguredHook, Setup
 
 Record = dict[str, Any]
+_WIDTH = 100
 
 
 def record_path(folder: Path, harness: str) -> Path:
@@ -35,6 +36,20 @@ def sealed(record: Record) -> Record:
     """With a checksum, by which a change by hand shows."""
     rest = {key: value for key, value in record.items() if key != "checksum"}
     return rest | {"checksum": checksum(json.dumps(rest, sort_keys=True))}
+
+
+def record_text(value: Any, margin: str = "", lead: int = 0) -> str:
+    """A value stays on one line where it fits, so that a record is short enough to read."""
+    flat, inner = json.dumps(value), f"{margin}  "
+    is_short = margin and len(margin) + lead + len(flat) < _WIDTH
+    if is_short or not isinstance(value, dict | list):
+        return flat
+    if isinstance(value, list):
+        items = (inner + record_text(each, inner) for each in value)
+        return "[\n" + ",\n".join(items) + f"\n{margin}]"
+    keyed = ((json.dumps(key), item) for key, item in value.items())
+    lines = (f"{inner}{key}: {record_text(item, inner, len(key) + 2)}" for key, item in keyed)
+    return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
 
 
 def hooks_to_port(source: Setup, plugin: Path | None) -> list[ConfiguredHook]:

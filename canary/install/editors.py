@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from canary.base.errors import UsageError
 from canary.config import json_edits
 from canary.config.document import Document
+from canary.config.entries import with_entry
 from canary.config.layouts import Hook, hook_document
 from canary.config.marker import Created, Marked, marked, read_marker
 from canary.config.reading import is_toml, parse_document
@@ -166,22 +167,12 @@ class _Json(_HookFile):
 
 
 class _Toml(_HookFile):
-    """For the list layout. A table goes at the end as text, so nothing above it is rewritten."""
+    """For the list layout."""
 
     def add(self, event: str, body: str, handler: dict[str, Any]) -> None:
-        document, (key,) = self.document, map(str, self.root)
         command = marked(body, Created(self.missing_levels))
         entry = {"event": event} | handler | {self.harness.config.command_key: command}
-        if not isinstance(document.data.get(key, []), list):
-            raise self._refuse(self.root, "a list")
-        tree = tomlkit.parse(document.text)
-        if isinstance(inline := tree.get(key), tomlkit.items.Array):
-            table = tomlkit.inline_table()
-            table.update(entry)
-            inline.append(table)
-            return self._set(tomlkit.dumps(tree))
-        block = f"\n[[{key}]]\n{tomlkit.dumps(entry)}"
-        return self._set(document.text + block.replace("\n", json_edits.newline_of(document.text)))
+        self._set(with_entry(self.path, self.document, self.root, entry, {}))
 
     def rewrite(self, old: Line, body: str) -> None:
         path = next(path for event, path, mark in self._found() if (event, mark) == old)

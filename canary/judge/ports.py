@@ -53,7 +53,9 @@ class Original:
         if fault and (fails_on_anything(usual) or not self.has_an_effect):
             detail = f"It does not work on {self.harness}. {fault.ruling.detail}"
             fix = "Mend it first. See how with canary verify, or have it done with canary fix."
-            if fault.reason == Reason.LOGGED_ONLY:
+            if fault.reason.family == "trust":
+                fix = "Trust and approve the hooks there, or add --assume-trusted."
+            elif fault.reason == Reason.LOGGED_ONLY:
                 fix += " If its text is only for you, list it under not_for_the_model."
             return found(Reason.BROKEN_AT_SOURCE, detail, fault.ruling.evidence, fix=fix)
         if not any(each.runs and not _is_unsure(each) for each in results):

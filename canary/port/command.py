@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
-from canary.base.drafts import Drafts, on_disk, trying
+from canary.base.drafts import Drafts, trying
 from canary.base.errors import Unavailable, UsageError
 from canary.config.writing import ChangedFile, write_all
 from canary.core.findings import Finding, Report
@@ -95,7 +95,9 @@ def _port(
         editing.about[path].append(warning)
         report.notes.append(warning)
     report.files = [
-        ChangedFile(path, source.setup.spell(path), on_disk(path), draft, editing.about[path])
+        ChangedFile(
+            path, source.setup.spell(path), editing.before[path], draft, editing.about[path]
+        )
         for path, draft in editing.drafts.items()
     ]
     with trying(editing.drafts):

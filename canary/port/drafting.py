@@ -7,11 +7,11 @@ from pathlib import Path
 
 from canary.base.errors import UsageError
 from canary.config.port_lines import ADAPTER, checksum, port_line, stands_aside
-from canary.config.port_records import read_record, record_path, sealed
+from canary.config.port_records import read_record, record_path, record_text, sealed
 from canary.config.setup import ConfiguredHook
 from canary.config.statuses import fails_closed, in_background
 from canary.port import adapter, placing
-from canary.port.editing import Editing, Entry, as_json
+from canary.port.editing import Editing, Entry
 from canary.port.lines import entry_for
 from canary.port.obstacles import is_guarding
 from canary.port.originals import Originals
@@ -120,7 +120,7 @@ def _draft_record(
             raise _changed_by_hand(folder / ADAPTER)
     record = translation.record(hooks, list(originals.hooks.values())) | {"adapter": checksum(code)}
     if old != (record := sealed(record)):
-        editing.put(path, f"{as_json(record)}\n".encode(), about)
+        editing.put(path, f"{record_text(record)}\n".encode(), about)
     if not (folder / ADAPTER).exists() or checksum((folder / ADAPTER).read_text()) != checksum(
         code
     ):

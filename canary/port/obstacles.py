@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from canary.config.front_matter import owner_of
 from canary.config.kinds import kind_of
 from canary.config.matchers import TOOL_ROLES, filters, matches
+from canary.config.secrets import Secrets
 from canary.config.setup import ConfiguredHook
 from canary.core.findings import Finding
 from canary.core.reasons import Reason
@@ -93,6 +94,10 @@ def _about_its_kind(hook: ConfiguredHook) -> Finding | None:
         kind = {"function": "code that runs inside", "judged": "a question to the model of"}
         what = kind.get(kind_of(hook) or "", f"a hook of the type {hook.handler.get('type')} of")
         detail = f"It is {what} {hook.harness.name}, and only commands can be ported."
+    elif Secrets([hook.source.document]).hide(line := str([hook.command, hook.arguments])) != line:
+        detail = "Its command holds a secret, which a port would copy into another file."
+        nearest = "Have it read that from a variable of the environment."
+        return not_portable(Reason.NO_EQUIVALENT, detail, nearest)
     elif stated := filters(hook):
         detail = f"Only {hook.harness.name} applies its filter ({', '.join(stated)})."
         nearest = "Test the tool's input in the script, and take the filter out."

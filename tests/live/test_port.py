@@ -6,14 +6,16 @@ from pathlib import Path
 
 import pytest
 
+from canary.base.errors import UsageError
 from canary.config.layouts import Hook
+from canary.port import command
 from canary.session.plan import Action, Plan
 from canary.session.run import run
 from tests.cases import git
 from tests.doctoring import faults, write
 from tests.porting import WITH_COMMANDS
 from tests.support import ROOT, canary, report, thorough
-from tests.verifying import configure
+from tests.verifying import configure, reasons
 
 pytestmark = [pytest.mark.live]
 
@@ -99,9 +101,9 @@ def kit(project):
 def test_a_ported_plugin_works_once_on_the_target_and_on_the_source(installed, project, target):
     programs = [installed("claude-code"), installed(target)]
     kit(project)
-    status, reasons, found = port(target)
+    status, cells, found = port(target)
     is_heard = target != "kimi-code"
-    assert (status, reasons) == (
+    assert (status, cells) == (
         2 if is_heard else 1,
         {
             (target, "hello"): "ported" if is_heard else "cannot-say",
@@ -124,8 +126,8 @@ def test_a_port_that_would_break_the_source_is_not_written(real, installed, proj
     real("claude-code", "2.1.163")
     installed("gemini-cli")
     kit(project)
-    status, reasons, found = port("gemini-cli", "--from", "claude-code@2.1.163")
-    assert (status, reasons["gemini-cli", "guard"], found["changes"]) == (1, "port-differs", [])
+    status, cells, found = port("gemini-cli", "--from", "claude-code@2.1.163")
+    assert (status, cells["gemini-cli", "guard"], found["changes"]) == (1, "port-differs", [])
 
 
 def test_a_hook_in_a_file_that_the_target_also_reads_fires_once(settings, installed, project):
@@ -133,8 +135,8 @@ def test_a_hook_in_a_file_that_the_target_also_reads_fires_once(settings, instal
     write("log.py", LOG)
     configure(settings, ("PostToolUse", "python3 log.py; echo Done >> count", {"matcher": "Write"}))
     committed(project)
-    status, reasons, _ = port("copilot-cli")
-    assert (status, reasons) == (0, {("copilot-cli", "log"): "ported"})
+    status, cells, _ = port("copilot-cli")
+    assert (status, cells) == (0, {("copilot-cli", "log"): "ported"})
     actions = (Action("write", "a.txt", "x\n"), Action("shell", "cat count changed.log", run=True))
     trace = with_no_canary(program, *actions)
     (output,) = [each for each in trace.requests[-1].texts if "Done\n" in each]
@@ -180,20 +182,35 @@ def test_what_a_target_cannot_do_is_listed_and_not_written(settings, installed, 
         ("PreToolUse", f"echo '{json.dumps(NOTE)}'", {"matcher": "Bash"}),
         ("PreToolUse", "exit 2", {"matcher": "Bash(git *)"}),
         ("CwdChanged", "true"),
+        ("Stop", "true --password hunter2-hunter2"),
     )
     status, _, found = port("qwen-code", "opencode", "cursor")
     own = [each for each in found["findings"] if each["harness"] == "qwen-code"]
-    assert [each["reason"] for each in own] == ["cannot-say", "broken-at-source", "no-equivalent"]
+    assert reasons(own) == ["cannot-say", "broken-at-source", "no-equivalent", "no-equivalent"]
+    assert "holds a secret" in own[3]["detail"]
     assert "a hook on PostToolUse" in own[0]["fix"]
-    assert (status, len(found["findings"]), found["changes"]) == (1, 9, [])
+    assert (status, len(found["findings"]), found["changes"]) == (1, 12, [])
+
+
+def test_a_file_that_changes_during_the_proof_is_not_overwritten(settings, installed):
+    installed("codex")
+    configure(settings, ("SessionStart", "echo Good morning"))
+
+    def meanwhile(label, done, total):
+        if label.startswith("Codex"):
+            write(".codex/hooks.json", "{}")
+
+    with pytest.raises(UsageError, match="changed meanwhile"):
+        command.port(["codex"], accept=lambda files: True, progress=meanwhile)
+    assert Path(".codex/hooks.json").read_text() == "{}"
 
 
 def test_a_hook_that_does_something_else_on_the_target_is_not_written(settings, installed):
     installed("codex")
     only_here = '[ -n "$CLAUDECODE" ] && echo No >&2 && exit 2; exit 0'
     configure(settings, ("PreToolUse", only_here, {"matcher": "Write"}))
-    status, reasons, found = port("codex")
-    assert (status, [*reasons.values()], found["changes"]) == (1, ["port-differs"], [])
+    status, cells, found = port("codex")
+    assert (status, [*cells.values()], found["changes"]) == (1, ["port-differs"], [])
 
 
 @pytest.mark.parametrize("name", ["copilot-cli", "grok-cli", "gemini-cli", "droid"])
