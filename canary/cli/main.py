@@ -15,11 +15,14 @@ from canary.report.terminal import say
 
 INTERRUPTED_EXIT = 130
 SECTIONS = {
-    "Test your own hooks": ("verify", "fix", "test", "guards", "context", "port", "doctor"),
-    "Measure a harness": ("probe", "worktree", "bisect", "table"),
-    "Look at real sessions": ("audit", "install", "status", "check", "uninstall"),
-    "Inside a hook": ("say", "gate", "emit"),
-    "Other": ("cache", "demo"),
+    "Does my hook work?": ("verify", "fix", "test", "doctor"),
+    "What gets past my guard?": ("guards",),
+    "Did my instructions arrive?": ("context",),
+    "Does it work on the other harnesses?": ("port", "table"),
+    "What happened in my real sessions?": ("audit", "install", "status", "check", "uninstall"),
+    "What does a harness do with a hook?": ("probe", "worktree", "bisect"),
+    "For use inside a hook:": ("say", "gate", "emit"),
+    "Other:": ("cache", "demo"),
 }
 
 
@@ -40,7 +43,9 @@ class Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
             commands = [(name, self.get_command(ctx, name)) for name in names]
-            with formatter.section(title):
+            formatter.write_paragraph()
+            formatter.write(f"{title}\n")  # a section would put a colon after the question
+            with formatter.indentation():
                 formatter.write_dl([(n, c.get_short_help_str(66)) for n, c in commands if c])
 
 
@@ -56,7 +61,7 @@ def group(ctx: click.Context) -> None:
 
     \b
     Example:
-      canary probe claude-code --event PostToolUse --shape stdout
+      canary verify
     """
     if os.environ.get("NO_COLOR"):
         ctx.color = False

@@ -32,10 +32,6 @@ def words(text: str) -> str:
     return f" {'  '.join(found)} "
 
 
-def request_words(request: Request) -> str:
-    return "|".join(map(words, request.texts))
-
-
 def without_commands(sent: str, wanted: str, commands: Iterable[str]) -> str:
     """A harness may quote a command that spells out `wanted`. That is not the hook saying it."""
     for command in commands:

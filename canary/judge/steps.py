@@ -118,8 +118,8 @@ class StepInTrace:
     def sees(self, text: str) -> bool:
         return self._added(text, [unescaped(hook.command) for hook in self.trace.hooks])
 
-    def gets(self, text: str) -> bool:
-        """Whether a request after the action holds the text, from whatever source."""
+    def is_sent_anyway(self, text: str) -> bool:
+        """Whether a request after the action holds the text with every hook muted."""
         wanted = unescaped(text)
         return any(wanted in unescaped(each) for r in self.control.requests for each in r.texts)
 
@@ -181,7 +181,11 @@ def unmet(step: StepInTrace, expected: Expected) -> list[str]:
         outcome = stopped if step.blocked else free
         wrong.append(f"{outcome}, and the case has blocked = {str(expected.blocked).lower()}.")
     for text in (text for text in expected.sees if not step.sees(text)):
-        lead = "The model got this, but from no hook on this action" if step.gets(text) else None
+        lead = (
+            "The model got this, but from no hook on this action"
+            if step.is_sent_anyway(text)
+            else None
+        )
         wrong.append(f"{lead or 'The model did not see'}: {text}")
     sent = all_text(step.trace.requests) if expected.gets else ""
     wrong += [f"The model did not get: {text}" for text in expected.gets if plain(text) not in sent]

@@ -9,7 +9,7 @@ from canary.config.matchers import TOOL_ROLES
 from canary.core.findings import Finding
 from canary.core.reasons import Reason, Verdict
 from canary.hook.firing import TURN_END_ROLES
-from canary.judge.arrival import arrival, request_words, without_commands, words
+from canary.judge.arrival import arrival, without_commands, words
 from canary.judge.observation import Observation
 from canary.judge.stopping import was_stopped
 from canary.session.trace import HookRun, Trace
@@ -112,7 +112,7 @@ def other_words(seen: Observation, untouched: Trace) -> list[str]:
 
 def _sent_more(seen: Observation, untouched: Trace) -> bool:
     """Whether it sent more than the control. Nothing else shows of a text that always differs."""
-    lengths = [len(each.split()) for each in map(request_words, untouched.requests)]
+    lengths = [len(each.split()) for each in map(seen.words_of, untouched.requests)]
     return max(lengths, default=0) > max(len(each.split()) for each in seen.control_words)
 
 

@@ -18,7 +18,7 @@ from canary.core.findings import Finding
 from canary.doctor import unexamined
 from canary.doctor.examine import examine
 from canary.judge.before_running import is_no_hook, judge_without_running
-from canary.judge.cases import CaseJudge, CaseResult, skipped, why_skipped
+from canary.judge.cases import CaseJudge, CaseResult, skipped
 from canary.judge.command import judge_command
 from canary.judge.context import Context
 from canary.judge.judge import fails_on_anything, hook_result, judge_together
@@ -29,14 +29,10 @@ from canary.sandbox.choosing import Sandbox
 from canary.scenarios.activating import can_activate
 from canary.scenarios.case import Case
 from canary.scenarios.defaults import is_guard, plan_for
-from canary.scenarios.scenario import CaughtError, Scenario, Tried, for_case
+from canary.scenarios.scenario import CaughtError, Scenario
 from canary.schedule.observing import Observed, observe
-from canary.schedule.scheduler import schedule
 from canary.scripts.answering import only_draws
-from canary.search.modules import NEEDS_NODE, can_run_alone
 from canary.search.proposing import Proposed, Searched
-from canary.search.remembering import TriggerCache
-from canary.search.search import Search
 from canary.session.parallel import Progress
 from canary.session.plan import Action, Plan
 from canary.session.programs import Program
@@ -46,9 +42,8 @@ from canary.session.staging import can_stage
 from canary.session.taps import identity
 from canary.verify.describing import Describer
 from canary.verify.options import VerifyOptions
-from canary.verify.silences import MUTE_ROLES
-
-_NO_SEARCH = "canary did not search for what makes each hook speak: that needs a sandbox."
+from canary.verify.playing_cases import play_cases
+from canary.verify.searching import Searching, as_shown
 
 
 @dataclass(frozen=True)
@@ -123,7 +118,7 @@ class Inspection:
 
     def search_only(self, hooks: list[ConfiguredHook], progress: Progress) -> dict[str, Searched]:
         """Nothing that it proposes is played."""
-        searches = self._search(progress, {}, None, hooks)
+        searches = self._searching(hooks, progress).search()
         return {name: each for name, each in searches.items() if isinstance(each, Searched)}
 
     def play_once(
@@ -162,7 +157,13 @@ class Inspection:
         self, progress: Progress, earlier: Mapping[str, Searched] | None = None
     ) -> Inspected:
         """`earlier` has searches from before a repair, whose triggers are played again."""
-        searches, observed = self._search_and_observe(progress, earlier or {})
+
+        def play(searches: dict[str, Proposed], proposed: list[Scenario]) -> Observed:
+            self._errors = {name: each.errors for name, each in searches.items()}
+            return observe([*self._defaults(), *proposed], self._context, self._by_itself, progress)
+
+        searching = replace(self._searching(self._inside, progress), earlier=earlier or {})
+        searches, observed = searching.search_and_play(play)
         cases = self.played_cases(progress, recorded=True)
         self._note_what_limits(observed)
         in_cases = [result for _, results in cases for result in results]
@@ -173,7 +174,7 @@ class Inspection:
         settings, whole = project_settings(self.setup.root), dict[str, HookResult]()
         for hook in hooks:
             own, searched = results[hook.id], searches.get(hook.id)
-            tried = _as_shown(searched, own, observed) if searched else None
+            tried = as_shown(searched, own, observed) if searched else None
             is_excused = settings.speaks_to_the_person(hook)
             whole[hook.id] = hook_result(hook, own, tried, is_excused=is_excused)
         findings = [
@@ -184,25 +185,12 @@ class Inspection:
         explored = {name: each for name, each in searches.items() if isinstance(each, Searched)}
         return Inspected(findings + about_the_command, whole, [f for f, _ in cases], explored)
 
-    def _search_and_observe(
-        self, progress: Progress, earlier: Mapping[str, Searched]
-    ) -> tuple[dict[str, Proposed], Observed]:
-        """A hook that no longer answers its remembered triggers is searched anew."""
-        is_kept = self.options.remembers and self.program
-        cache = TriggerCache(self.setup, self.program.label) if is_kept and self.program else None
-        while True:
-            searches = self._search(progress, earlier, cache)
-            self._errors = {name: each.errors for name, each in searches.items()}
-            proposed = [scenario for each in searches.values() for scenario in each.scenarios]
-            scenarios = [*self._defaults(), *proposed]
-            observed = observe(scenarios, self._context, self._by_itself, progress)
-            remembered = (name for name, each in searches.items() if each.tried.remembered)
-            stale = [name for name in remembered if _is_stale(observed.of(name))]
-            if not (cache and stale):
-                return searches, observed
-            for name in stale:
-                cache.forget(self._project.hooks[name])
-            cache = None
+    def _searching(self, hooks: Sequence[ConfiguredHook], progress: Progress) -> Searching:
+        hooks = [hook for hook in self._inside if hook in hooks and not self.as_if]
+        dead = [hook for hook in hooks if self._context(hook.id).fault("config")]
+        return Searching(
+            self._project, self.table, self.options, hooks, dead, self._plan, progress, self.notes
+        )
 
     @cached_property
     def _project(self) -> Project:
@@ -235,36 +223,6 @@ class Inspection:
         plan = Plan(self.setup.harness, self.program, actions, planned, self._project)
         return replace(plan, hook_limit=self.options.limit)
 
-    def _search(
-        self,
-        progress: Progress,
-        earlier: Mapping[str, Searched],
-        cache: TriggerCache | None,
-        only: list[ConfiguredHook] | None = None,
-    ) -> dict[str, Proposed]:
-        commands = [hook for hook in self._inside if kind_of(hook) in ("command", "function")]
-        commands = [hook for hook in commands if only is None or hook in only]
-        alive = (hook for hook in commands if not self._context(hook.id).fault("config"))
-        wanted = [hook for hook in alive if hook.role not in (None, *MUTE_ROLES)]
-        wanted = [hook for hook in wanted if not only_draws(hook)]
-        if not (wanted and self.options.search) or self.as_if:
-            return {}
-        if self.sandbox.kind == "none":
-            self.notes.append(_NO_SEARCH)
-            return {}
-        if not all(map(can_run_alone, wanted)):
-            self.notes.append(NEEDS_NODE)
-            wanted = list(filter(can_run_alone, wanted))
-        project, searches = self._project.offline(), dict[str, Proposed]()
-        for owner in dict.fromkeys(map(owner_of, wanted)):
-            plan = replace(
-                self._plan([h for h in commands if owner_of(h) is owner]), project=project
-            )
-            every_answer = self.options.every_answer
-            search = Search(plan, owner, self.table, progress, every_answer, earlier, cache)
-            searches |= search.carry_out([hook.id for hook in wanted])
-        return searches
-
     def played_cases(
         self, progress: Progress, recorded: bool
     ) -> list[tuple[Finding, tuple[Result, ...]]]:
@@ -283,17 +241,8 @@ class Inspection:
         ]
         has_filters = any(map(filters, playing))
         judge = CaseJudge(self._context, self._faults, has_filters, absent, self._describer.result)
-        base = self.whole_plan()
-        done = {c: described(skipped(c, why)) for c in self.cases if (why := why_skipped(c, base))}
-        cases = [case for case in self.cases if case not in done]
-        played = schedule(
-            [for_case(case, base) for case in cases],
-            lambda evidence: described(judge.judge(evidence)),
-            progress,
-            None if recorded else judge.suffices,
-        )
-        done |= dict(zip(cases, played, strict=True))
-        return [done[case] for case in self.cases]
+        played = play_cases(self.cases, self.whole_plan(), judge, progress, recorded=recorded)
+        return list(map(described, played))
 
     def _results(
         self, hook: ConfiguredHook, observed: Observed, in_cases: list[Result]
@@ -394,23 +343,3 @@ class Inspection:
             in_harness=self._in_harness(hook),
             offline=self.options.offline,
         )
-
-
-def _is_stale(observations: list[Observation]) -> bool:
-    """Whether a trigger got no answer, or nothing did."""
-
-    def answered(seen: Observation) -> bool:
-        return any(run.status or run.stdout or run.stderr for run in seen.runs)
-
-    last_tries = (s for s in observations if s.scenario and not s.scenario.otherwise)
-    triggers = (seen for seen in last_tries if seen.origin == "trigger")
-    return not (all(map(answered, triggers)) and any(map(answered, observations)))
-
-
-def _as_shown(proposed: Proposed, results: list[Result], observed: Observed) -> Tried:
-    """With the weak points of a guard that works, where the harness has shown them."""
-    shown: dict[str, str] = {}
-    for each in proposed.weak_points if any(result.blocked for result in results) else ():
-        if not each.scenario or observed.stopped.get(each.scenario) is each.stopped:
-            shown[each.code] = f"{shown.get(each.code, '')}\n{each.detail}".strip()
-    return replace(proposed.tried, warnings=shown | dict(proposed.tried.warnings))

@@ -106,7 +106,9 @@ def test_a_ported_plugin_works_once_on_the_target_and_on_the_source(installed, p
     assert (status, cells) == (
         2 if is_heard else 1,
         {
-            (target, "hello"): "ported" if is_heard else "cannot-say",
+            (target, "hello"): {"droid": "already-runs", "kimi-code": "cannot-say"}.get(
+                target, "ported"
+            ),
             (target, "guard"): "ported",
             (target, "gate"): "reads-transcript",
         },
