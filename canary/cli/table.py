@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from canary.base.errors import UsageError
 from canary.cli import options
 from canary.registry.lookup import Registry
 from canary.report.table import publish, screens
@@ -71,9 +72,14 @@ def command(
 
 def _print_payload(selection: Selection, event: str, tool: str) -> None:
     (entry,) = selection.entries(registry := Registry())
+    asked, recorded = selection.version(registry), entry.recorded_on
+    if recorded and asked not in (None, recorded):
+        raise UsageError(
+            f"No payload was recorded on {asked}. Ask for {entry.harness.id}@{recorded}."
+        )
     found = payload_for(entry.harness, entry.received, event, tool)
-    if entry.received and selection.version(registry) not in (None, entry.received.version):
-        say(f"This was recorded on {entry.received.version}.", err=True)
+    if recorded != entry.version:
+        say(f"This was recorded on {recorded}.", err=True)
     click.echo(json.dumps(found.payload, indent=2))
 
 

@@ -13,6 +13,7 @@ from canary.probe.scenarios import SCENARIOS
 from canary.registry.lookup import Registry
 from canary.report.table.content import entries, falsifier
 from canary.report.table.receives import HOOK_COMMAND, minimal_config
+from canary.report.table.release import Release
 from canary.report.table.snippets import PLACEHOLDER, for_blocking, for_context, plugin_for
 from canary.session.run import run
 from canary.session.script import carries
@@ -44,16 +45,17 @@ def pastes(entry):
     """Each snippet once, on the newest release that gives it, by release, scenario and name."""
     knowledge, seen, launches = entry.knowledge, set(), {}
     for version in reversed(knowledge.measured):
+        release = Release(knowledge, version)
         for event in entry.harness.events:
             for blocks, suggest in enumerate((for_context, for_blocking)):
-                found = suggest(knowledge, version, event)
+                found = suggest(release, event)
                 if not found or (event, found.snippet) in seen:
                     continue
                 seen.add((event, found.snippet))
                 scenario = found.cell.scenario if found.cell else "interactive"
                 # Notes share a launch, as they would a config. A refusal would disturb them.
                 name = f"{event}-block" if blocks else f"{scenario}-context"
-                key = (found.version or version, scenario, name)
+                key = (version, scenario, name)
                 launches.setdefault(key, []).append(Paste(event, found, bool(blocks)))
     for (version, scenario, name), group in launches.items():
         old = f"@{version}" * (version != entry.harness.npm.pinned)

@@ -8,10 +8,11 @@ from canary.core.reasons import Verdict
 from canary.hook.firing import TURN_END_ROLES
 from canary.registry.cell_words import UNMEASURED, cell_words, in_order
 from canary.registry.harness import Harness
-from canary.registry.knowledge import Knowledge
 from canary.registry.observations import Cell, Size
+from canary.report.table.release import Release
 from canary.report.table.snippets import Suggestion, for_blocking, for_context
 
+TESTED = "This reply is no shape, so it has no cell. canary's tests see it block on this release."
 _EFFECTS = {
     "prompt-stopped": "stops the prompt",
     "tool-stopped": "stops the call",
@@ -25,12 +26,12 @@ _KEPT = {"nothing": "nothing arrives", "head and tail": "its head and tail arriv
 
 class EventAnswer(Struct, frozen=True):
     event: str
-    version: str | None  # the nearest release on which the event was measured
+    version: str | None  # None if the event was not measured on the release
     cells: list[Cell]  # of that release, in the one scenario that speaks for the event
     context: Suggestion | None
     blocking: Suggestion | None
     size: Size | None
-    size_version: str | None
+    swept: bool  # enough shapes were tried to say that none arrives
     never_ran: list[str]  # the scenarios in which its moment came, and no hook ran
 
     @property
@@ -55,22 +56,20 @@ class EventAnswer(Struct, frozen=True):
         return [cell for cell in telling if cell.shape not in chosen]
 
 
-def answer(knowledge: Knowledge, version: str | None, event: str) -> EventAnswer:
-    basis = knowledge.rests_on(version, event)
-    by_shape = {cell.shape: cell for cell in knowledge.event_cells(basis, event)}
-    cells = [by_shape[shape] for shape in in_order(by_shape, knowledge.harness.shapes)]
-    own = [cell for cell in knowledge.cells(basis, None) if cell.event == event]
+def answer(release: Release, event: str) -> EventAnswer:
+    version = release.version
+    by_shape = {cell.shape: cell for cell in release.event_cells(version, event)}
+    cells = [by_shape[shape] for shape in in_order(by_shape, release.harness.shapes)]
+    own = [cell for cell in release.cells(version, None) if cell.event == event]
     missed = {cell.scenario for cell in own if cell.verdict == Verdict.NEVER_RAN}
-    size = knowledge.size(version, event)
-    sized = (v for v in knowledge.measured if any(c.size is size for c in knowledge.cells(v, None)))
     return EventAnswer(
         event,
-        basis,
+        version if own else None,
         cells,
-        for_context(knowledge, version, event),
-        for_blocking(knowledge, version, event),
-        size,
-        next(sized) if size else None,
+        for_context(release, event),
+        for_blocking(release, event),
+        release.size(version, event),
+        release.swept(version, event),
         sorted(missed - {cell.scenario for cell in own if _ran(cell)}),
     )
 
@@ -102,16 +101,11 @@ def can_block(harness: Harness, event: str) -> bool:
     return harness.role(event) in (*_GUARDED_ROLES, *TURN_END_ROLES)
 
 
-def why_not_run(harness: Harness, found: EventAnswer) -> str:
-    missed = "Its moment came, and no hook ran." if found.never_ran else "No run has made it fire."
-    return harness.events[found.event].unmeasured or missed
-
-
-def promise(suggestion: Suggestion, version: str | None) -> str:
-    """Returns what the snippet does. It names its release, unless that is `version`."""
+def promise(suggestion: Suggestion) -> str:
+    """Returns what the snippet does on a measured release."""
     cell = suggestion.cell
     if cell is None:
-        return "From the harness's files, and not from a cell of the table."
+        return TESTED
     reader = _READERS.get(cell.context or "", "the model")
     told = f"{reader} gets TEXT later" if cell.later else f"{reader} gets TEXT"
     if cell.verdict != Verdict.REACHED:
@@ -120,8 +114,6 @@ def promise(suggestion: Suggestion, version: str | None) -> str:
     words += f" It {_EFFECTS[cell.effect]}." if cell.effect else ""
     if suggestion.terminal_only:
         words += " Measured in a terminal."
-    if suggestion.version != version:
-        words += f" Measured on {suggestion.version}."
     return words
 
 
@@ -134,7 +126,7 @@ def limit(size: Size) -> str:
     return f"{size.whole:,} characters. {beyond} {kept}."
 
 
-def ability(knowledge: Knowledge, found: Iterable[EventAnswer]) -> str:
+def ability(release: Release, found: Iterable[EventAnswer]) -> str:
     """Says in a word what a hook can do on the best of these events."""
     known = list(found)
     if not known:
@@ -142,6 +134,6 @@ def ability(knowledge: Knowledge, found: Iterable[EventAnswer]) -> str:
     tells, blocks = any(each.context for each in known), any(each.blocking for each in known)
     if tells or blocks:
         return "both" if tells and blocks else "tell" if tells else "block"
-    stated = {claim.event for claim in knowledge.harness.documented}
-    settled = (knowledge.swept(e.version, e.event) or e.event in stated for e in known)
+    stated = {claim.event for claim in release.harness.documented if not release.version}
+    settled = (each.swept or each.event in stated for each in known)
     return "none" if any(settled) else UNMEASURED

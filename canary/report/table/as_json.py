@@ -8,7 +8,7 @@ import msgspec
 from canary.registry.cell_words import cell_words
 from canary.registry.observations import Cell
 from canary.report.as_json import SCHEMA
-from canary.report.table.answers import EventAnswer, why_not_run
+from canary.report.table.answers import EventAnswer
 from canary.report.table.content import GENERATOR, HarnessTable, falsifier
 from canary.report.table.receives import minimal_config, places, tools
 from canary.report.table.snippets import Suggestion
@@ -78,7 +78,7 @@ def _answer(entry: HarnessTable, found: EventAnswer) -> dict[str, Any]:
         "block": suggested(found.blocking),
         "dropped": found.dropped,
         "size": msgspec.to_builtins(found.size),
-        "unmeasured": None if found.fired else why_not_run(entry.harness, found),
+        "unmeasured": None if found.fired else entry.why_not_run(found),
     }
 
 

@@ -2,7 +2,7 @@
 
 from canary.registry.cell_words import IN_A_TERMINAL, cell_words
 from canary.registry.instructions import load_instructions
-from canary.report.table.answers import EventAnswer, can_block, false_guards, why_not_run
+from canary.report.table.answers import EventAnswer, can_block, false_guards
 from canary.report.table.content import HarnessTable
 from canary.report.table.markup import code, fenced, folded, grid, text
 from canary.report.table.receives import minimal_config, places, tools
@@ -41,8 +41,8 @@ def _name(entry: HarnessTable, found: EventAnswer, suggestion: Suggestion | None
     words = [{"no": "without TEXT"}.get(word, word) for word in told if word != "yes"]
     if suggestion.terminal_only:
         words.append(IN_A_TERMINAL)
-    if suggestion.version not in (None, entry.version):
-        words.append(f"on {text(str(suggestion.version))}")
+    if entry.version and not cell:
+        words.append("tested, with no cell")
     return (code(shape) if shape else "its own form") + (f" ({', '.join(words)})" if words else "")
 
 
@@ -80,8 +80,8 @@ def rewriting(entry: HarnessTable) -> list[str]:
         return []
     is_plugin = entry.harness.config.layout == "plugin"
     blocks = [
-        "### Changing a shell call's input or output",
-        f"Measured on {text(measured.version)}, on {text(measured.date)}.",
+        f"### Changing a shell call's input or output on {text(measured.version)}",
+        f"Measured on {text(measured.date)}.",
     ]
     for best in measured.best():
         place = f"On {text(best.event)},"
@@ -99,7 +99,7 @@ def mods(entry: HarnessTable) -> list[str]:
     if not (measured := entry.mods):
         return []
     about = (
-        f"Measured on {text(measured.version)}, on {text(measured.date)}. Each line goes inside "
+        f"Measured on {text(measured.date)}. Each line goes inside "
         "`export function register(on) { ... }`."
     )
     best = [[text(each.event), code(each.snippet), each.result] for each in measured.best]
@@ -108,7 +108,7 @@ def mods(entry: HarnessTable) -> list[str]:
     ]
     heads = ["Event", "The hook", "Result"]
     return [
-        "### Mods",
+        f"### Mods on {text(measured.version)}",
         about,
         grid(heads, best),
         *folded("Every other form that was tried", [grid(heads, rest)]),
@@ -117,7 +117,8 @@ def mods(entry: HarnessTable) -> list[str]:
 
 def instructions(entry: HarnessTable) -> list[str]:
     rules = load_instructions(entry.harness.id)
-    if not rules.files:
+    left_out = set(entry.knowledge.releases) - {each.version for each in entry.releases}
+    if not rules.files or rules.measured_on in left_out:
         return []
     rows = ([kind, ", ".join(map(code, paths))] for kind, paths in rules.files.items())
     limits = [f"- It {text(each.says)}." for each in rules.limits]
@@ -134,10 +135,12 @@ def what_it_receives(entry: HarnessTable) -> list[str]:
         return []
     paths = ", ".join(code(place.path) for place in places(harness))
     blocks = [
-        "### What a hook receives",
+        "### What a hook receives" + (f" on {text(recording.version)}" if recording else ""),
         f"Hooks go in {paths}. This is a whole {code(config.path)}:",
         fenced(config.text, config.language),
     ]
+    if entry.recorded_on and not recording:
+        return [*blocks, f"Payloads were recorded only on {text(entry.recorded_on)}."]
     rows = [
         [
             tool.kind,
@@ -166,6 +169,6 @@ def not_run(entry: HarnessTable) -> list[str]:
     reasons: dict[str, list[str]] = {}
     for found in entry.answers.values():
         if not found.fired:
-            reasons.setdefault(why_not_run(entry.harness, found), []).append(found.event)
+            reasons.setdefault(entry.why_not_run(found), []).append(found.event)
     rows = [[text(", ".join(events)), text(reason)] for reason, events in reasons.items()]
     return ["### Unmeasured events", grid(["Event", "Why"], rows)] if rows else []

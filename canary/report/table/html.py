@@ -9,7 +9,7 @@ from canary.report.table.page_data import page_data
 
 # They share one scope, and the last one starts the page.
 _SCRIPTS = (
-    *("elements", "grid", "address", "cells", "evidence"),
+    *("elements", "grid", "address", "key", "cells", "evidence"),
     *("overview", "answer", "rewrites", "mods", "receives", "measurements", "main"),
 )
 

@@ -46,13 +46,11 @@ class Shift(Struct, frozen=True):
 
 def overview_row(entry: HarnessTable) -> list[str]:
     """Returns the harness's row of the overview, without its name."""
-    harness, knowledge = entry.harness, entry.knowledge
+    harness, release = entry.harness, entry.release
     # An entry may have been narrowed to one event, and this row is still of them all.
-    answers = {
-        e: entry.answers.get(e) or answer(knowledge, entry.version, e) for e in harness.events
-    }
+    answers = {e: entry.answers.get(e) or answer(release, e) for e in harness.events}
     words = [
-        ability(knowledge, (answers[event] for event in harness.events_in((role,))))
+        ability(release, (answers[event] for event in harness.events_in((role,))))
         for role in MOMENTS
     ]
     fired = sum(each.fired for each in answers.values())

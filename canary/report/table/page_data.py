@@ -9,10 +9,12 @@ from canary.core.reasons import Reason
 from canary.probe.scenarios import SCENARIOS
 from canary.probe.worktree import LAYOUTS, PLACES
 from canary.report.table import receives
+from canary.report.table.answers import TESTED, answer
 from canary.report.table.content import ROLE_TITLES, HarnessTable
 from canary.report.table.page_cells import PAGE_LEGEND, guard_shapes, page_cell
+from canary.report.table.release import Release
 from canary.report.table.rewrites import RESULTS
-from canary.report.table.snippets import Snippet, Suggestion, for_blocking, for_context, for_shape
+from canary.report.table.snippets import Snippet, Suggestion, for_shape
 
 Json = dict[str, Any]
 
@@ -23,6 +25,7 @@ def page_data(entries: list[HarnessTable]) -> Json:
         "legend": PAGE_LEGEND,
         "roles": ROLE_TITLES,
         "results": RESULTS,
+        "tested": TESTED,
         "oneEvent": any(len(entry.answers) < len(entry.harness.events) for entry in entries),
         "reasons": {reason.value: reason.meaning for reason in Reason if reason.value in used},
         "scenarios": {name: scenario.about for name, scenario in SCENARIOS.items()},
@@ -33,6 +36,7 @@ def page_data(entries: list[HarnessTable]) -> Json:
 def _harness(entry: HarnessTable) -> Json:
     harness, rewrites = entry.harness, entry.rewrites
     shown = {release.version for release in entry.releases}
+    measured = [Release(entry.knowledge, v) for v in entry.knowledge.measured if v in shown]
     return {
         "id": harness.id,
         "name": harness.name,
@@ -40,7 +44,7 @@ def _harness(entry: HarnessTable) -> Json:
         "version": entry.version,
         "versions": [release.version for release in entry.releases if release.cells],
         "leftOut": [version for version in entry.knowledge.releases if version not in shown],
-        "events": [_event(entry, name) for name in _event_names(entry)],
+        "events": [_event(entry, measured[::-1], name) for name in _event_names(entry)],
         "shapes": {name: shape.about for name, shape in harness.shapes.items()},
         "guards": guard_shapes(harness),
         "cells": [
@@ -81,18 +85,18 @@ def _event_names(entry: HarnessTable) -> list[str]:
     return list(dict.fromkeys([*entry.answers, *(row.event for row in entry.rows)]))
 
 
-def _event(entry: HarnessTable, name: str) -> Json:
+def _event(entry: HarnessTable, measured: list[Release], name: str) -> Json:
     harness, known = entry.harness, entry.harness.events.get(name)
     rows = [row for row in entry.rows if row.event == name]
     claims = [each for each in (*harness.documented, *harness.reported) if each.event == name]
     shapes = {shape for row in rows for shape in row.cells} | {each.shape for each in claims}
-    versions = dict.fromkeys(row.version for row in rows if row.evidence == "wire")
+    versions = {row.version for row in rows if row.evidence == "wire"}
     return {
         "name": name,
         "role": harness.role(name),
         "unmeasured": known.unmeasured if known else "",
-        "answers": [_answer(entry, version, name) for version in versions],
-        "stated": None if versions else _answer(entry, None, name),
+        "answers": [_answer(entry, each, name) for each in measured if each.version in versions],
+        "stated": None if entry.version else _answer(entry, entry.release, name),
         "snippets": {
             shape: _snippet(for_shape(harness, name, shape))
             for shape in harness.shapes
@@ -102,18 +106,16 @@ def _event(entry: HarnessTable, name: str) -> Json:
     }
 
 
-def _answer(entry: HarnessTable, version: str | None, event: str) -> Json:
-    """Returns an event's answer on one measured release or, with None, as it is documented."""
-    knowledge = entry.knowledge
-    cells = knowledge.event_cells(version, event)
+def _answer(entry: HarnessTable, release: Release, event: str) -> Json:
+    found = answer(release, event)
     return {
-        "version": version,
-        "context": _advice(entry, for_context(knowledge, version, event)),
-        "blocking": _advice(entry, for_blocking(knowledge, version, event)),
-        "arriving": [cell.shape for cell in knowledge.channels(version, event)],
-        "scenario": cells[0].scenario if cells else None,
-        "verdicts": sorted({cell.verdict for cell in cells}),
-        "swept": knowledge.swept(version, event),
+        "version": release.version,
+        "context": _advice(entry, found.context),
+        "blocking": _advice(entry, found.blocking),
+        "arriving": [cell.shape for cell in release.channels(release.version, event)],
+        "scenario": found.cells[0].scenario if found.cells else None,
+        "verdicts": sorted({cell.verdict for cell in found.cells}),
+        "swept": found.swept,
     }
 
 
@@ -136,15 +138,17 @@ def _snippet(snippet: Snippet | None) -> Json | None:
     return {key: value for key, value in (stated | {"file": snippet.file}).items() if value}
 
 
-def _placements(entry: HarnessTable) -> list[list[str]]:
+def _placements(entry: HarnessTable) -> list[Json]:
     about = {layout.name: layout.about for layout in LAYOUTS}
     return [
-        [
-            about.get(each.layout, each.layout),
-            f"fires, in {PLACES.get(each.cwd or '', 'another folder')}" if each.fired else "no",
-            release.version,
-            each.date,
-        ]
+        {
+            "version": release.version,
+            "row": [
+                about.get(each.layout, each.layout),
+                f"fires, in {PLACES.get(each.cwd or '', 'another folder')}" if each.fired else "no",
+                each.date,
+            ],
+        }
         for release in entry.releases
         for each in release.placements
     ]
@@ -155,6 +159,7 @@ def _receives(entry: HarnessTable) -> Json:
     return {
         "places": msgspec.to_builtins(receives.places(harness)),
         "tools": msgspec.to_builtins(receives.tools(harness, recording)),
+        "recordedOn": entry.recorded_on,
         "received": recording
         and {
             "version": recording.version,

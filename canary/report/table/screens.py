@@ -21,9 +21,8 @@ from canary.report.table.answers import (
     limit,
     other_shapes,
     promise,
-    why_not_run,
 )
-from canary.report.table.content import HarnessTable, falsifier
+from canary.report.table.content import HarnessTable, falsifier, with_own_recordings
 from canary.report.table.overview import HEADS, KEY, Shift, overview_row, shifts
 from canary.report.table.receives import minimal_config, places, tools
 from canary.report.table.rewrites import Rewrite
@@ -53,22 +52,14 @@ def show_overview(entries: list[HarnessTable]) -> None:
 
 
 def show_harness(entry: HarnessTable, asked: str | None) -> None:
-    harness = entry.harness
-    _title(entry, entry.version, asked)
+    entry, harness = with_own_recordings(entry), entry.harness
+    _title(entry, asked)
     _show_field("Config", ", ".join(place.path for place in places(harness)) or "Unknown.")
     if config := minimal_config(harness):
         _show_field(
             "Minimal", f"In {config.path}. canary doctor says if it needs trust.", config.text
         )
-    named = [
-        f"{tool.kind}: {tool.name}" + (f" ({', '.join(tool.keys)})" if tool.keys else "")
-        for tool in tools(harness, entry.received)
-    ]
-    _show_field("Tools", "\n".join(named))
-    variables = entry.received.variables if entry.received else harness.config.running.variables
-    _show_field("Variables", ", ".join(variables))
-    if entry.received and entry.received.version != entry.version:
-        _show_field("", f"The tools and the variables are those of {entry.received.version}.")
+    _tools_and_variables(entry)
     _show_field("Releases", ", ".join(reversed(entry.knowledge.measured)))
     rows = [["Event", "For context", "To block"]]
     rest: dict[str, list[str]] = {}
@@ -86,6 +77,24 @@ def show_harness(entry: HarnessTable, asked: str | None) -> None:
     _show_field("Changes", "\n".join(f"{s.release}: {s.event} {_shift(s)}" for s in shifts(entry)))
     also = f"\nFor a mod: canary table {harness.id} --mods" if entry.mods else ""
     say(f"\nFor the payload and the text to print: canary table {harness.id} --event EVENT{also}")
+
+
+def _tools_and_variables(entry: HarnessTable) -> None:
+    harness, recording = entry.harness, entry.received
+    if entry.recorded_on and not recording:
+        _show_field("Tools", _recorded_elsewhere(entry))
+        return
+    named = [
+        f"{tool.kind}: {tool.name}" + (f" ({', '.join(tool.keys)})" if tool.keys else "")
+        for tool in tools(harness, recording)
+    ]
+    _show_field("Tools", "\n".join(named))
+    variables = recording.variables if recording else harness.config.running.variables
+    _show_field("Variables", ", ".join(variables))
+
+
+def _recorded_elsewhere(entry: HarnessTable) -> str:
+    return f"Not recorded on this release. See {entry.harness.id}@{entry.recorded_on}."
 
 
 def show_mods(entries: list[HarnessTable]) -> None:
@@ -106,24 +115,24 @@ def show_across(entries: list[HarnessTable], event: str) -> None:
     rows = [["Harness", "Release", "For context", "To block"]]
     for entry in entries:
         found = entry.answers[event]
-        unknown = ability(entry.knowledge, [found]) == UNMEASURED
+        unknown = ability(entry.release, [found]) == UNMEASURED
         names = [UNMEASURED] * 2 if unknown else [_name(found.context), _name(found.blocking)]
-        rows.append([entry.harness.id, found.version or ("" if unknown else "docs"), *names])
+        rows.append([entry.harness.id, entry.version or ("" if unknown else "docs"), *names])
     _show_rows(rows)
     say(f"\nFor the payload and the text to print: canary table HARNESS --event {event}")
 
 
 def show_event(entry: HarnessTable, asked: str | None, event: str) -> None:
-    harness, found = entry.harness, entry.answers[event]
-    _title(entry, found.version, asked, event, found.date and f"measured on {found.date}")
+    entry, harness, found = with_own_recordings(entry), entry.harness, entry.answers[event]
+    _title(entry, asked, event, found.date and f"measured on {found.date}")
     if not found.fired:
-        _show_field("Not run", why_not_run(harness, found))
+        _show_field("Not run", entry.why_not_run(found))
     _receives(entry, found)
     for label, suggestion in (("Context", found.context), ("Block", found.blocking)):
         _suggestion(entry, found, label, suggestion)
     for rewrite in entry.rewrites.best() if entry.rewrites else ():
         if rewrite.event == event:
-            _rewrite(entry, found, rewrite)
+            _rewrite(rewrite)
     others = other_shapes(harness, found).items()
     _show_field("Others", "; ".join(f"{', '.join(shapes)} ({words})" for words, shapes in others))
     _show_field("Dropped", ", ".join(found.dropped))
@@ -132,8 +141,7 @@ def show_event(entry: HarnessTable, asked: str | None, event: str) -> None:
     situations = [SCENARIOS[name] for name in found.never_ran if name in SCENARIOS]
     _show_field("Never ran", "\n".join(f"{s.name} ({s.mode}): {s.about}" for s in situations))
     if found.size:
-        other = f" Measured on {found.size_version}." if found.size_version != found.version else ""
-        _show_field("Limit", limit(found.size) + other)
+        _show_field("Limit", limit(found.size))
     elif found.context and found.fired:
         _show_field("Limit", "Unmeasured.")
     if changed := [each for each in shifts(entry) if each.event == event]:
@@ -146,29 +154,32 @@ def show_event(entry: HarnessTable, asked: str | None, event: str) -> None:
         click.echo(_label("Check") + printable(falsifier(harness, found.version, found.cells[0])))
 
 
-def _title(entry: HarnessTable, version: str | None, asked: str | None, *more: str | None) -> None:
+def _title(entry: HarnessTable, asked: str | None, *more: str | None) -> None:
+    version = entry.version
     release = f"{entry.harness.name} {version}" if version else entry.harness.name
     standing = None if entry.version else entry.status
     click.secho(printable(", ".join(filter(None, (release, *more, standing)))), bold=True)
     if asked and version and asked != version:
-        say(f"{asked} is unmeasured here, so this is the nearest release that was measured.")
+        say(f"{asked} is unmeasured, so this is the nearest release that was measured.")
 
 
 def _receives(entry: HarnessTable, found: EventAnswer) -> None:
     payloads = entry.received.of(found.event) if entry.received else []
-    if not (entry.received and payloads):
+    if not payloads:
         if found.fired:
-            _show_field("Receives", "No payload was recorded.")
+            elsewhere = entry.recorded_on and not entry.received
+            _show_field(
+                "Receives", _recorded_elsewhere(entry) if elsewhere else "No payload was recorded."
+            )
         return
-    payload, version = payloads[0].payload, entry.received.version
+    payload = payloads[0].payload
     brief = json.dumps(_brief(payload), separators=(", ", ":"))
     room = max(shutil.get_terminal_size((80, 24)).lines - _OTHER_LINES, 3)
     if len(textwrap.wrap(brief, _width() - _MARGIN)) > room:
         brief = ", ".join(map(_key, payload.items()))
     _show_field("Receives", brief)
     kinds = "|".join(each.kind for each in payloads if each.kind)
-    whole = f"In full: --payload {kinds}"
-    _show_field("", whole if version == found.version else f"Recorded on {version}. {whole}")
+    _show_field("", f"In full: --payload {kinds}")
 
 
 def _brief(value: Any) -> Any:
@@ -206,19 +217,17 @@ def _suggestion(
     if label == "Block" and found.context and found.context.snippet == snippet:
         _show_field(label, "The same.")
         return
-    words = promise(suggestion, found.version) if entry.version else "Documented, not measured."
+    words = promise(suggestion) if entry.version else "Documented, not measured."
     _show_field(label, words + (f" In {snippet.file}:" if snippet.file else ""), snippet.text)
 
 
-def _rewrite(entry: HarnessTable, found: EventAnswer, rewrite: Rewrite) -> None:
-    assert entry.rewrites
-    version, part = entry.rewrites.version, rewrite.part
-    other = f" Measured on {version}." if version != found.version else ""
+def _rewrite(rewrite: Rewrite) -> None:
+    part = rewrite.part
     if rewrite.result == "takes effect":
         whole = f" {part.upper()} is the whole new one." if part.upper() in rewrite.text else ""
-        _show_field("Rewrite", f"This replaces a shell call's {part}.{whole}{other}", rewrite.text)
+        _show_field("Rewrite", f"This replaces a shell call's {part}.{whole}", rewrite.text)
     else:
-        _show_field("Rewrite", f"No form that was tried replaces a shell call's {part}.{other}")
+        _show_field("Rewrite", f"No form that was tried replaces a shell call's {part}.")
 
 
 def _name(suggestion: Suggestion | None) -> str:

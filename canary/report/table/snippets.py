@@ -16,9 +16,10 @@ from canary.hook.firing import TURN_END_ROLES
 from canary.hook.shapes import render
 from canary.registry.harness import Harness
 from canary.registry.kinds import load_kinds
-from canary.registry.knowledge import Knowledge, shell_example
+from canary.registry.knowledge import shell_example
 from canary.registry.lookup import layered
 from canary.registry.observations import Cell
+from canary.report.table.release import Release
 
 PLACEHOLDER = "TEXT"
 
@@ -35,7 +36,7 @@ class Suggestion(Struct, frozen=True):
     """A snippet, and what it rests on. Without a cell, it is only stated in a harness's files."""
 
     snippet: Snippet
-    version: str | None  # the cell's release, which may not be the one asked about
+    version: str | None  # the cell's release
     cell: Cell | None
     terminal_only: bool
 
@@ -57,24 +58,19 @@ class _PluginSource(Struct, forbid_unknown_fields=True):
     others: dict[str, _Statements] = {}  # what is no shape: empty, record, rewrite and replace
 
 
-def for_context(
-    knowledge: Knowledge, version: str | None, event: str, text: str = PLACEHOLDER
-) -> Suggestion | None:
+def for_context(release: Release, event: str) -> Suggestion | None:
     """Returns what tells the model something and stops nothing.
 
     At a turn's end, the turn goes on.
     """
-    return _suggestion(knowledge, version, event, "inform", text)
+    return _suggestion(release, event, "inform")
 
 
-def for_blocking(
-    knowledge: Knowledge, version: str | None, event: str, text: str = PLACEHOLDER
-) -> Suggestion | None:
+def for_blocking(release: Release, event: str) -> Suggestion | None:
     """Returns what stops the prompt or the call, or keeps the agent going at a turn's end."""
-    if knowledge.harness.role(event) not in TURN_END_ROLES:
-        return _suggestion(knowledge, version, event, "refuse", text)
-    objection = _suggestion(knowledge, version, event, "object", text)
-    return objection or for_context(knowledge, version, event, text)
+    if release.harness.role(event) not in TURN_END_ROLES:
+        return _suggestion(release, event, "refuse")
+    return _suggestion(release, event, "object") or for_context(release, event)
 
 
 def for_shape(harness: Harness, event: str, shape: str, text: str = PLACEHOLDER) -> Snippet | None:
@@ -83,11 +79,9 @@ def for_shape(harness: Harness, event: str, shape: str, text: str = PLACEHOLDER)
     return _snippet(harness, event, Choice(shape, msgspec.to_builtins(harness.shapes[shape])), text)
 
 
-def _suggestion(
-    knowledge: Knowledge, version: str | None, event: str, intent: Intent, text: str
-) -> Suggestion | None:
-    choice = knowledge.choose(version, event, intent)
-    snippet = choice and _snippet(knowledge.harness, event, choice, text)
+def _suggestion(release: Release, event: str, intent: Intent) -> Suggestion | None:
+    choice = release.best(event, intent)
+    snippet = choice and _snippet(release.harness, event, choice, PLACEHOLDER)
     if not (choice and snippet):
         return None
     if choice.cell is None:

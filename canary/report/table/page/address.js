@@ -22,6 +22,10 @@ function link(state, properties, ...content) {
   return make("a", { href: addressOf(state), onclick, ...properties }, content);
 }
 
+function linkToRelease(harness, version, event) {
+  return harness.versions.includes(version) ? link({ harness: harness.id, version, event: event?.name ?? ALL }, {}, version) : version;
+}
+
 function reveal(id) {
   const heading = byId(id)?.querySelector("h2[tabindex]");
   heading?.focus({ preventScroll: true });

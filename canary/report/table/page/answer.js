@@ -20,7 +20,7 @@ function showAnswer({ harness, version, event: name }) {
 }
 
 function unmeasuredParts(harness, event, version) {
-  const others = event.answers.map((each) => link({ harness: harness.id, version: each.version, event: event.name }, {}, each.version));
+  const others = event.answers.map((each) => linkToRelease(harness, each.version, event));
   return paragraph(
     unmeasured(),
     ` No run has measured this event on ${release(harness, version)}.`,
@@ -31,13 +31,14 @@ function unmeasuredParts(harness, event, version) {
 function contextPart(harness, event, version) {
   const advice = adviceOn(harness, event, version, "context");
   const title = make("h4", {}, "To tell the model something");
-  if (advice) return make("div", { id: "context" }, title, adviceParts(harness, event, version, advice));
-  const [kind, text, sentence] = whyNoContext(harness, event, version);
+  if (advice) return make("div", { id: "context" }, title, adviceParts(harness, event, advice));
+  const arriving = answerOn(event, version)?.arriving ?? [];
+  const cells = arriving.length && ` See the cells of ${arriving.join(", ")}.`;
   const others = harness.events
     .filter((each) => adviceOn(harness, each, version, "context"))
     .map((each) => link({ harness: harness.id, version, event: each.name }, {}, each.name));
   const instead = others.length && aside("These events take a note: ", spaced(others, ", "), ".");
-  return make("div", { id: "context" }, title, paragraph(chip(kind, text), " ", sentence), instead);
+  return make("div", { id: "context" }, title, paragraph(explained(whyNoContext(harness, event, version), !harness.version), cells), instead);
 }
 
 function blockingPart(harness, event, version) {
@@ -46,20 +47,20 @@ function blockingPart(harness, event, version) {
   if (!(advice || action)) return null;
   const same = advice?.shape && advice.shape === adviceOn(harness, event, version, "context")?.shape;
   const title = endsTurn(event) ? "To keep the agent from stopping" : `To block ${action ?? "the action"}`;
-  const sentence = same ? "Use the same text as to tell the model something." : !advice && "No shape is known to block here.";
+  const none = neverRan(event, version) ? explained("never ran") : "No shape is known to block here.";
+  const sentence = same ? "Use the same text as to tell the model something." : !advice && none;
   if (sentence) return make("div", { id: "blocking" }, make("h4", {}, title), paragraph(sentence));
   const unheard = advice.cell && advice.cell.verdict !== "REACHED" ? " The model is not told why." : "";
   const effect = !endsTurn(event) && warning(`This stops ${action ?? "the action"}.${unheard}`);
-  return make("div", { id: "blocking" }, make("h4", {}, title), adviceParts(harness, event, version, advice), effect);
+  return make("div", { id: "blocking" }, make("h4", {}, title), adviceParts(harness, event, advice), effect);
 }
 
-function adviceParts(harness, event, version, { shape, snippet, cell, terminal }) {
+function adviceParts(harness, event, { shape, snippet, cell, terminal }) {
   const claim = documentedOn(harness, event).find((each) => shape && each.shape === shape);
-  const stated = claim ? claimChip(harness, claim) : chip("documented", "not measured");
+  const stated = harness.version ? explained("tested") : claim ? claimChip(harness, claim) : chip("documented", "documented");
   return [
     paragraph(shape && [code(shape), " "], cell ? cellChip(harness, asAdvice(cell)) : stated),
     snippetParts(snippet),
-    cell && cell.version !== version && warning(`This shape was measured on ${cell.version}, and not on ${version}.`),
     terminal && warning("This was seen in a terminal session only."),
     endsTurn(event) && warning("This makes the turn go on, so print it only once."),
   ];

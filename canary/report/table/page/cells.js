@@ -29,30 +29,22 @@ function claimChip(harness, claim, text = `${claim.evidence}: ${claim.arrives ? 
 const documentedOn = (harness, event) =>
   harness.claims.filter((each) => each.evidence === "documented" && each.event === event.name);
 
-// Why a release has no shape to recommend on an event, as [kind, a chip's text, a sentence].
+function neverRan(event, version) {
+  const verdicts = answerOn(event, version)?.verdicts ?? [];
+  return verdicts.includes("NEVER RAN") && !verdicts.some((each) => each.includes("REACH"));
+}
+
+// Why a release has no shape to recommend on an event, as a word of the key.
 function whyNoContext(harness, event, version) {
   const answer = answerOn(event, version);
   if (!answer) {
-    if (harness.version || !documentedOn(harness, event).length) return ["unmeasured", "unmeasured", "No run has measured this."];
-    return event.stated.blocking?.shape
-      ? ["documented", "only by blocking", "The only documented way to the model is a refusal, which stops the action."]
-      : ["documented", "no channel", "The vendor documents no way to the model here."];
+    if (harness.version || !documentedOn(harness, event).length) return "unmeasured";
+    return event.stated.blocking?.shape ? "only by blocking" : "no channel";
   }
-  const has = (verdict) => answer.verdicts.includes(verdict);
-  if (!has("REACHED") && !has("DID NOT REACH")) {
-    return has("NEVER RAN")
-      ? ["measured never", "never ran", "The hook never ran: the moment came, and the harness did not call it."]
-      : ["measured unsure", "cannot tell", "The runs did not settle this event."];
-  }
-  if (answer.arriving.length) {
-    const shapes = answer.arriving.join(", ");
-    return answer.blocking && answer.arriving.every((shape) => harness.guards.includes(shape))
-      ? ["measured lost", "only by blocking", `No note arrives. Text arrives only with a refusal (${shapes}), which can stop the action.`]
-      : ["measured partly", "with a catch", `No note arrives at once and without harm. See the cells of ${shapes}.`];
-  }
-  return answer.swept
-    ? ["measured lost", "nothing arrives", "The hook runs, and no shape that was tried reaches the model."]
-    : ["measured unsure", "none so far", "The few shapes that were tried did not arrive. The others are unmeasured."];
+  if (neverRan(event, version)) return "never ran";
+  if (!answer.verdicts.some((each) => each.includes("REACH"))) return "cannot tell";
+  if (!answer.arriving.length) return answer.swept ? "nothing arrives" : "none so far";
+  return answer.blocking && answer.arriving.every((shape) => harness.guards.includes(shape)) ? "only by blocking" : "with a catch";
 }
 
 // Advice holds for the release that it was measured on, or for a harness that was never run.
@@ -67,18 +59,19 @@ const asAdvice = (cell) => (cell.kind === "runs" ? { ...cell, kind: "arrives" } 
 // A chip that leads to the event's answer.
 function adviceChip(harness, event, version, purpose) {
   const advice = adviceOn(harness, event, version, purpose);
-  let [kind, text] = whyNoContext(harness, event, version);
+  let text = whyNoContext(harness, event, version);
+  let kind = kindOf(text, !harness.version);
   let notes = [];
-  if (advice?.cell && advice.cell.version === version) {
+  if (advice?.cell) {
     notes = advice.cell.words.filter((word) => /^(continues|ends|in )/.test(word)).map((word) => word.replace("continues", "turn goes on"));
     if (advice.cell.kind === "runs") notes.push("blocks nothing");
     if (advice.terminal) notes.push("in a terminal");
     [kind, text] = [`measured ${asAdvice(advice.cell).kind}`, advice.shape];
-  } else if (advice?.cell) {
-    [kind, text] = ["unmeasured", `${advice.shape} on ${advice.cell.version}`];
+  } else if (advice && harness.version) {
+    [kind, text] = [kindOf("tested"), "tested"];
   } else if (advice) {
-    [kind, text] = ["documented", advice.shape ?? "its own reply"];
-  } else if (purpose === "blocking") {
+    [kind, text] = ["documented", advice.shape ?? "documented"];
+  } else if (purpose === "blocking" && text !== "never ran") {
     return kind === "unmeasured" ? unmeasured() : small("none known");
   }
   const said = [text, ...notes, ...(kind === "documented" ? ["not measured"] : [])].join(", ");

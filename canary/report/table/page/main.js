@@ -89,7 +89,7 @@ byId("close").onclick = () => byId("evidence").close();
 byId("evidence").onclick = (click) => click.target === click.currentTarget && click.target.close();
 byId("evidence").onclose = ({ target }) => evidenceShown && !target.open && leaveEvidence();
 addEventListener("popstate", showAddress);
-fill("legend", definitions(Object.entries(data.legend)));
+showKey();
 showTotals();
 showOverview();
 showGuards();

@@ -2,20 +2,21 @@
 function showReceives({ harness, version, event: name }) {
   const event = findEvent(harness, name);
   const config = (event ?? harness.events.find((each) => each.role === "before-tool"))?.config;
+  const elsewhere = harness.recordedOn && harness.recordedOn !== version;
+  const placements = harness.placements.filter((each) => each.version === version).map((each) => each.row);
   fill(
     "receives",
     make(
       "div",
       { className: "pair" },
       make("div", { id: "config" }, configParts(harness, config)),
-      make("div", { id: "payloads" }, payloadParts(harness, version, event)),
+      make("div", { id: "payloads" }, make("h3", {}, "What the hook receives"), elsewhere ? recordedElsewhere(harness, version, event) : payloadParts(harness, event)),
     ),
-    toolsPart(harness),
-    variablesPart(harness, event),
-    harness.placements.length &&
+    !elsewhere && [toolsPart(harness), variablesPart(harness, event)],
+    placements.length &&
       folded(
         "Which config is read in a worktree or a subfolder",
-        table("Which config is read", ["Layout", "The hook", "Version", "Date"], harness.placements),
+        table("Which config is read", ["Layout", "The hook", "Date"], placements),
       ),
   );
 }
@@ -30,21 +31,19 @@ function configParts(harness, config) {
   ];
 }
 
-function payloadParts({ received, name }, version, event) {
-  const title = make("h3", {}, "What the hook receives");
-  if (!event) return [title, aside("Choose an event to see its payload.")];
+function recordedElsewhere(harness, version, event) {
+  return aside(`No payload was recorded on ${version}. Payloads, tools and variables were recorded on `, linkToRelease(harness, harness.recordedOn, event), ".");
+}
+
+function payloadParts({ received, name }, event) {
+  if (!event) return aside("Choose an event to see its payload.");
   const payloads = received?.payloads.filter((each) => each.event === event.name) ?? [];
-  if (!payloads.length) return [title, aside("No payload of this event has been recorded.")];
+  if (!payloads.length) return aside("No payload of this event has been recorded.");
   const parts = payloads.map(({ kind, tool, scenario, text }) =>
     folded(tool ? [code(tool), kind && ` (${kind})`] : `In the ${scenario} scenario`, copyable("the payload", text)),
   );
   parts[0].open = true;
-  return [
-    title,
-    aside(`Recorded on ${name} ${received.version}, ${received.date}. Paths and ids are placeholders.`),
-    received.version !== version && warning(`No payload was recorded on ${version}, where it may differ.`),
-    parts,
-  ];
+  return [aside(`Recorded on ${name} ${received.version}, ${received.date}. Paths and ids are placeholders.`), parts];
 }
 
 function toolsPart({ tools, received }) {

@@ -3,8 +3,10 @@ const REWRITTEN = { input: "To change a shell call's input", output: "To replace
 const REWRITE_KINDS = { "takes effect": "arrives", "beside the original": "partly", ignored: "lost", stops: "stops" };
 const rewriteKind = (form) => `measured ${lookUp(REWRITE_KINDS, form.result) ?? "unsure"}`;
 
-function rewriteParts({ rewrites }, event, version) {
+function rewriteParts(harness, event, version) {
+  const { rewrites } = harness;
   const best = rewrites?.best.filter((form) => form.event === event.name) ?? [];
+  if (best.length && rewrites.version !== version) return aside("Rewrites were measured only on ", linkToRelease(harness, rewrites.version, event), ".");
   const outcome = (form) => paragraph(chip(rewriteKind(form), form.result), " ", small(data.results[form.result]));
   return best.map((form) => {
     const tried = rewrites.tried.filter((each) => each.event === form.event && each.part === form.part);
@@ -18,7 +20,6 @@ function rewriteParts({ rewrites }, event, version) {
       works && copyable("the rewrite", form.text),
       works && form.text.includes(placeholder) && aside(`${placeholder} stands for the payload's own, with your change.`),
       works && form.text.includes('"allow"') && warning("This form also says allow, so the harness may not ask the person."),
-      rewrites.version !== version && warning(`This was measured on ${rewrites.version}, and not on ${version}.`),
       folded(
         `${count(tried.length, "form")} tried on ${rewrites.date}`,
         tried.map((each) => paragraph(chip(rewriteKind(each), each.result), " ", code(each.text))),
