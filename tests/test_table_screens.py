@@ -7,12 +7,14 @@ import re
 import subprocess
 
 import click
+import msgspec
 import pytest
 
 from canary.outputs.rewriting import spelt
 from canary.registry.lookup import Registry
 from canary.report.table import screens
 from canary.report.table.content import entries
+from canary.report.table.markdown import markdown
 from canary.report.table.overview import shifts
 from canary.report.table.snippets import for_shape
 from tests.support import ROOT, canary
@@ -206,3 +208,22 @@ def test_an_event_that_ceased_to_fire_is_one_change_whatever_the_shapes():
     assert [(e.release, e.shapes, e.before, e.after) for e in ended] == [
         ("after 0.32.0, by 0.33.0", [], "ran", "never ran")
     ]
+
+
+def test_every_view_of_the_minimal_config_says_what_must_be_trusted():
+    (codex,) = json.loads(table("codex", "--json"))["harnesses"]
+    steps = json.dumps(codex["config"]["minimal"]["trust"])
+    for shown in (table("codex"), table("codex", "--format", "markdown"), steps):
+        assert "until the folder is trusted" in flat(shown)
+        assert "Review it with /hooks in Codex." in flat(shown)
+    assert "If security.folderTrust.enabled is on" in flat(table("qwen-code"))
+
+
+def test_a_harness_with_no_change_says_so():
+    for form in ((), ("--format", "markdown")):
+        assert "No release was measured" in table("cursor", *form)
+    unchanged = msgspec.structs.replace(RUN[0], changes=[])
+    assert (
+        f"No cell differs between the measured releases: {RUN[0].knowledge.measured[0]},"
+        in markdown([unchanged])
+    )

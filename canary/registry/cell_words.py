@@ -1,12 +1,13 @@
 """The words in which a cell is shown, the same in every format."""
 
 from collections.abc import Iterable
+from typing import get_args
 
 from canary.core.reasons import Verdict
 from canary.hook.firing import TURN_END_ROLES
 from canary.registry.changes import Change
 from canary.registry.harness import Harness
-from canary.registry.observations import Cell, Size
+from canary.registry.observations import Cell, Kept, Size
 
 UNMEASURED = "unmeasured"
 IN_A_TERMINAL = "in a terminal"
@@ -22,6 +23,9 @@ LEGEND = {
     "in summary": "it was in the request for the summary of a compaction",
     "both, first only, second only, neither": "which of two hooks' texts arrived",
     "whole to N": "the longest text, in characters, that arrived whole",
+    "whole to N at least": "that many characters arrived whole, and no more were tried",
+    "cut at N": "the shortest text, in characters, that was tried and did not arrive whole",
+    ", ".join(f"then {kept}" for kept in get_args(Kept)): "what arrives of a longer text",
     "stops": "the prompt or the tool call was stopped",
     "runs": "a refusal, but the prompt or the tool call went ahead",
     "continues": "the turn went on when it would have ended",

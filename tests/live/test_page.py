@@ -2,15 +2,19 @@
 
 import json
 import os
+import re
 import shutil
 from unittest import mock
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 from selenium import webdriver
+from selenium.webdriver import ActionChains
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
+from canary.registry.lookup import Registry
+from canary.registry.rulebook import load_rulebook
 from canary.report.table.publish import Selection, render
 from tests.conftest import IN_CI
 from tests.test_table import CELL, keep_own
@@ -19,6 +23,7 @@ pytestmark = pytest.mark.live
 CHROMIUM, DRIVER = shutil.which("chromium"), shutil.which("chromedriver")
 HOSTILE = "</script><img src=x id=injected>&a=#"
 REASON = f"Nothing makes it fire {HOSTILE}."
+HARNESSES = Registry(shipped_only=True).harnesses
 CODEX = {"harness": "codex", "version": "0.177.3", "event": "PreToolUse"}
 DUAL_DENY = CODEX | {"shape": "dual-deny", "scenario": "basic", "open": "wire"}
 
@@ -275,6 +280,7 @@ def test_the_page_says_what_a_hook_receives(page):
     assert "apply_patch" in page.text("#tools")
     page.visit(harness="claude-code", version="2.1.87", event="Stop")
     assert "No payload was recorded on 2.1.87" in page.text("#payloads")
+    page.visit(harness="claude-code", event="Stop")
     page.find("#variables summary").click()
     assert "CLAUDE_PROJECT_DIR" in page.text("#variables")
 
@@ -353,20 +359,213 @@ def test_the_page_follows_a_dark_scheme(page):
     assert paper("dark") != paper("light")
 
 
-@pytest.mark.thorough
-def test_every_event_of_every_release_has_a_card(page):
+def test_a_hook_that_never_ran_is_given_nothing_to_print(page):
+    page.visit(harness="copilot-cli", version="1.0.48", event="preToolUse")
+    assert "never ran" in page.text("#blocking")
+    assert "This stops" not in page.text("#answer")
+    assert page.all("#chosen .rewrite, #answer pre, #payloads pre, #tools") == []
+    page.find("#payloads a").click()
+    assert page.text("#payloads pre")
+
+
+def test_every_event_of_every_release_has_a_card_with_that_release_alone(page):
+    """A chip names its cell's release, and a recording or a rewrite is of one release too."""
     script = """
-        const broken = [];
+        const faults = [];
+        let cards = 0;
         for (const harness of data.harnesses)
-          for (const version of harness.versions.length ? harness.versions : [undefined])
+          for (const version of harness.versions.length ? harness.versions : [undefined]) {
+            showEvents({ harness, version });
             for (const { name } of harness.events) {
-              showChoice({ harness: harness.id, version, event: name });
+              const wanted = resolve({ harness: harness.id, version, event: name });
+              showAnswer(wanted);
+              showReceives(wanted);
+              showCells(wanted);
+              cards += 1;
+              const all = (selector) => [...byId("chosen").querySelectorAll(selector)];
               const text = ["answer", "cells", "events"].map((id) => byId(id).textContent).join();
-              if (!text.startsWith(name) || /undefined|null|\\[object/.test(text))
-                broken.push([harness.id, version, name]);
+              const ran = harness.cells.some(
+                (c) => c.version === version && c.event === name && /REACH/.test(c.verdict));
+              const found = {
+                broken: !text.startsWith(name) || /undefined|null|\\[object/.test(text),
+                chip: all(":is(#answer, #cells) a.measured").some(
+                  (each) => parseAddress(each.hash).version !== version),
+                snippet: version && !ran && all("#answer pre").length,
+                rewrite: harness.rewrites?.version !== version && all(".rewrite").length,
+                payload: harness.received && harness.received.version !== version
+                  && all("#payloads pre, #tools, #variables").length,
+              };
+              for (const [kind, holds] of Object.entries(found))
+                if (holds) faults.push([harness.id, version, name, kind].join(" "));
             }
-        return broken;
+          }
+        return [cards, faults];
     """
-    page.browser.set_script_timeout(120)
-    assert page.browser.execute_script(script) == []
+    page.browser.set_script_timeout(300)
+    cards, faults = page.browser.execute_script(script)
     page.load()
+    assert cards > sum(len(each.events) for each in HARNESSES)
+    assert faults == []
+
+
+def test_back_closes_a_cell_that_was_opened_in_a_new_tab(page):
+    page.load(**DUAL_DENY)
+    page.browser.refresh()
+    assert page.text("dialog")
+    page.browser.back()
+    page.until(lambda: page.address() != DUAL_DENY)
+    assert (page.address(), page.browser.current_url.startswith(page.url)) == (CODEX, True)
+    page.until(lambda: not page.text("dialog"))
+    assert page.text("#answer h3") == "PreToolUse on Codex 0.177.3"
+    page.browser.back()
+    page.until(lambda: page.browser.current_url == "about:blank")
+
+
+def test_a_section_link_keeps_the_event_and_a_closed_cell_keeps_the_place(page):
+    def scrolled():
+        return page.browser.execute_script("return scrollY")
+
+    page.browser.find_element("link text", "What blocks the call").click()
+    address = page.address()
+    assert CODEX.items() <= address.items()
+    assert page.browser.switch_to.active_element == page.find("#blocks-title")
+    cell = page.all("#guards a.stops[href*=open]")[-1]
+    page.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", cell)
+    place = scrolled()
+    cell.click()
+    page.press(Keys.ESCAPE)
+    page.until(lambda: page.address() == address)
+    assert (scrolled(), page.browser.switch_to.active_element) == (place, cell)
+    page.load(**address)
+    assert page.text("#answer h3") == "PreToolUse on Codex 0.177.3"
+    assert page.browser.switch_to.active_element == page.find("#blocks-title")
+
+
+def test_a_bare_link_to_a_section_still_leads_there(page):
+    page.browser.get("about:blank")
+    page.browser.get(f"{page.url}#changes")
+    script = "return Math.abs(byId('changes').getBoundingClientRect().top)"
+    page.until(lambda: page.browser.execute_script(script) < 5)
+
+
+def test_selecting_text_leaves_the_dialog_open_and_a_click_outside_closes_it(page):
+    page.visit(**DUAL_DENY)
+    dialog, words = page.find("dialog"), page.find("#evidence-body dd")
+    outside = (-dialog.size["width"] // 2 - 40, 0)
+    drag = ActionChains(page.browser, duration=0)
+    drag.click_and_hold(words).move_to_element(page.find("#evidence-body p")).perform()
+    assert page.browser.execute_script("return String(getSelection())")
+    drag.move_to_element_with_offset(dialog, *outside).release().perform()
+    assert dialog.get_property("open")
+    click = ActionChains(page.browser, duration=0).move_to_element_with_offset(dialog, *outside)
+    click.click().perform()
+    page.until(lambda: page.address() == CODEX)
+    assert not dialog.get_property("open")
+
+
+def test_a_fold_in_the_dialog_opens(page):
+    page.visit(**DUAL_DENY)
+    page.find("dialog summary").send_keys(Keys.ENTER)
+    assert page.text("dialog details pre").startswith("echo ")
+
+
+def test_the_minimal_config_comes_with_the_trust_that_it_needs(page):
+    for harness in HARNESSES:
+        rules, waived = load_rulebook(harness.id), harness.launch and harness.launch.waives
+        page.visit(harness=harness.id)
+        shown = page.text("#config")
+        if rules.approval:
+            assert rules.approval.how in shown
+        elif waived and not rules.folder_trust:
+            assert waived in shown
+        if rules.folder_trust and "project" in rules.folder_trust.holds:
+            assert "until the folder is trusted" in shown, harness.id
+    page.visit(**CODEX)
+    assert (
+        page.all("#config pre")[1].text == '[projects."/path/to/project"]\ntrust_level = "trusted"'
+    )
+
+
+def test_a_reply_with_no_cell_has_one_standing(page):
+    page.visit(harness="claude-code", event="PermissionRequest")
+    assert page.text("#blocking .chip") == "tested"
+    assert page.all("#answer .documented, #events .documented") == []
+    assert "not measured" not in page.text("#answer")
+
+
+def test_the_overview_denies_no_event_that_a_harness_may_have(page):
+    rows = dict(zip(page.all("#harness option"), page.all("#overview tbody tr"), strict=True))
+    unplaced = {h.id for h in HARNESSES if not all(event.role for event in h.events.values())}
+    for option, row in rows.items():
+        if option.get_property("value") in unplaced:
+            assert "no event" not in row.get_property("innerText")
+    page.named("#overview", "Claude Code: see all events").click()
+    assert page.browser.switch_to.active_element.text.startswith("Every event of Claude Code")
+
+
+def guard_cell(page, name, shape):
+    column = [each.get_property("innerText") for each in page.all("#guards thead th")].index(shape)
+    row = page.find("#guards").find_element("xpath", f".//tr[th[starts-with(., '{name}')]]")
+    return row.find_elements("xpath", "*")[column].get_property("innerText")
+
+
+def test_a_refusal_that_the_harness_is_said_to_obey_is_not_called_unmeasured(page):
+    assert guard_cell(page, "Cursor", "exit-2") == "said to block"
+    assert guard_cell(page, "Cursor", "halt") == "unmeasured"
+
+
+def test_a_turn_that_ends_before_a_call_says_what_is_known_of_the_call(page):
+    assert "whether the call ran is unknown" in guard_cell(page, "Factory Droid", "halt")
+    assert guard_cell(page, "Claude Code", "halt").startswith("call runs")
+    page.named("#guards", "Factory Droid 0.215.0, PreToolUse, halt").click()
+    assert "does not show whether the call ran" in page.text("dialog")
+
+
+def test_the_key_has_every_word_of_every_cell_and_chip(page):
+    script = """
+        const words = data.harnesses.flatMap((each) => each.cells).flatMap((cell) => cell.words);
+        const chips = (id) => [...byId(id).querySelectorAll(".chip")].map((c) => c.textContent);
+        for (const harness of data.harnesses)
+          for (const version of harness.versions.length ? harness.versions : [undefined]) {
+            showEvents({ harness, version });
+            words.push(...chips("events"));
+          }
+        words.push(...["overview", "guards", "rewritten"].flatMap(chips));
+        const shapes = data.harnesses.flatMap((each) => Object.keys(each.shapes));
+        const terms = [...document.querySelectorAll("#key dt")].map((each) => each.textContent);
+        showEvents(chosen);
+        return [unique(words).filter((word) => !shapes.includes(word)), terms];
+    """
+    used, terms = page.browser.execute_script(script)
+    words = {re.sub(r"\d[\d,]*", "N", word) for each in used for word in each.split(", ")}
+    assert words >= {"only by blocking", "with a catch", "no channel", "then head"}
+    assert words - {word for term in terms for word in term.split(", ")} == set()
+
+
+def test_a_measured_no_gives_what_the_run_showed_as_its_reason(page):
+    page.visit(**DUAL_DENY)
+    assert "the harness did not send it" in page.text("dialog")
+    assert "The table says" not in page.text("dialog")
+
+
+def test_changes_accounts_for_every_harness(page):
+    shown = page.text("#changed")
+    assert [each.name for each in HARNESSES if each.name not in shown] == []
+    assert "Cursor: No release was measured" in shown
+
+
+def test_a_change_keeps_its_name_when_a_phone_scrolls_it(page):
+    page.size(320, 500)
+    change = page.named("#changed", "Claude Code 2.1.163, Stop, nested-context")
+    script = """
+        const change = arguments[0], frame = change.closest(".scroll");
+        change.closest("details").open = true;
+        frame.scrollLeft = frame.scrollWidth;
+        const head = change.closest("tr").cells[0];
+        const left = (node) => node.getBoundingClientRect().left;
+        const seen = [head.innerText, left(head) - left(frame)];
+        change.closest("details").open = false;
+        return seen;
+    """
+    name, offset = page.browser.execute_script(script, change)
+    assert (name.split(), round(offset)) == (["Stop", "nested-context,", "basic"], 0)

@@ -8,6 +8,7 @@ from canary.report.table.markup import code, fenced, folded, grid, text
 from canary.report.table.receives import minimal_config, places, tools
 from canary.report.table.rewrites import RESULTS
 from canary.report.table.snippets import Suggestion, for_shape
+from canary.report.table.trust import UNVERSIONED
 
 
 def what_to_print(entry: HarnessTable) -> list[str]:
@@ -35,7 +36,10 @@ def what_to_print(entry: HarnessTable) -> list[str]:
 
 def _name(entry: HarnessTable, found: EventAnswer, suggestion: Suggestion | None) -> str:
     if suggestion is None:
-        return "none" if found.fired else "none documented"
+        if not found.fired:
+            return "none documented"
+        tried = {cell.shape for cell in found.cells if cell.conclusive}
+        return "none" if tried >= set(entry.harness.shapes) else f"none of {len(tried)} tried"
     cell, shape = suggestion.cell, suggestion.snippet.shape
     told = cell_words(entry.harness, cell) if cell else []
     words = [{"no": "without TEXT"}.get(word, word) for word in told if word != "yes"]
@@ -139,8 +143,10 @@ def what_it_receives(entry: HarnessTable) -> list[str]:
         f"Hooks go in {paths}. This is a whole {code(config.path)}:",
         fenced(config.text, config.language),
     ]
+    for step in config.trust:
+        blocks += [text(step.says), *([fenced(step.to_copy)] if step.to_copy else [])]
     if entry.recorded_on and not recording:
-        return [*blocks, f"Payloads were recorded only on {text(entry.recorded_on)}."]
+        return [*blocks, UNVERSIONED, f"Payloads were recorded only on {text(entry.recorded_on)}."]
     rows = [
         [
             tool.kind,
@@ -171,4 +177,4 @@ def not_run(entry: HarnessTable) -> list[str]:
         if not found.fired:
             reasons.setdefault(entry.why_not_run(found), []).append(found.event)
     rows = [[text(", ".join(events)), text(reason)] for reason, events in reasons.items()]
-    return ["### Unmeasured events", grid(["Event", "Why"], rows)] if rows else []
+    return ["### Events with no result", grid(["Event", "Why"], rows)] if rows else []

@@ -11,7 +11,7 @@ from canary.registry.observations import BASIC
 from canary.report.table import guide
 from canary.report.table.content import GENERATOR, HarnessTable, Row
 from canary.report.table.markup import code, folded, grid, link, text
-from canary.report.table.overview import HEADS, KEY, overview_row, shifts
+from canary.report.table.overview import HEADS, KEY, no_change, overview_row, shifts
 
 _INTRODUCTION = (
     "Each measured cell comes from a run of the real harness against a scripted model, and says "
@@ -62,18 +62,15 @@ def _changes(entry: HarnessTable) -> list[str]:
         ]
         for each in shifts(entry)
     ]
-    measured = entry.knowledge.measured
-    if len(measured) < 2:
-        return []
-    found = (
-        "Where a row names one release, that is the first with the change."
-        if rows
-        else "No cell differs between them."
-    )
-    blocks = ["### Changes between releases", f"Measured: {text(', '.join(measured))}. {found}"]
-    if rows:
-        blocks.append(grid(["Release", "Event", "Shapes", "Before", "After"], rows))
-    return blocks
+    title = "### Changes between releases"
+    if not rows:
+        return [title, text(no_change(entry))]
+    return [
+        title,
+        f"Measured: {text(', '.join(entry.knowledge.measured))}. "
+        "Where a row names one release, that is the first with the change.",
+        grid(["Release", "Event", "Shapes", "Before", "After"], rows),
+    ]
 
 
 def _release(harness: Harness, rows: list[Row]) -> list[str]:

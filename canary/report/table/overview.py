@@ -19,7 +19,7 @@ MOMENTS: dict[Role, str] = {
 HEADS = ["Harness", "Newest release", "Events run", *MOMENTS.values(), "Last change"]
 KEY = (
     "tell: the hook's text reaches the model. block: it stops the prompt or the call, or keeps "
-    "the turn from ending. both: one shape for each. none: neither. -: no such event. "
+    "the turn from ending. both: one shape for each. none: neither. -: no known event. "
     "?: unmeasured. docs: documented, and never run."
 )
 _RAN = "ran"
@@ -93,6 +93,15 @@ def shifts(entry: HarnessTable) -> list[Shift]:
         for (old, new, event, scenario, *said), shapes in groups.items()
     ]
     return sorted(found, key=lambda each: (version_key(each.new_version), each.exact), reverse=True)
+
+
+def no_change(entry: HarnessTable) -> str:
+    """Says why a harness has no change to list."""
+    measured = entry.knowledge.measured
+    if len(measured) > 1:
+        return f"No cell differs between the measured releases: {', '.join(measured)}."
+    which = f"Only {measured[0]}" if measured else "No release"
+    return f"{which} was measured, so there is nothing to compare."
 
 
 def _is_next_release(old: str, new: str) -> bool:

@@ -9,7 +9,11 @@ from canary.registry.observations import Cell
 from canary.report.table.content import falsifier
 
 _BLOCKS_NOTHING = "blocks nothing"
-PAGE_LEGEND = LEGEND | {_BLOCKS_NOTHING: "the prompt or the tool call went ahead"}
+_CALL_UNSEEN = "call unknown"
+PAGE_LEGEND = LEGEND | {
+    _BLOCKS_NOTHING: "the prompt or the tool call went ahead",
+    _CALL_UNSEEN: "the run does not show whether the call ran before the turn ended",
+}
 _GUARDING_ROLES = ("prompt", "before-tool", "permission")
 _SHOWN = ("event", "shape", "scenario", "mode", "verdict", "reason", "evidence", "date", "platform")
 
@@ -21,6 +25,8 @@ def page_cell(harness: Harness, version: str, cell: Cell) -> dict[str, Any]:
         words.append(_BLOCKS_NOTHING)
     elif went_ahead and _looks_like_a_guard(harness, cell.shape) and "runs" not in words:
         words.append("runs")
+    elif _hides_the_call(harness, cell):
+        words.append(_CALL_UNSEEN)
     return {name: getattr(cell, name) for name in _SHOWN} | {
         "version": version,
         "words": words,
@@ -45,6 +51,11 @@ def _went_ahead(harness: Harness, cell: Cell) -> bool:
         return False
     ran = cell.evidence == "wire" and cell.verdict in (Verdict.REACHED, Verdict.DID_NOT_REACH)
     return cell.blocked is False or (ran and cell.effect is None)
+
+
+def _hides_the_call(harness: Harness, cell: Cell) -> bool:
+    guards_a_call = harness.role(cell.event) in ("before-tool", "permission")
+    return guards_a_call and cell.effect == "turn-ended" and cell.blocked is None
 
 
 def _kind(harness: Harness, cell: Cell) -> str:

@@ -11,12 +11,18 @@ from canary.probe.worktree import LAYOUTS, PLACES
 from canary.report.table import receives
 from canary.report.table.answers import TESTED, answer
 from canary.report.table.content import ROLE_TITLES, HarnessTable
+from canary.report.table.overview import no_change
 from canary.report.table.page_cells import PAGE_LEGEND, guard_shapes, page_cell
 from canary.report.table.release import Release
 from canary.report.table.rewrites import RESULTS
 from canary.report.table.snippets import Snippet, Suggestion, for_shape
+from canary.report.table.trust import UNVERSIONED
 
 Json = dict[str, Any]
+# Elsewhere this reason cites the table, which cannot be its own evidence.
+_MEANINGS = {
+    Reason.NOT_SENT: "The hook printed its text, and the harness did not send it to the model."
+}
 
 
 def page_data(entries: list[HarnessTable]) -> Json:
@@ -26,8 +32,13 @@ def page_data(entries: list[HarnessTable]) -> Json:
         "roles": ROLE_TITLES,
         "results": RESULTS,
         "tested": TESTED,
+        "unversioned": UNVERSIONED,
         "oneEvent": any(len(entry.answers) < len(entry.harness.events) for entry in entries),
-        "reasons": {reason.value: reason.meaning for reason in Reason if reason.value in used},
+        "reasons": {
+            reason.value: _MEANINGS.get(reason, reason.meaning)
+            for reason in Reason
+            if reason.value in used
+        },
         "scenarios": {name: scenario.about for name, scenario in SCENARIOS.items()},
         "harnesses": [_harness(entry) for entry in entries],
     }
@@ -56,6 +67,7 @@ def _harness(entry: HarnessTable) -> Json:
             [page_cell(harness, c.old_version, c.old), page_cell(harness, c.new_version, c.new)]
             for c in entry.changes
         ],
+        "noChange": None if entry.changes else no_change(entry),
         "claims": [
             msgspec.to_builtins(claim) | {"evidence": standing}
             for standing, claims in (
@@ -95,6 +107,7 @@ def _event(entry: HarnessTable, measured: list[Release], name: str) -> Json:
         "name": name,
         "role": harness.role(name),
         "unmeasured": known.unmeasured if known else "",
+        "saidToStop": [] if entry.version else harness.config.running.stopped_by.get(name, []),
         "answers": [_answer(entry, each, name) for each in measured if each.version in versions],
         "stated": None if entry.version else _answer(entry, entry.release, name),
         "snippets": {

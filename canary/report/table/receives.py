@@ -13,6 +13,7 @@ from canary.registry.harness import Harness
 from canary.registry.kinds import load_kinds
 from canary.registry.payloads import Payload, Received
 from canary.report.table.snippets import plugin_for
+from canary.report.table.trust import Step, trust_steps
 from canary.tap.witness import as_table, tool_input
 
 HOOK_COMMAND = "/path/to/hook.sh"
@@ -34,6 +35,7 @@ class MinimalConfig(Struct, frozen=True):
     path: str
     language: str
     text: str
+    trust: list[Step]  # without these, the config does nothing
 
 
 def payload_for(harness: Harness, recording: Received | None, event: str, tool: str) -> Payload:
@@ -69,16 +71,21 @@ def minimal_config(harness: Harness, event: str | None = None) -> MinimalConfig 
     file = config.probe_file or next((f for f in config.files if f.scope == "project"), None)
     if not (event and file):
         return None
+    trust = trust_steps(harness, file.scope)
     if config.layout == "plugin":
         plugin = plugin_for(harness, event, "empty")
-        return MinimalConfig(str(plugin.file), plugin.language, plugin.text) if plugin else None
+        return (
+            MinimalConfig(str(plugin.file), plugin.language, plugin.text, trust) if plugin else None
+        )
     document, path = hook_document(config, [Hook(event, HOOK_COMMAND)]), file.path
     assert isinstance(document, dict)
     if config.any_root:
         document = {"my-hooks": document[config.root[0]] if config.root else document}
     if path.endswith(".toml"):
-        return MinimalConfig(_spelt(file.scope, path), "toml", tomlkit.dumps(document).strip())
-    return MinimalConfig(_spelt(file.scope, path), "json", json.dumps(document))
+        return MinimalConfig(
+            _spelt(file.scope, path), "toml", tomlkit.dumps(document).strip(), trust
+        )
+    return MinimalConfig(_spelt(file.scope, path), "json", json.dumps(document), trust)
 
 
 def tools(harness: Harness, recording: Received | None) -> list[NamedTool]:

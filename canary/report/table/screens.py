@@ -23,10 +23,11 @@ from canary.report.table.answers import (
     promise,
 )
 from canary.report.table.content import HarnessTable, falsifier, with_own_recordings
-from canary.report.table.overview import HEADS, KEY, Shift, overview_row, shifts
+from canary.report.table.overview import HEADS, KEY, Shift, no_change, overview_row, shifts
 from canary.report.table.receives import minimal_config, places, tools
 from canary.report.table.rewrites import Rewrite
 from canary.report.table.snippets import Suggestion
+from canary.report.table.trust import UNVERSIONED
 from canary.report.terminal import printable, say
 from canary.tap.pretend import INPUTS
 
@@ -36,6 +37,7 @@ _LONGEST_VALUE = 24
 _OTHER_EVENTS = {
     "Partly": "Text arrives only late, raw or in a refusal",
     "Dropped": "Nothing that was tried arrives",
+    "Never ran": "The moment came, and no hook ran",
     "Not run": "--event says why",
 }
 
@@ -56,9 +58,9 @@ def show_harness(entry: HarnessTable, asked: str | None) -> None:
     _title(entry, asked)
     _show_field("Config", ", ".join(place.path for place in places(harness)) or "Unknown.")
     if config := minimal_config(harness):
-        _show_field(
-            "Minimal", f"In {config.path}. canary doctor says if it needs trust.", config.text
-        )
+        _show_field("Minimal", f"In {config.path}:", config.text)
+        for number, step in enumerate(config.trust):
+            _show_field("" if number else "Trust", step.says, step.to_copy)
     _tools_and_variables(entry)
     _show_field("Releases", ", ".join(reversed(entry.knowledge.measured)))
     rows = [["Event", "For context", "To block"]]
@@ -67,14 +69,17 @@ def show_harness(entry: HarnessTable, asked: str | None) -> None:
         if found.context or found.blocking:
             rows.append([found.event, _name(found.context), _name(found.blocking)])
         else:
-            label = "Partly" if found.others else "Dropped" if found.fired else "Not run"
+            silent = "Never ran" if found.never_ran else "Not run"
+            label = "Partly" if found.others else "Dropped" if found.fired else silent
             rest.setdefault(label, []).append(found.event)
     say()
-    _show_rows(rows)
-    say()
+    if rows[1:]:
+        _show_rows(rows)
+        say()
     for label, about in _OTHER_EVENTS.items():
         _show_field(label, f"{about}: {', '.join(rest[label])}" if label in rest else "")
-    _show_field("Changes", "\n".join(f"{s.release}: {s.event} {_shift(s)}" for s in shifts(entry)))
+    changes = "\n".join(f"{s.release}: {s.event} {_shift(s)}" for s in shifts(entry))
+    _show_field("Changes", changes or no_change(entry))
     also = f"\nFor a mod: canary table {harness.id} --mods" if entry.mods else ""
     say(f"\nFor the payload and the text to print: canary table {harness.id} --event EVENT{also}")
 
@@ -82,6 +87,7 @@ def show_harness(entry: HarnessTable, asked: str | None) -> None:
 def _tools_and_variables(entry: HarnessTable) -> None:
     harness, recording = entry.harness, entry.received
     if entry.recorded_on and not recording:
+        _show_field("", UNVERSIONED)
         _show_field("Tools", _recorded_elsewhere(entry))
         return
     named = [

@@ -1,11 +1,12 @@
 // The address is the page's whole state, so that every view and every cell has a link.
 const ALL = "all";
-const parseAddress = (hash) => Object.fromEntries(new URLSearchParams(hash.slice(1)));
+const parseAddress = (hash) => (/^#\w+$/.test(hash) ? { section: hash.slice(1) } : Object.fromEntries(new URLSearchParams(hash.slice(1))));
 const addressOf = (state) => `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
 const findHarness = (id) => data.harnesses.find((each) => each.id === id);
 const findEvent = (harness, name) => harness.events.find((each) => each.name === name);
 
-function go(state, remembered = null) {
+// Every entry that the page makes remembers something, so one without a state was just arrived at.
+function go(state, remembered = {}) {
   history.pushState(remembered, "", addressOf(state));
   showAddress();
 }
@@ -17,7 +18,7 @@ function link(state, properties, ...content) {
     click.preventDefault();
     if (state.open) return go(state, { beneath: history.state?.beneath ?? location.hash });
     go(state);
-    reveal("lookup");
+    reveal(state.section ?? "lookup");
   };
   return make("a", { href: addressOf(state), onclick, ...properties }, content);
 }
@@ -27,7 +28,7 @@ function linkToRelease(harness, version, event) {
 }
 
 function reveal(id) {
-  const heading = byId(id)?.querySelector("h2[tabindex]");
+  const heading = byId(id)?.querySelector("h2[tabindex], h3[tabindex]");
   heading?.focus({ preventScroll: true });
   heading?.scrollIntoView();
 }

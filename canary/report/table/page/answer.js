@@ -7,15 +7,18 @@ function showAnswer({ harness, version, event: name }) {
   if (!event) return;
   const answer = answerOn(event, version);
   const known = answer || (!harness.version && documentedOn(harness, event).length);
+  const stoppers = event.saidToStop.filter((shape) => lookUp(harness.shapes, shape));
+  const advised = ["context", "blocking"].some((purpose) => adviceOn(harness, event, version, purpose));
   const basis = answer ? `Measured on ${release(harness, version)}.` : "Documented, not measured.";
   fill(
     "answer",
     make("h3", {}, `${event.name} on ${release(harness, version)}`),
-    known ? aside(basis, " Put your own words in place of TEXT.") : unmeasuredParts(harness, event, version),
+    known ? aside(basis, advised && " Put your own words in place of TEXT.") : unmeasuredParts(harness, event, version),
     event.unmeasured && make("p", { className: "reason" }, event.unmeasured),
     known && make("div", { className: "pair" }, contextPart(harness, event, version), blockingPart(harness, event, version)),
     answer && make("div", { className: "pair" }, rewriteParts(harness, event, version)),
     answer && limits(harness, event, version),
+    stoppers.length && paragraph(keyChip("said to block"), " ", spaced(stoppers.map(code), ", ")),
   );
 }
 
@@ -57,7 +60,7 @@ function blockingPart(harness, event, version) {
 
 function adviceParts(harness, event, { shape, snippet, cell, terminal }) {
   const claim = documentedOn(harness, event).find((each) => shape && each.shape === shape);
-  const stated = harness.version ? explained("tested") : claim ? claimChip(harness, claim) : chip("documented", "documented");
+  const stated = harness.version ? explained("tested") : claim ? claimChip(harness, claim) : keyChip("documented");
   return [
     paragraph(shape && [code(shape), " "], cell ? cellChip(harness, asAdvice(cell)) : stated),
     snippetParts(snippet),
@@ -97,5 +100,5 @@ function showEvents({ harness, version }) {
   ]);
   const title = `Every event of ${release(harness, version)}`;
   const heads = ["Event", "To tell the model", "To block", ...(remarked ? ["Why it is unmeasured"] : [])];
-  fill("events", make("h3", {}, title), table(title, heads, rows));
+  fill("events", make("h3", { tabIndex: -1 }, title), table(title, heads, rows));
 }

@@ -72,7 +72,7 @@ function adviceChip(harness, event, version, purpose) {
   } else if (advice) {
     [kind, text] = ["documented", advice.shape ?? "documented"];
   } else if (purpose === "blocking" && text !== "never ran") {
-    return kind === "unmeasured" ? unmeasured() : small("none known");
+    return kind === "unmeasured" ? unmeasured() : keyChip("none known");
   }
   const said = [text, ...notes, ...(kind === "documented" ? ["not measured"] : [])].join(", ");
   const properties = {

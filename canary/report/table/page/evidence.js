@@ -17,7 +17,9 @@ function textToCopy(harness, { event, shape }) {
 function meaningOf(word) {
   const listed = Object.keys(data.legend).find((key) => key.split(", ").includes(word));
   if (listed) return listed === word ? data.legend[word] : `${data.legend[listed]}: ${word}`;
-  return word.startsWith("whole to") ? `${data.legend["whole to N"]}: ${word.slice(9)}` : word;
+  const [number] = word.match(/\d[\d,]*/) ?? [];
+  const meaning = number && lookUp(data.legend, word.replace(number, "N"));
+  return meaning ? `${meaning}: ${number}` : word;
 }
 
 function cellEvidence(harness, cell) {
@@ -76,10 +78,14 @@ function showEvidence(evidence) {
   dialog.scrollTop = 0;
 }
 
-// When the person closes the dialog, the address follows, as if they had gone back.
-function leaveEvidence() {
-  const { harness, version, event } = parseAddress(location.hash);
-  if (history.state?.beneath !== undefined) return history.back();
-  history.replaceState(null, "", addressOf({ harness, version, event }));
-  showAddress();
+// A drag that starts or ends inside the dialog selects text, and is no click on the backdrop.
+function closeOnBackdrop(dialog) {
+  const isOutside = ({ target, clientX: x, clientY: y }) => {
+    const { left, right, top, bottom } = dialog.getBoundingClientRect();
+    return target === dialog && (x < left || x > right || y < top || y > bottom);
+  };
+  let pressedOutside = false;
+  // As `on...` handlers these would return false, which cancels what the press was meant to do.
+  dialog.addEventListener("pointerdown", (press) => (pressedOutside = isOutside(press)));
+  dialog.addEventListener("click", (click) => pressedOutside && isOutside(click) && dialog.close());
 }

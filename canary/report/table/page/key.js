@@ -13,16 +13,21 @@ const KEY = {
   "none so far": ["measured unsure", "Only a few shapes were tried, and none of them arrived."],
   "cannot tell": ["measured unsure", "The runs did not settle this."],
   tested: ["measured stops", data.tested],
-  documented: ["documented", "The harness's documentation or source says so, and no run has shown it."],
+  documented: ["documented", "The vendor says so, and no run has shown it."],
   "no channel": ["documented", "The vendor documents no way to the model here."],
   reported: ["reported", "Someone else saw it, and canary has not."],
+  "said to block": ["documented", "The vendor, or someone who ran it, says that this stops the action. canary has not run it."],
+  "see all events": ["unmeasured", "The harness has events that canary ties to no moment, and one of them may fire at this one."],
+  "none known": ["plain", "No shape that was tried or documented blocks here. Others may be unmeasured."],
+  "not recorded": ["documented", "The tool's name is stated, and no recorded payload holds it."],
   unmeasured: ["unmeasured", "No run has measured this."],
 };
 const kindOf = (word, neverRun) => (neverRun && word !== "unmeasured" ? "documented" : KEY[word][0]);
-const explained = (word, neverRun) => [chip(kindOf(word, neverRun), word), " ", KEY[word][1]];
+const keyChip = (word, neverRun) => chip(kindOf(word, neverRun), word);
+const explained = (word, neverRun) => [keyChip(word, neverRun), " ", KEY[word][1]];
 
 function showKey() {
-  const results = Object.entries(data.results).filter(([result]) => !Object.hasOwn(KEY, result));
+  const results = Object.entries(data.results);
   fill("signs", make("h3", {}, "Answers"), definitions(Object.entries(KEY).map(([word, [kind, meaning]]) => [chip(kind, word), meaning])));
   fill(
     "legend",

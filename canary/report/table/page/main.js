@@ -42,14 +42,25 @@ function showChoice(wanted) {
   for (const show of [showAnswer, showReceives, showCells, showClaims, showEvents]) show(chosen);
 }
 
+// A section's link keeps what was chosen.
+function showSections(choice) {
+  for (const each of document.querySelectorAll("nav a")) {
+    const { section } = parseAddress(each.hash);
+    each.replaceWith(link({ ...choice, section }, { hidden: byId(section).hidden }, each.textContent));
+  }
+}
+
 function showAddress() {
   const wanted = parseAddress(location.hash);
   const { harness, version, event, open } = wanted;
   // A cell's dialog lies over the view that it was opened from or, by a link, over its event.
-  const beneath = open ? (history.state?.beneath ?? addressOf({ harness, version, event })) : location.hash;
-  const toSection = chosen && /^#\w+$/.test(beneath);
-  if (beneath !== shownAddress && !toSection) showChoice(parseAddress(beneath));
-  shownAddress = beneath;
+  const beneath = open ? parseAddress(history.state?.beneath ?? addressOf({ harness, version, event })) : wanted;
+  const choice = { ...beneath, section: null };
+  if (addressOf(choice) !== shownAddress) {
+    showChoice(choice);
+    showSections(choice);
+  }
+  shownAddress = addressOf(choice);
   const evidence = open && findHarness(harness) && evidenceFor(findHarness(harness), wanted);
   if (!chosen.problem) {
     const missing = [wanted.shape, wanted.scenario].filter(Boolean).join(", ");
@@ -76,19 +87,26 @@ function changeMenu(key) {
   go({ ...state, [key]: byId(key).value });
 }
 
+// A link to a cell gets its event put beneath it in the history, so that Back closes the cell.
 function arrive() {
-  const { harness, open } = parseAddress(location.hash);
+  const wanted = parseAddress(location.hash);
+  const { harness, version, event, section } = wanted;
+  if (history.state?.beneath !== undefined) return showAddress();
+  const isCell = wanted.open && findHarness(harness) && evidenceFor(findHarness(harness), wanted);
+  const beneath = addressOf(isCell ? { harness, version, event } : wanted);
+  history.replaceState(history.state ?? {}, "", location.hash ? beneath : null);
   showAddress();
-  if (!harness) reveal(location.hash.slice(1));
-  else if (!open || !history.state) byId("lookup").scrollIntoView();
+  if (section || harness) reveal(section ?? "lookup");
+  if (isCell) go(wanted, { beneath });
 }
 
 byId("harness").onchange = changeHarness;
 for (const key of ["version", "event", ...FILTERS]) byId(key).onchange = () => changeMenu(key);
 byId("close").onclick = () => byId("evidence").close();
-byId("evidence").onclick = (click) => click.target === click.currentTarget && click.target.close();
-byId("evidence").onclose = ({ target }) => evidenceShown && !target.open && leaveEvidence();
-addEventListener("popstate", showAddress);
+closeOnBackdrop(byId("evidence"));
+// When the person closes the dialog, the address follows.
+byId("evidence").onclose = ({ target }) => evidenceShown && !target.open && history.back();
+addEventListener("popstate", ({ state }) => (state ? showAddress() : arrive()));
 showKey();
 showTotals();
 showOverview();
@@ -96,8 +114,6 @@ showGuards();
 showRewrites();
 showMods();
 // These compare moments, and would take an event that was left out for one that is missing.
-for (const id of data.oneEvent ? ["reaches", "blocks", "rewrites"] : []) {
-  byId(id).hidden = document.querySelector(`nav [href="#${id}"]`).hidden = true;
-}
+for (const id of data.oneEvent ? ["reaches", "blocks", "rewrites"] : []) byId(id).hidden = true;
 showChanges();
 arrive();

@@ -54,17 +54,21 @@ function showClaims(chosen) {
   fill("claims", parts);
 }
 
-function showChanges() {
+function changesOf(harness) {
   const span = ([old, now]) => `${old.version} to ${now.version}`;
-  const parts = data.harnesses.flatMap((harness) =>
-    unique(harness.changes.map(span)).map((between) => {
-      const changes = harness.changes.filter((change) => span(change) === between);
-      const rows = changes.map(([old, now]) => [now.event, code(now.shape), now.scenario, cellChip(harness, old), cellChip(harness, now)]);
-      const title = `${harness.name} ${between}`;
-      const heads = ["Event", "Shape", "Scenario", ...changes[0].map((cell) => cell.version)];
-      const events = unique(changes.map(([, now]) => now.event)).join(", ");
-      return folded([title, " ", small(`${count(rows.length, "change")}, on ${events}`)], table(title, heads, rows));
-    }),
-  );
-  fill("changed", parts.length ? parts : paragraph("No measured cell has changed."));
+  // The whole name is in the first column, since only that stays in sight when a table scrolls.
+  const name = (cell) => [cell.event, small(code(cell.shape), `, ${cell.scenario}`)];
+  return unique(harness.changes.map(span)).map((between) => {
+    const changes = harness.changes.filter((change) => span(change) === between);
+    const rows = changes.map(([old, now]) => [name(now), cellChip(harness, old), cellChip(harness, now)]);
+    const title = `${harness.name} ${between}`;
+    const heads = ["Event, shape and scenario", ...changes[0].map((cell) => cell.version)];
+    const events = unique(changes.map(([, now]) => now.event)).join(", ");
+    return folded([title, " ", small(`${count(rows.length, "change")}, on ${events}`)], table(title, heads, rows));
+  });
+}
+
+function showChanges() {
+  const unchanged = data.harnesses.filter((each) => each.noChange);
+  fill("changed", data.harnesses.map(changesOf), unchanged.map((each) => paragraph(`${each.name}: `, small(each.noChange))));
 }

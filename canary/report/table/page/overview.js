@@ -22,13 +22,21 @@ function showTotals() {
   );
 }
 
+// An event with no role may fire at any moment, so the page cannot say that there is none.
+function noEvent(harness) {
+  if (harness.events.every((each) => each.role)) return small("no event");
+  const text = "see all events";
+  const state = { harness: harness.id, version: harness.version, event: ALL, section: "events" };
+  return link(state, { className: `chip ${kindOf(text)}`, ariaLabel: `${harness.name}: ${text}` }, text);
+}
+
 function showOverview() {
   const rows = data.harnesses.map((harness) => [
     harnessHead(harness),
     ...Object.keys(data.roles).map((role) => {
       const events = harness.events.filter((each) => each.role === role);
       const event = events.find((each) => adviceOn(harness, each, harness.version, "context")) ?? events[0];
-      return event ? [eventName(event), adviceChip(harness, event, harness.version, "context")] : small("no event");
+      return event ? [eventName(event), adviceChip(harness, event, harness.version, "context")] : noEvent(harness);
     }),
   ]);
   const shapes = data.harnesses.map((harness) =>
@@ -41,7 +49,8 @@ function guardChip(harness, cell) {
   const text = { stops: "blocks", runs: "call runs", ends: "turn ends" }[cell.kind];
   const unheard = cell.kind === "stops" && cell.verdict === "DID NOT REACH";
   const ended = cell.kind === "runs" && cell.words.includes("ends");
-  return [cellChip(harness, cell, text), unheard && small("reason is lost"), ended && small("then the turn ends")];
+  const unseen = cell.words.includes("call unknown") && small("whether the call ran is unknown");
+  return [cellChip(harness, cell, text), unheard && small("reason is lost"), ended && small("then the turn ends"), unseen];
 }
 
 function guardRow(harness, event, common) {
@@ -54,6 +63,7 @@ function guardRow(harness, event, common) {
     const claim = claims.find((each) => each.shape === shape);
     if (cell) return guardChip(harness, cell);
     if (claim) return [claimChip(harness, claim, "documented"), small(claim.note)];
+    if (event.saidToStop.includes(shape)) return keyChip("said to block");
     return lookUp(harness.shapes, shape) ? unmeasured() : small("no such shape");
   };
   // A shape that was never meant to refuse belongs here too, if it stops the call.

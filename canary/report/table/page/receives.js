@@ -9,7 +9,7 @@ function showReceives({ harness, version, event: name }) {
     make(
       "div",
       { className: "pair" },
-      make("div", { id: "config" }, configParts(harness, config)),
+      make("div", { id: "config" }, configParts(harness, config), elsewhere && aside(data.unversioned)),
       make("div", { id: "payloads" }, make("h3", {}, "What the hook receives"), elsewhere ? recordedElsewhere(harness, version, event) : payloadParts(harness, event)),
     ),
     !elsewhere && [toolsPart(harness), variablesPart(harness, event)],
@@ -27,6 +27,7 @@ function configParts(harness, config) {
   return [
     make("h3", {}, "Where the hook goes"),
     config && [aside("A minimal config, for ", code(config.path), "."), copyable("the config", config.text)],
+    config?.trust.map((step) => [warning(step.says), step.to_copy && copyable("what grants trust", step.to_copy)]),
     definitions(scopes.map((scope) => [scope, spaced(paths(scope), ", ")])),
   ];
 }
@@ -50,7 +51,7 @@ function toolsPart({ tools, received }) {
   const rows = tools.map(({ kind, name, keys, recorded }) => [
     kind,
     code(name),
-    recorded ? spaced(keys.map(code), ", ") : chip("documented", "not recorded"),
+    recorded ? spaced(keys.map(code), ", ") : keyChip("not recorded"),
   ]);
   const title = `What the tools are called${received ? ` on ${received.version}` : ""}`;
   return rows.length && make("div", { id: "tools" }, folded(title, table(title, ["Tool", "Name", "Keys of its input"], rows)));
