@@ -97,6 +97,7 @@ def test_a_newest_release_with_one_event_takes_nothing_from_the_one_before(home)
     assert re.search(r"(?m)^codex +9\.9\.9 +unmeasured", table("--event", "PreToolUse"))
     (codex,) = json.loads(table("codex", "--event", "PreToolUse", "--json"))["harnesses"]
     assert [(each["context"], each["block"]) for each in codex["answers"]] == [(None, None)]
+    assert codex["recorded_on"] == codex["received"]["version"] != codex["version"]
 
 
 def test_a_reply_with_no_cell_is_given_only_for_the_release_that_tests_it(home):

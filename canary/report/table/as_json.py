@@ -54,6 +54,7 @@ def _entry(entry: HarnessTable) -> dict[str, Any]:
             "places": msgspec.to_builtins(places(harness)),
             "minimal": msgspec.to_builtins(minimal_config(harness)),
         },
+        "recorded_on": entry.recorded_on,
         "tools": msgspec.to_builtins(tools(harness, entry.received)),
         "received": msgspec.to_builtins(entry.received),
         "rewrites": msgspec.to_builtins(entry.rewrites),
