@@ -42,7 +42,7 @@ demo: $(VENV)/installed
 	fi
 
 harnesses: $(VENV)/installed
-	$(WITH_TOOLS) "$(BIN)/python" -m tools.fetch
+	PATH="$(TOOLS)/python3.12/bin:$$PATH"; $(WITH_TOOLS) "$(BIN)/python" -m tools.fetch
 
 test: harnesses $(OLD_PYTESTS)
 	$(WITH_TOOLS) tools/isolated "$(BIN)/python" -m pytest --numprocesses 3 --dist worksteal -m 'not thorough'

@@ -15,6 +15,10 @@ debian:
 .tools/python/bin/python:
 	CONDA_PKGS_DIRS="$(CURDIR)/.tools/packages" micromamba create -q -y -p "$(CURDIR)/.tools/python" -c conda-forge python pip
 
+# For the harnesses that come from PyPI. It waits for Node, which uses the same package cache.
+.tools/python3.12/bin/python: | .tools/node/bin/node
+	micromamba create -q -y -p "$(CURDIR)/.tools/python3.12" -c conda-forge python=3.12
+
 table: $(VENV)/installed
 	"$(BIN)/canary" table --check
 
@@ -22,7 +26,7 @@ table: $(VENV)/installed
 first-harness: $(VENV)/installed .tools/node/bin/node
 	$(WITH_TOOLS) "$(BIN)/python" -m tools.fetch claude-code@pinned
 
-harnesses: first-harness
+harnesses: first-harness .tools/python3.12/bin/python
 
 # On the newest Python.
 wheel: debian first-harness .tools/python/bin/python

@@ -24,6 +24,8 @@ SIGNS = {
     "qwen-code": {"transcript_path": "/h/.qwen/projects/p/chats/s.jsonl"},
     "grok-cli": {"hookEventName": "", "sessionId": "s", "workspaceRoot": "", "permissionMode": ""},
     "kimi-code": {"client_type": "kimi_code_cli"},
+    "mistral-vibe": {"parent_session_id": None, "transcript_path": "/h/.vibe/logs/session/s"},
+    "pi": {"pi_extension": 1},
     "opencode": {"opencode_plugin": 1},
     "cursor": {"cursor_version": "3.20.0"},
     "antigravity": {"conversationId": "s", "workspacePaths": []},

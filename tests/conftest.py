@@ -90,9 +90,9 @@ def real(home, monkeypatch):
 
     def program(name, release="pinned"):
         harness = Registry(shipped_only=True).find(name)
-        version = harness.npm.pinned if release == "pinned" else release
+        version = harness.package.pinned if release == "pinned" else release
         if not (FETCHED / harness.id / version).is_dir():
-            message = f"MISSING HARNESS {harness.id}@{version}. `make test` fetches it with npm."
+            message = f"MISSING HARNESS {harness.id}@{version}. `make test` fetches it."
             (pytest.fail if IN_CI else pytest.skip)(message)
         monkeypatch.setenv("CANARY_CACHE", str(FETCHED.parent))
         return resolve(targets([f"{harness.id}@{version}"], Registry())[0])

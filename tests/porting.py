@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from canary.config.discovery import discover
+from canary.config.layouts import Hook, handler_for
 from canary.config.port_lines import ADAPTER
 from canary.config.port_records import hooks_to_port
 from canary.port import adapter, placing
@@ -23,6 +24,10 @@ def configured(name, role, command, matcher=None, **more):
     config, (event, *_) = harness.config, harness.events_in((role,))
     entry = config.handler | {config.command_key: command} | more
     matching = {"matcher": matcher} if matcher else {}
+    if config.name_key:
+        own = handler_for(config, Hook(event, command)) | more
+        write(config.probe_file.path, {"hooks": [own | {config.matcher_key: matcher or "*"}]})
+        return None
     if config.layout == "list":
         write("kimi.plugin.json", {"name": "kit", "hooks": [{"event": event} | matching | entry]})
         return Path.cwd()
@@ -42,7 +47,7 @@ class Ported:
             for name in (source, target)
         )
         (self.hook,), self.folder = hooks_to_port(self.source, plugin), Path.cwd() / "ported"
-        versions = [each.harness.npm.pinned for each in (self.source, self.target)]
+        versions = [each.harness.package.pinned for each in (self.source, self.target)]
         self.translation = Translation(
             self.source, versions[0], self.target, versions[1], plugin, self.folder
         )

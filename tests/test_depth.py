@@ -14,7 +14,9 @@ RUNNABLE = [harness for harness in REGISTRY.harnesses if harness.launch]
 
 def fired(harness):
     """Each scenario and event on which a hook ran, on the pinned release."""
-    cells = Knowledge(harness, REGISTRY.folders).cells(harness.npm and harness.npm.pinned, None)
+    cells = Knowledge(harness, REGISTRY.folders).cells(
+        harness.package and harness.package.pinned, None
+    )
     answers = (Verdict.REACHED, Verdict.DID_NOT_REACH)
     return {(cell.scenario, cell.event) for cell in cells if cell.verdict in answers}
 

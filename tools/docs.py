@@ -65,7 +65,8 @@ _MISTAKES: dict[EntryFault, str] = {
     "command-type": "The command is not a string",
     "empty-command": "The command is empty",
     "handler-key": "The hook has an unknown key",
-    "missing-key": "The hook lacks a key that its `type` needs",
+    "missing-key": "The hook lacks a key that it needs",
+    "name-taken": "An earlier hook has the same name",
     "flag-type": "A flag is not true or false",
     "key-type": "Another key has the wrong type",
     "key-value": "A key has a value that is not allowed",
@@ -130,7 +131,7 @@ def shapes() -> str:
 
 def harnesses() -> str:
     rows = [
-        [h.name, f"`{h.id}`", f"`{h.programs[0]}`", h.npm.pinned if h.npm else "never run"]
+        [h.name, f"`{h.id}`", f"`{h.programs[0]}`", h.package.pinned if h.package else "never run"]
         for h in Registry(shipped_only=True).harnesses
     ]
     return grid(["Harness", "Id", "Program", "Pinned release"], rows)

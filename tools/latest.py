@@ -33,7 +33,7 @@ def merge(fresh: Path, registry: Registry, into: Path) -> str:
 if __name__ == "__main__":
     shipped = Registry(shipped_only=True)
     if sys.argv[1:] == ["list"]:
-        print(json.dumps([harness.id for harness in shipped.harnesses if harness.npm]))
+        print(json.dumps([harness.id for harness in shipped.harnesses if harness.package]))
     elif sys.argv[1:2] == ["merge"] and len(sys.argv) == 3:
         print(merge(Path(sys.argv[2]), shipped, shipped.folders[0]), end="")
     else:

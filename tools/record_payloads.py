@@ -208,7 +208,7 @@ def _ids(value: Any) -> Iterator[tuple[str, str]]:
 
 def pinned_or(names: list[str]) -> Iterator[Program]:
     registry = Registry(shipped_only=True)
-    pinned = [f"{each.id}@pinned" for each in registry.harnesses if each.npm]
+    pinned = [f"{each.id}@pinned" for each in registry.harnesses if each.package]
     return map(resolve, targets(names or pinned, registry))
 
 

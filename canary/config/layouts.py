@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from typing import Any
+from zlib import crc32
 
 from canary.base.templates import merge
 from canary.registry.configuring import Config
@@ -28,8 +29,16 @@ def hook_document(config: Config, hooks: list[Hook]) -> dict[str, Any] | str:
     return document
 
 
+def handler_for(config: Config, hook: Hook) -> dict[str, Any]:
+    """The table that holds the command. In the list layout, that is the whole entry."""
+    checksum = crc32(f"{hook.event} {hook.command}".encode(errors="replace"))
+    name = {config.name_key: f"canary-{checksum:08x}"} if config.name_key else {}
+    event = {config.event_key: hook.event} if config.layout == "list" else {}
+    return name | event | config.handler | {config.command_key: hook.command}
+
+
 def _entry(config: Config, hook: Hook) -> Any:
-    handler = config.handler | {config.command_key: hook.command}
+    handler = handler_for(config, hook)
     if config.layout == "list":
-        return [{"event": hook.event} | handler]
+        return [handler]
     return {hook.event: [handler if config.layout == "flat" else {"hooks": [handler]}]}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 from canary.config import regexes
@@ -22,10 +23,21 @@ def matches(hook: ConfiguredHook, subject: str) -> bool | None:
         return None
     if rule.exact_subjects and hook.event in rule.subjects:
         return matcher == subject
+    if prefix := rule.regex_prefix:
+        if not matcher.startswith(prefix):
+            return fnmatchcase(subject.lower(), matcher.lower())
+        matcher = f"(?i){matcher.removeprefix(prefix)}"
     if rule.exact and re.fullmatch(rule.exact, matcher):
         names = re.split(f"[{re.escape(rule.separators)}]", matcher)
         return subject in map(str.strip, names)
     return regexes.search(matcher, subject, rule.engine, anchored=rule.anchored)
+
+
+def is_invalid(hook: ConfiguredHook) -> bool:
+    """Whether the matcher is a regular expression that the harness certainly cannot read."""
+    rule, prefix = hook.matching, hook.matching.regex_prefix or ""
+    expression = hook.matcher.removeprefix(prefix)
+    return hook.matcher.startswith(prefix) and regexes.is_invalid(expression, rule.engine)
 
 
 def may_match(hook: ConfiguredHook, tool: str) -> bool:
@@ -71,7 +83,7 @@ def mcp_example(hook: ConfiguredHook) -> tuple[str, str] | None:
     form = re.escape(template).replace(r"\{server\}", r"(?P<server>[\w-]+?)")
     form = form.replace(r"\{tool\}", r"(?P<tool>[\w-]+)")
     usual = template.format(server="canary", tool="ping")
-    examples = _examples(hook.matcher)
+    examples = _examples(hook.matcher.removeprefix(hook.matching.regex_prefix or ""))
     if template.startswith("{server}"):
         # With no prefix, any mistaken name, such as Bash or mcp__x, could pass for a server's.
         joint = template.removeprefix("{server}").partition("{")[0]

@@ -45,22 +45,30 @@ def module_sources(setup: Setup, places: Places) -> Iterator[Source]:
 def is_on_the_bus(hook: ConfiguredHook) -> bool:
     """The harness waits for no such hook."""
     rule = load_kinds(hook.harness.id).modules
-    return bool(rule and (hook.event == rule.bus or re.match(rule.on_the_bus, hook.event)))
+    return bool(
+        rule and rule.bus and (hook.event == rule.bus or re.match(rule.on_the_bus, hook.event))
+    )
 
 
 def _listed(
     setup: Setup, rule: Modules, path: Path, file: ConfigFile, base: Path
 ) -> Iterator[Source]:
     settings, packages = read_document(path), {}
-    listed = settings.get((rule.key,))
-    for number, entry in enumerate(listed if isinstance(listed, list) else ()):
+    lists = {key: settings.get((key,)) for key in (rule.key, *rule.more_keys)}
+    entries = (
+        (key, *pair)
+        for key, each in lists.items()
+        if isinstance(each, list)
+        for pair in enumerate(each)
+    )
+    for key, number, entry in entries:
         name = str(entry[0] if isinstance(entry, list) and entry else entry)
         module = Path(os.path.normpath(path.parent / name.removeprefix("file://")))
         if name.startswith((".", "/", "file://")) and os.path.isfile(module):
-            options = settings.get((rule.key, number, 1))
+            options = settings.get((key, number, 1))
             yield replace(_module(setup, rule, module, file, base), listed=True, options=options)
         else:
-            packages[name] = settings.spans[rule.key, number].start
+            packages[name] = settings.spans[key, number].start
     if packages:
         hooks = [({"type": PACKAGE, "package": name}, at) for name, at in packages.items()]
         yield Source(path, as_list(file), made_up(settings.text, hooks), base)
@@ -70,15 +78,21 @@ def _module(setup: Setup, rule: Modules, path: Path, file: ConfigFile, base: Pat
     files = module_files(path)
     text, texts = files[path], files.values()
     hooks: list[tuple[dict[str, Any], int]] = []
-    for name in (*setup.harness.events, *rule.other_hooks, rule.bus):
-        written = re.escape(name)
-        pattern = re.compile(rf"""["'`]{written}["'`]""" if "." in name else rf"\b{written}\b")
+    for name in filter(None, (*setup.harness.events, *rule.other_hooks, rule.bus)):
+        pattern = _as_written(rule, name)
         if any(map(pattern.search, texts)):
             at = found.start() if (found := pattern.search(text)) else 0
             hooks.append(({"type": FUNCTION, "event": name}, at))
     # It speaks for the module itself, should that not load or have hooks that its text hides.
     hooks.append(({"type": FUNCTION}, 0))
     return ModuleSource(path, as_list(file), made_up(text, hooks), base, files=files)
+
+
+def _as_written(rule: Modules, name: str) -> re.Pattern[str]:
+    quoted = rf"""["'`]{re.escape(name)}["'`]"""
+    if rule.subscribes_with:
+        return re.compile(rf"\b{re.escape(rule.subscribes_with)}\s*\(\s*{quoted}")
+    return re.compile(quoted if "." in name else rf"\b{re.escape(name)}\b")
 
 
 def module_files(entry: Path) -> dict[Path, str]:

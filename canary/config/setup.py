@@ -92,7 +92,17 @@ class ConfiguredHook:
 
     @property
     def matcher(self) -> Any:
-        return (self.handler if self.group is None else self.group).get("matcher")
+        holder = self.handler if self.group is None else self.group
+        return holder.get(self.harness.config.matcher_key)
+
+    @property
+    def matcher_path(self) -> JsonPath:
+        return (*self.entry_path, self.harness.config.matcher_key)
+
+    @property
+    def has_a_type(self) -> bool:
+        """Whether "type" says what kind of hook it is. It may name the event instead."""
+        return self.harness.config.event_key != "type"
 
     @property
     def command_key(self) -> str | None:
@@ -103,8 +113,8 @@ class ConfiguredHook:
     @property
     def command(self) -> str | None:
         """None unless it is a command hook."""
-        is_command = self.handler.get("type", "command") == "command" and self.command_key
-        return self.handler[str(self.command_key)] if is_command else None
+        is_command = not self.has_a_type or self.handler.get("type", "command") == "command"
+        return self.handler[self.command_key] if is_command and self.command_key else None
 
     @property
     def arguments(self) -> list[str] | None:
@@ -252,7 +262,7 @@ def hooks_in(harness: Harness, source: Source) -> Iterator[ConfiguredHook]:
             table = {key: value for key, value in table.items() if _holds_hooks(harness, value)}
         if isinstance(table, list):
             for path, entry in _tables(table, root):
-                event = str(entry.get("event", ""))
+                event = str(entry.get(harness.config.event_key, ""))
                 if not isinstance(entry.get("hooks"), list):
                     yield ConfiguredHook(harness, source, event, path, entry)
                     continue

@@ -99,5 +99,5 @@ def _renaming(hooks: tuple[ConfiguredHook, ...], right: str) -> Fix:
         entries = merge(source.document.get(renamed), source.document.get(path))
         edits += [Edit(source.path, renamed, entries), Edit(source.path, path, None)]
     for path in dict.fromkeys(h.entry_path for h in hooks if h.written_event not in h.path):
-        edits.append(Edit(source.path, (*path, "event"), right))
+        edits.append(Edit(source.path, (*path, hooks[0].harness.config.event_key), right))
     return Fix(f"Rename it:\n  {spelled(right)}", *edits)

@@ -29,7 +29,8 @@ from canary.registry.knowledge import Knowledge
 def examine(setup: Setup, knowledge: Knowledge, *, assume_trusted: bool = False) -> list[Finding]:
     """Returns the setup's findings. A hook's earliest fault comes first, and advice comes last."""
     if setup.harness.config.layout == "plugin":
-        return list(mods.never_called(setup))  # only a run shows what else its code holds
+        # Only a run shows what else its code holds.
+        return [*(() if assume_trusted else trust.check(setup)), *mods.never_called(setup)]
     findings = _apply_every_rule(setup, knowledge, assume_trusted=assume_trusted)
     others = other_setups(setup) if any(map(changes_a_file, findings)) else []
     return [

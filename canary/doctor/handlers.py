@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from msgspec import Struct
@@ -29,7 +30,7 @@ JSON_TYPES = {
     list: "list",
     dict: "object",
 }
-_NO_COMMAND = ("type", "event", "matcher", "name", "description")
+_NO_COMMAND = ("type", "event", "matcher", "match", "name", "description")
 
 
 class Mistake(Struct, frozen=True):
@@ -46,6 +47,7 @@ def handler_mistakes(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
     yield from _timeout(setup, hook)
     yield from _other_keys(setup, hook)
     yield from _failing_closed(setup, hook)
+    yield from _name(setup, hook)
 
 
 def _handler(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
@@ -59,8 +61,8 @@ def _handler(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
     for key in (key for key in entries.flags if not isinstance(handler.get(key, True), bool)):
         fix = write(source, (*path, key), str(handler[key]).lower() in ("true", "1", "yes"))
         yield Mistake("flag-type", path, f"{spelled(key)} is not true or false", fix, key)
-    kind = handler.get("type", "command")
-    if "type" not in handler:
+    kind = handler.get("type", "command") if hook.has_a_type else "command"
+    if hook.has_a_type and "type" not in handler:
         fix = write(source, (*path, "type"), "command", "Add")
         yield Mistake("no-type", path, 'The hook has no "type"', fix)
     elif kind in entries.unsupported_types:
@@ -131,6 +133,12 @@ def _other_keys(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
         if key not in handler:
             what = f"A hook of type {spelled(handler['type'])} needs {spelled(key)}"
             yield Mistake("missing-key", hook.path, what, "Add it, or remove the hook.")
+    for key in (key for key in entries.refused_keys.get(hook.event, ()) if key in handler):
+        what, fix = (
+            f"{hook.event} does not take {spelled(key)}",
+            remove(hook.source, (*hook.path, key)),
+        )
+        yield Mistake("handler-key", hook.path, what, fix, key)
     for key, value in handler.items():
         if hook.command is None and key not in hook.matching.filters:
             continue
@@ -159,6 +167,19 @@ def _failing_closed(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
         return
     fix = remove(hook.source, (*hook.path, key), f"Remove {spelled(key)}.")
     yield Mistake("cannot-fail-closed", hook.path, what, fix, key)
+
+
+def _name(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
+    if not (key := hook.harness.config.name_key):
+        return
+    path, free = (*hook.path, key), f"{hook.event}-{hook.source.scope}-{hook.path[-1]}"
+    earlier = takewhile(lambda each: each is not hook, setup.read_hooks)
+    if key not in hook.handler:
+        fix = write(hook.source, path, free, "Add")
+        yield Mistake("missing-key", hook.path, f"The hook has no {spelled(key)}", fix)
+    elif first := next((h for h in earlier if h.handler.get(key) == hook.handler[key]), None):
+        what = f"The hook at {setup.spell(first.source.path)}:{first.line} has the same {key}"
+        yield Mistake("name-taken", hook.path, what, write(hook.source, path, free), key)
 
 
 def _is_a(wanted: KeyType, value: Any) -> bool:

@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 
 from canary.config import regexes
-from canary.config.matchers import TOOL_ROLES, known_tools, matches, mcp_example, meant_tools
+from canary.config.matchers import (
+    TOOL_ROLES,
+    is_invalid,
+    known_tools,
+    matches,
+    mcp_example,
+    meant_tools,
+)
 from canary.config.setup import ConfiguredHook, Setup
 from canary.config.subagents import subagent_names
 from canary.core.findings import Finding
@@ -29,7 +36,7 @@ def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
         yield from _on_subagents(setup, hook)
     elif hook.event in (*matching.open_events, *matching.command_events) or matcher == "*":
         return
-    elif regexes.is_invalid(matcher, matching.engine):
+    elif is_invalid(hook):
         return  # a mistake of the entry
     elif subjects := matching.subjects.get(hook.event):
         yield from _on_subjects(setup, hook, subjects)
@@ -69,7 +76,7 @@ def _on_subjects(setup: Setup, hook: ConfiguredHook, subjects: list[str]) -> Ite
 
 def _on_tools(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
     known = known_tools(hook)
-    parts = _alternatives(hook.matcher)
+    parts = _alternatives(hook.matcher.removeprefix(hook.matching.regex_prefix or ""))
     if any(matches(hook, name) is not False for name in known) or mcp_example(hook):
         # A list may well name other harnesses' tools on purpose, in their own spelling.
         slips = {
@@ -82,6 +89,10 @@ def _on_tools(setup: Setup, hook: ConfiguredHook) -> Iterator[Finding]:
             detail = f"No tool is named {', '.join(slips)}. The rest of the matcher works."
             mended = "|".join(slips.get(part, part) for part in parts)
             yield _dead_matcher(setup, hook, detail, mended, advice=True)
+        return
+    if (prefix := hook.matching.regex_prefix) and meant_tools(hook):
+        detail = f"The matcher {spelled(hook.matcher)} lacks {prefix} in front, so it is a glob."
+        yield _dead_matcher(setup, hook, detail, hook.matcher)
         return
     if (
         hook.matching.engine == "javascript"
@@ -160,10 +171,11 @@ def _dead_matcher(
     setup: Setup, hook: ConfiguredHook, detail: str, right: str | None, *, advice: bool = False
 ) -> Finding:
     """Reports a dead matcher. `right` replaces it: empty for none, and None if it is unknown."""
-    source, path = hook.source, (*hook.entry_path, "matcher")
+    source, path = hook.source, hook.matcher_path
     if right is None:
         tools = hook.matching.tools.values()
         fix = f"The usual tools are: {', '.join(names[0] for names in tools if names)}."
     else:
+        right = hook.matching.written(right)
         fix = write(source, path, right) if right else remove(source, path, "Remove the matcher.")
     return about(setup, hook, Reason.DEAD_MATCHER, detail, fix, at=path, advice=advice)

@@ -6,7 +6,7 @@ from typing import Any
 
 from canary.base.templates import merge
 from canary.config import regexes
-from canary.config.matchers import TOOL_ROLES, known_tools, meant_tools
+from canary.config.matchers import TOOL_ROLES, is_invalid, known_tools, meant_tools
 from canary.config.setup import (
     ConfiguredHook,
     Setup,
@@ -206,33 +206,29 @@ def _replace_entry(hook: ConfiguredHook, lead: str, entry: dict[str, Any]) -> Fi
 
 
 def _matcher(setup: Setup, hook: ConfiguredHook) -> Iterator[Mistake]:
-    source, holder, path = hook.source, hook.entry_path, (*hook.entry_path, "matcher")
-    matcher, matching = hook.matcher, hook.harness.config.matching
+    source, holder, path = hook.source, hook.entry_path, hook.matcher_path
+    matcher, matching, key = hook.matcher, hook.harness.config.matching, str(path[-1])
     is_tested = hook.role in TOOL_ROLES or hook.event in matching.subjects
     if matcher is None:
-        if "matcher" in (hook.handler if hook.group is None else hook.group):
-            yield Mistake(
-                "matcher-null", holder, "The matcher is null", remove(source, path), "matcher"
-            )
+        if key in (hook.handler if hook.group is None else hook.group):
+            yield Mistake("matcher-null", holder, "The matcher is null", remove(source, path), key)
     elif matcher == "" and hook.group is None and hook.role in TOOL_ROLES:
-        yield Mistake(
-            "matcher-empty", holder, "The matcher is empty", remove(source, path), "matcher"
-        )
+        yield Mistake("matcher-empty", holder, "The matcher is empty", remove(source, path), key)
     elif not isinstance(matcher, str):
         names = [str(each) for each in matcher] if isinstance(matcher, list) else []
-        fix = write(source, path, "|".join(names), "Write one string")
-        yield Mistake("matcher-type", holder, "The matcher is not a string", fix, "matcher")
-    elif is_tested and matcher != "*" and regexes.is_invalid(matcher, matching.engine):
+        fix = write(source, path, matching.written("|".join(names)), "Write one string")
+        yield Mistake("matcher-type", holder, "The matcher is not a string", fix, key)
+    elif is_tested and matcher != "*" and is_invalid(hook):
         if setup.rules.entries.names_outlive_regex and {*matcher.split("|")} & {*known_tools(hook)}:
             return
         what = f"The matcher {spelled(matcher)} is not a valid regular expression"
-        yield Mistake("bad-regex", holder, what, _mended_regex(hook), "matcher")
+        yield Mistake("bad-regex", holder, what, _mended_regex(hook), key)
 
 
 def _mended_regex(hook: ConfiguredHook) -> str:
     engine = hook.matching.engine
     if hook.role in TOOL_ROLES and 0 < len(meant := meant_tools(hook)) < 8:
-        return write(hook.source, (*hook.entry_path, "matcher"), "|".join(meant))
+        return write(hook.source, hook.matcher_path, "|".join(meant))
     if (rule := re.fullmatch(r"(\w+)\(.*\)", hook.matcher)) and rule[1] in known_tools(hook):
         key = next((k for k, kind in hook.matching.filters.items() if kind == "rule"), None)
         rest = (
@@ -245,4 +241,4 @@ def _mended_regex(hook: ConfiguredHook) -> str:
     # Without its brackets, a look-around or a named group would mean something else.
     if re.search(r"\(\?[P<=!]", hook.matcher) or regexes.is_invalid(mended, engine):
         return "List the names instead, joined by |."
-    return write(hook.source, (*hook.entry_path, "matcher"), mended)
+    return write(hook.source, hook.matcher_path, mended)

@@ -123,12 +123,22 @@ def _is_trusted(setup: Setup, gate: FolderTrust) -> bool:
         folders = [folder for folder in folders if folder.is_relative_to(setup.root)]
     if setup.checkout and gate.covers_worktrees:
         folders.append(setup.checkout.main)
-    return next((levels[each] for each in folders if each in levels), False)
+    return next(
+        (levels[each] for each in folders if each in levels), _trusts_by_default(setup, gate)
+    )
+
+
+def _trusts_by_default(setup: Setup, gate: FolderTrust) -> bool:
+    if not (rule := gate.lifted_by):
+        return False
+    return bool(read_document(user_path(setup.harness, rule.file)).get((rule.key,)) == rule.value)
 
 
 def _records(setup: Setup, gate: FolderTrust) -> Iterator[tuple[Path, bool]]:
     document = read_document(_trust_file(setup, gate))
-    for stated in [document.get((key,)) for key in gate.keys] or [document.data]:
+    refused = document.get((gate.distrusted_key or "",))
+    tables = [dict.fromkeys(map(str, refused), False)] if isinstance(refused, list) else []
+    for stated in tables + ([document.get((key,)) for key in gate.keys] or [document.data]):
         listed: dict[Any, Any] = stated if isinstance(stated, dict) else {}
         if isinstance(stated, list):
             listed = dict.fromkeys(map(str, stated), True)

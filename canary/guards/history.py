@@ -8,6 +8,7 @@ from typing import Any
 
 from canary.config.secrets import Secrets
 from canary.config.setup import Setup
+from canary.core.jsondata import strings
 from canary.judge.answers import read_run
 from canary.search.exploring import Exploration
 from canary.search.runner import Sampled, running
@@ -56,11 +57,11 @@ def _actions(
     kind: str, template: dict[str, Any], given: dict[str, Any], root: Path
 ) -> Iterator[Action]:
     """The harness's own way to make the call says which argument is which."""
-    texts = {name: value for name, value in given.items() if isinstance(value, str)}
+    texts = dict(strings(given))
     parts = {
         found[1]: texts[name]
-        for name, form in template.items()
-        if name in texts and (found := re.search(r"\{(\w+)\}", str(form)))
+        for name, form in strings(template)
+        if name in texts and (found := re.search(r"\{(\w+)\}", form))
     }
     if kind == "shell" and parts.get("command", "").strip():
         yield Action("shell", parts["command"])

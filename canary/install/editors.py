@@ -15,7 +15,7 @@ from canary.base.errors import UsageError
 from canary.config import json_edits
 from canary.config.document import Document
 from canary.config.entries import with_entry
-from canary.config.layouts import Hook, hook_document
+from canary.config.layouts import Hook, handler_for, hook_document
 from canary.config.marker import Created, Marked, marked, read_marker
 from canary.config.reading import is_toml, parse_document
 from canary.config.setup import Source, hooks_in, is_grouped, usual_root
@@ -171,7 +171,8 @@ class _Toml(_HookFile):
 
     def add(self, event: str, body: str, handler: dict[str, Any]) -> None:
         command = marked(body, Created(self.missing_levels))
-        entry = {"event": event} | handler | {self.harness.config.command_key: command}
+        own = handler_for(self.harness.config, Hook(event, command))
+        entry = own | {key: value for key, value in handler.items() if key not in own}
         self._set(with_entry(self.path, self.document, self.root, entry, {}))
 
     def rewrite(self, old: Line, body: str) -> None:

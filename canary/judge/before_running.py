@@ -115,7 +115,10 @@ def _not_loaded(context: Context, error: str) -> Result:
         lacked = f"It may have needed {name}, which canary keeps from the harness."
         return unrun(f"The plugin did not load. {lacked}")
     detail = f"The plugin does not load.\n  {error[:300]}"
+    rule = context.setup and load_kinds(context.setup.harness.id).modules
     fix = "Mend the error. Each export must be a function that returns hooks."
+    if rule and rule.subscribes_with:
+        fix = "Mend the error. The default export must be a function."
     return Result(found(Reason.CANNOT_LAUNCH, detail, fix=fix))
 
 

@@ -133,7 +133,7 @@ def _input(harness: Harness, call: Payload) -> Json:
         # The first fixed text that the scripted model gives is the subagent's name.
         given = harness.tools["subagent"].arguments.items()
         named = [key for key, text in given if isinstance(text, str) and not _is_a_field(text)]
-        template |= dict.fromkeys(named[:1], "{agent}")
+        template |= dict.fromkeys(template.keys() & named[:1], "{agent}")
     return template
 
 

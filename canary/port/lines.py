@@ -5,6 +5,7 @@ import os
 import shlex
 from typing import Any
 
+from canary.config.layouts import Hook, handler_for
 from canary.config.port_lines import ADAPTER, adapter_call, marked, only_with, only_without
 from canary.config.setup import ConfiguredHook, event_names, is_grouped
 from canary.config.statuses import in_background
@@ -28,16 +29,16 @@ def entry_for(
     if config.timeout.milliseconds_from:
         seconds = min(seconds, config.timeout.milliseconds_from - 1)
     body = _in_front(translation, event, place) + _call(translation, name, place)
-    handler = config.handler | {
-        config.command_key: marked(body + _ending(translation, name, hook, is_a_guard)),
-        config.timeout.keys[0]: round(seconds / config.timeout.unit),
-    }
+    command = marked(body + _ending(translation, name, hook, is_a_guard))
+    handler = handler_for(config, Hook(event, command))
+    handler[config.timeout.keys[0]] = round(seconds / config.timeout.unit)
     if in_background(translation.source, hook) and rules.keys.background:
         handler[rules.keys.background.key] = True
-    matcher = {"matcher": stated} if (stated := translation.matcher_for(hook)) else {}
+    stated = translation.matcher_for(hook)
+    matcher = {config.matcher_key: config.matching.written(stated)} if stated else {}
     if is_grouped(target.harness, place.file, event):
         return matcher | {"hooks": [handler]}
-    return ({"event": event} if config.layout == "list" else {}) | matcher | handler
+    return {key: event for key in handler if key == config.event_key} | matcher | handler
 
 
 def _in_front(translation: Translation, event: str, place: Place) -> str:

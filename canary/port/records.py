@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -202,6 +203,9 @@ class Translation:
 
 def _as_a_pattern(hook: ConfiguredHook) -> str:
     rule, matcher = hook.matching, str(hook.matcher)
+    if prefix := rule.regex_prefix:
+        own = matcher.removeprefix(prefix) if matcher.startswith(prefix) else translate(matcher)
+        return f"(?i)^(?:{own})$"
     if rule.exact and re.fullmatch(rule.exact, matcher):
         names = re.split(f"[{re.escape(rule.separators)}]", matcher)
         return f"^(?:{'|'.join(re.escape(each.strip()) for each in names)})$"

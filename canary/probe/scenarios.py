@@ -90,6 +90,8 @@ _TRIGGERED = {
     "changed-files": "a call changes the folder, the settings and a watched file",
     "added-folder": "the person adds a folder to the session",
     "model-switch": "the person switches to another model",
+    "session-commands": "the person runs a shell command, and names the session",
+    "other-session": "the person copies the session, and then starts a new one",
     "deleted-session": "the person deletes an earlier session",
     "new-worktree": "the agent enters a new worktree",
     "removed-worktree": "the agent leaves a worktree, and removes it",

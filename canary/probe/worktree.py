@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from canary.base.errors import Unavailable
+from canary.config.matchers import TOOL_ROLES
 from canary.core.findings import Finding, Report, found
 from canary.core.git import Checkout, locate
 from canary.core.reasons import Reason
+from canary.registry.harness import CORE_ROLES
 from canary.registry.lookup import Registry
 from canary.registry.observations import (
     Observations,
@@ -20,7 +22,7 @@ from canary.session.caveats import caveats
 from canary.session.launch import Launch
 from canary.session.own_hooks import OwnHooks
 from canary.session.parallel import Progress, in_parallel, unreported
-from canary.session.plan import Plan, PlannedHook
+from canary.session.plan import Action, Plan, PlannedHook
 from canary.session.programs import Program, none_on_path, resolve, targets, unavailable
 from canary.session.run import run
 from canary.session.trace import Trace
@@ -101,7 +103,7 @@ def _measure_all(program: Program, progress: Progress) -> dict[str, Placement]:
 def _measure(program: Program, layout: WorktreeLayout) -> Placement:
     harness = program.harness
     # Some harnesses fire the prompt event in a terminal alone.
-    event = (harness.events_in(("session-start",)) or harness.events_in(("prompt",)))[0]
+    event = next(e for role in CORE_ROLES for e in harness.events_in((role,)))
     hook = PlannedHook(id=event, event=event, shape=harness.events[event].harmless[0])
     places: dict[Path | None, str] = {}
     cwds = []
@@ -117,7 +119,8 @@ def _measure(program: Program, layout: WorktreeLayout) -> Placement:
         # The payload's cwd can differ from the folder that relative commands start from.
         cwds.append(places.get(OwnHooks(launch).last_folder(), "elsewhere"))
 
-    trace = run(Plan(harness, program, (), (hook,)), lay_out, look)
+    calls = (Action("shell"),) if harness.role(event) in TOOL_ROLES else ()
+    trace = run(Plan(harness, program, calls, (hook,)), lay_out, look)
     if trace.failure:
         raise Unavailable(Reason.CONTROL_FAILED, trace.failure)
     runs = trace.runs[event]

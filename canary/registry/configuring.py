@@ -1,5 +1,6 @@
 """The [config] table of harness.toml: where hooks are configured, and how a harness runs them."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -39,6 +40,8 @@ class Matching(Struct, forbid_unknown_fields=True):
 
     exact: str | None = None  # a regular expression for matchers that are a list of exact names
     engine: Engine | None = None  # whose regular expressions the others are, where it is known
+    # If stated, case is ignored, and a matcher that does not begin with this is a glob.
+    regex_prefix: str | None = None
     separators: str = "|"
     anchored: bool = False
     star: bool = True  # whether `*` alone matches everything
@@ -55,6 +58,11 @@ class Matching(Struct, forbid_unknown_fields=True):
     # These replace `star` and `tools` for a hook under the event's own name, and not an alias.
     unaliased_star: bool | None = None
     unaliased_tools: dict[str, list[str]] | None = None
+
+    def written(self, expression: str) -> str:
+        """Returns the matcher that stands for this regular expression."""
+        is_a_name = re.fullmatch(r"[\w.-]*", expression)
+        return expression if is_a_name else f"{self.regex_prefix or ''}{expression}"
 
 
 class Running(Struct, forbid_unknown_fields=True):
@@ -109,6 +117,9 @@ class Config(Struct, forbid_unknown_fields=True):
     handler: dict[str, Any] = {}
     command_key: str = "command"
     command_aliases: list[str] = []
+    event_key: str = "event"  # in the list layout
+    matcher_key: str = "matcher"
+    name_key: str | None = None  # each hook needs a name here, and one that no other hook has
     plugin_template: str = ""  # or plugin_template_file, which names a file beside harness.toml
     probe_file: ConfigFile | None = None  # where a probe writes its hooks
     probe_paths_before: dict[str, str] = {}  # release: the path that earlier releases read instead

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from canary.base.errors import UsageError
 from canary.base.wording import unknown
 from canary.registry.configuring import Config
-from canary.registry.launching import LaunchTables, Npm, ToolUse
+from canary.registry.launching import LaunchTables, Package, ToolUse
 from canary.registry.transcript_format import TranscriptFormat, TranscriptKey
 
 CoreRole = Literal[
@@ -98,7 +98,8 @@ class Harness(Struct, forbid_unknown_fields=True):
     shapes: dict[str, Shape]
     mod_events: dict[str, ModEvent] = {}
     config: Config = field(default_factory=Config)
-    npm: Npm | None = None
+    npm: Package | None = None
+    pypi: Package | None = None
     launch: LaunchTables | None = None
     tools: dict[str, ToolUse] = {}
     documented: list[Claim] = []  # by the vendor
@@ -107,6 +108,11 @@ class Harness(Struct, forbid_unknown_fields=True):
     reaching_keys: list[TranscriptKey] = field(default_factory=list, name="REACHING_KEYS")
     logging_keys: list[TranscriptKey] = field(default_factory=list, name="LOGGING_KEYS")
     other_road_keys: list[TranscriptKey] = field(default_factory=list, name="OTHER_ROAD_KEYS")
+
+    @property
+    def package(self) -> Package | None:
+        """Where its releases are fetched from, on whichever registry."""
+        return self.npm or self.pypi
 
     def role(self, event: str | None) -> Role | None:
         known = self.events.get(event or "") or self.mod_events.get(event or "")

@@ -92,12 +92,18 @@ class Modules(Struct, forbid_unknown_fields=True):
     files: list[ConfigFile]
     settings: list[ConfigFile]  # these name further plugins under `key`
     key: str
-    other_hooks: list[str]  # beside the harness's events
-    bus: str  # the hook through which the events that match `on_the_bus` come
-    on_the_bus: str
-    never_called: dict[str, str]  # hooks that it declares and never calls, each with what to do
     recorder: str  # a file beside this one, which stands in for a plugin and runs it
-    as_a_runtime: dict[str, str]  # the variables that make the harness run a script instead
+    more_keys: list[str] = []
+    # The method that takes an event and a handler, which returns its answer. With none, a plugin
+    # returns a table of hooks, and these change what they are given.
+    subscribes_with: str = ""
+    other_hooks: list[str] = []  # beside the harness's events
+    bus: str = ""  # the hook through which the events that match `on_the_bus` come
+    on_the_bus: str = "(?!)"
+    # Hooks that it declares and never calls, each with what to do.
+    never_called: dict[str, str] = {}
+    # The variables that make the harness run a script instead. With none, Node runs the script.
+    as_a_runtime: dict[str, str] = {}
 
 
 class Mods(Struct, forbid_unknown_fields=True):

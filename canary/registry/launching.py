@@ -5,10 +5,13 @@ from typing import Any, Literal
 from msgspec import Struct
 
 
-class Npm(Struct, forbid_unknown_fields=True):
+class Package(Struct, forbid_unknown_fields=True):
+    """The table [npm] or [pypi]."""
+
     package: str
     pinned: str  # the release that the demo and the live tests run
-    programs: list[str]  # under node_modules; the first that exists is run
+    programs: list[str]  # under node_modules, or in bin; the first that exists is run
+    python: str = "3"  # for [pypi]: the oldest Python that it runs on
 
 
 class Option(Struct, forbid_unknown_fields=True):

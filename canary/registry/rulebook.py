@@ -37,6 +37,7 @@ EntryFault = Literal[
     "empty-command",
     "handler-key",
     "missing-key",
+    "name-taken",
     "flag-type",
     "key-type",
     "key-value",
@@ -68,6 +69,7 @@ class Entries(Struct, forbid_unknown_fields=True):
     key_types: dict[str, KeyType] = {}  # of a command hook's other keys
     key_values: dict[str, list[str]] = {}  # the only values that such a key may have
     needed_keys: dict[str, list[str]] = {}  # by type of hook
+    refused_keys: dict[str, list[str]] = {}  # by event
     other_command_keys: list[str] = []  # a handler with one of these needs no command
     longest_timeout: float | None = None
     aliases_only_imported: bool = False  # in its own files, an alias is an unknown event
@@ -96,10 +98,17 @@ class Switch(Struct, forbid_unknown_fields=True):
     documented: bool = False
 
 
+class UserSetting(Struct, forbid_unknown_fields=True):
+    file: str  # from the home folder
+    key: str
+    value: Any
+
+
 class FolderTrust(Struct, forbid_unknown_fields=True):
     file: str  # from the home folder
     file_variable: str = ""  # names another file in its place
     keys: list[str] = []  # each may hold a list or a table of folders; none means the whole file
+    distrusted_key: str | None = None  # holds a list of folders that were turned down
     level_key: str | None = None
     trusted: list[str] = []  # the levels that trust the folder
     trusts_parent: list[str] = []
@@ -109,6 +118,7 @@ class FolderTrust(Struct, forbid_unknown_fields=True):
     holds: list[Scope] = field(default_factory=lambda: ["project", "local"])
     setting: list[str] = []  # the person's setting that turns the gate on or off
     on_by_default: bool = True
+    lifted_by: UserSetting | None = None  # with it, a folder that has no record is trusted
     waived_by: dict[str, list[str]] = {}  # variable: values
     how: str = ""
 

@@ -44,6 +44,7 @@ class Store(Struct, forbid_unknown_fields=True):
 class TranscriptFormat(Struct, forbid_unknown_fields=True):
     files: list[str] = []  # globs; `~` or `$VARIABLE` may start one
     stores: list[Store] = []
+    parts: str | None = None  # where a session is a folder: a glob for its files, read by the last
     sibling: str | None = None  # the file to read, where the payload names another beside it
     subagents: str | None = None  # a glob beside the file; may hold its {stem} and its {session}
     timeline: str | None = None  # a file beside it that times the turns, read by the same rules

@@ -16,12 +16,14 @@ from canary.scripts.invocation import Invocation
 from canary.session.module_taps import filled_in, mod_recorder
 from canary.session.project import Project
 
-NEEDS_NODE = "canary did not search for what makes a mod speak: that needs Node 22.15 on PATH."
+NEEDS_NODE = "canary did not search for what makes a module speak: that needs Node 22.15 on PATH."
 _WATCHED = {"CANARY_MODULE": "1"}  # tells the preloaded code that this process is the hook
 
 
 def can_run_alone(hook: ConfiguredHook) -> bool:
-    return not isinstance(hook.source, ModSource) or _node() is not None
+    rule = load_kinds(hook.harness.id).modules
+    needs_node = isinstance(hook.source, ModuleSource) and not (rule and rule.as_a_runtime)
+    return not needs_node or _node() is not None
 
 
 def module_invocation(project: Project, hook: ConfiguredHook, view: View) -> Invocation:
@@ -47,9 +49,11 @@ def module_invocation(project: Project, hook: ConfiguredHook, view: View) -> Inv
     assert kinds.modules and project.program and isinstance(source, ModuleSource)
     stated = {"module": view.moved(str(source.path)), "options": source.options}
     stated |= {"alone": hook.event, "named": [hook.event], "events": list(setup.harness.events)}
+    stated["program"] = str(project.program.path)
     runner.write_bytes(filled_in(setup, kinds.modules.recorder, stated))
-    env = _WATCHED | kinds.modules.as_a_runtime
-    return Invocation((str(project.program.path), str(runner)), env, setup.start)
+    env = kinds.modules.as_a_runtime
+    runtime = project.program.path if env else _node()
+    return Invocation((str(runtime), str(runner)), _WATCHED | env, setup.start)
 
 
 @cache

@@ -127,6 +127,8 @@ class Launch:
         box, program = self.box, self.program
         folders = {"home": self.view.home, "project": box.project, "tmp": box.tmp}
         folders |= {"start_up": program.start_up_cache or box.tmp, "cwd": self.start_folder}
+        is_inside = self.start_folder.is_relative_to(self.top_folder)
+        folders["top"] = self.top_folder if is_inside else self.start_folder
         values = {name: str(path) for name, path in folders.items()} | self.values
         values |= {"prompt": prompt, "session": self._session, "path": self.path}
         made = recipe(

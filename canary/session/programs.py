@@ -82,7 +82,11 @@ def resolve(target: Target, progress: Progress = unreported) -> Program:
         version, path = releases.fetch(harness, target.release, progress)
         return Program(harness, harness.launch, path, version, shims.interpreter_folders(path))
     if (installed := on_path(harness)) is None:
-        fix = f"Fetch a release instead: canary probe {harness.id}@latest" if harness.npm else None
+        fix = (
+            f"Fetch a release instead: canary probe {harness.id}@latest"
+            if harness.package
+            else None
+        )
         raise Unavailable("not-installed", f"{harness.name} is not on PATH.", fix)
     path = shims.behind(installed)
     interpreters = shims.interpreter_folders(path)
@@ -106,6 +110,6 @@ def unavailable(harness: Harness | None, error: Unavailable, version: str | None
 
 
 def none_on_path(registry: Registry) -> Finding:
-    fetchable = [harness.id for harness in registry.harnesses if harness.npm]
+    fetchable = [harness.id for harness in registry.harnesses if harness.package]
     fix = f"Name a release to fetch with npm, such as {fetchable[0]}@latest."
     return unavailable(None, Unavailable("not-installed", "No harness is on PATH.", fix))

@@ -171,8 +171,9 @@ class Script:
             return None
         self.before_call(step)
         template = renamed(self._harness.tools[step.tool].arguments, step.names)
-        arguments = fill(template, step.values | {"arguments": step.arguments})
-        own = {} if "{arguments}" in template.values() else step.arguments
+        given = {"arguments": step.arguments, "arguments_json": json.dumps(step.arguments)}
+        arguments = fill(template, step.values | given)
+        own = {} if "{arguments" in str(template) else step.arguments
         return Call(
             f"call_{int(request.time * 1e6):x}", tool, _fitted(arguments, tool.schema) | own
         )

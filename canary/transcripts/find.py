@@ -19,8 +19,20 @@ from canary.transcripts.transcript import Transcript
 
 def stored_transcripts(harness: Harness, home: Path | None = None) -> Iterator[Path]:
     """Yields every session of the harness, or only those under `home`."""
-    yield from map(Path, _matching(harness.transcript.files, home))
+    yield from _files(harness, home)
     yield from (session.path for session in _in_stores(harness, home, []))
+
+
+def _files(harness: Harness, home: Path | None) -> Iterator[Path]:
+    return (_last_part(Path(path), harness) for path in _matching(harness.transcript.files, home))
+
+
+def _last_part(path: Path, harness: Harness | None) -> Path:
+    """Returns the last file that holds anything, where a session is a folder of parts."""
+    if harness and (pattern := harness.transcript.parts):
+        with suppress(OSError):
+            return max((p for p in path.glob(pattern) if p.stat().st_size), default=path)
+    return path
 
 
 def _in_stores(harness: Harness, home: Path | None, unread: list[Path]) -> list[StoredSession]:
@@ -56,7 +68,7 @@ def named_transcript(run: Run, registry: Registry) -> Path | None:
     path = Path(run.cwd, run.transcript)
     harness = registry.get(run.harness)
     sibling = harness.transcript.sibling if harness else None
-    return path.parent / sibling if sibling else path
+    return path.parent / sibling if sibling else _last_part(path, harness)
 
 
 class FoundSession(NamedTuple):
@@ -74,7 +86,7 @@ def newest_first(
     """
     named = {path for run in runs if (path := named_transcript(run, registry))}
     harnesses = [only] if only else registry.harnesses
-    files = {Path(path) for h in harnesses for path in _matching(h.transcript.files, None)}
+    files = {path for harness in harnesses for path in _files(harness, None)}
     sessions = {run.session for run in runs if run.session}
     times = {path: modified(path) for path in named | files}
     ours: dict[Path, float] = {}

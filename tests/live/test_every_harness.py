@@ -14,7 +14,7 @@ from tools.agreement import compare_live, truths
 
 pytestmark = pytest.mark.live
 REGISTRY = Registry(shipped_only=True)
-RELEASES = [(each.id, "pinned") for each in REGISTRY.harnesses if each.npm]
+RELEASES = [(each.id, "pinned") for each in REGISTRY.harnesses if each.package]
 
 
 @pytest.mark.parametrize(("name", "release"), [*RELEASES, ("claude-code", "2.1.87")])

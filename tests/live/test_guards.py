@@ -46,6 +46,7 @@ def guard_in(harness, command):
     handler = {"type": "command", "command": command}
     event = "BeforeTool" if harness == "gemini-cli" else "PreToolUse"
     grouped = {event: [{"hooks": [handler]}]}
+    failing = json.dumps(f"({command}); [ $? != 2 ]")  # only where the command refuses
     path, text = {
         "claude-code": (".claude/settings.json", {"hooks": grouped}),
         "codex": (".codex/hooks.json", {"hooks": grouped}),
@@ -57,6 +58,18 @@ def guard_in(harness, command):
         "kimi-code": (
             "~/.kimi-code/config.toml",
             f"[[hooks]]\nevent = '{event}'\ncommand = {json.dumps(command)}\n",
+        ),
+        "mistral-vibe": (
+            ".vibe/hooks.toml",
+            f"[[hooks]]\nname = 'guard'\ntype = 'pre_tool'\nstrict = true\ncommand = {failing}\n",
+        ),
+        "pi": (
+            ".pi/extensions/guard.js",
+            "import { spawnSync } from 'node:child_process'\n"
+            "export default (pi) => pi.on('tool_call', (event) => {\n"
+            "  const input = JSON.stringify(event.input)\n"
+            f"  const done = spawnSync('sh', ['-c', {json.dumps(command)}], {{ input }})\n"
+            "  if (done.status === 2) return { block: true, reason: 'Not so' }\n})\n",
         ),
         "opencode": (
             ".opencode/plugins/guard.js",

@@ -27,7 +27,7 @@ def own_hook(launch):
     return OwnHooks(launch).planned(PlannedHook(id="", event=events[0], shape=shape, text=MINE))
 
 
-@pytest.mark.parametrize("name", [h.id for h in Registry(shipped_only=True).harnesses if h.npm])
+@pytest.mark.parametrize("name", [h.id for h in Registry(shipped_only=True).harnesses if h.package])
 def test_the_canary_is_heard_and_costs_the_persons_hook_nothing(name, real):
     with launching(real(name)) as launch:
         box, harness = launch.box, launch.harness

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.live
 NPM = shutil.which("npm")
 QUICK = ("claude-code", "codex")
 WITH_COMMAND_HOOKS = [
-    h.id for h in Registry(shipped_only=True).harnesses if h.npm and h.config.layout != "plugin"
+    h.id for h in Registry(shipped_only=True).harnesses if h.package and h.config.layout != "plugin"
 ]
 
 

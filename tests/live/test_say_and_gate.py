@@ -24,8 +24,8 @@ from tests.support import thorough
 
 pytestmark = pytest.mark.live
 REGISTRY = Registry(shipped_only=True)
-RELEASES = [(each.id, "pinned") for each in REGISTRY.harnesses if each.npm]
-REWRITING = {"claude-code", "codex", "copilot-cli", "gemini-cli", "grok-cli"}
+RELEASES = [(each.id, "pinned") for each in REGISTRY.harnesses if each.package]
+REWRITING = {"claude-code", "codex", "copilot-cli", "gemini-cli", "grok-cli", "mistral-vibe"}
 
 
 def line(launch, command, *arguments):
@@ -122,7 +122,7 @@ def test_say_arrives_deny_stops_and_a_failing_gate_ends(name, release, real):
             assert arrived(launch, marks[event]) == expected, (event, outcomes)
             assert ("said" in outcomes) == expected, (event, outcomes)
             assert arrived(launch, texts[event]) == expected, event
-        if harness.config.layout == "plugin":
+        if name == "opencode":
             return  # its turn end is heard in a terminal only
         assert arrived(launch, marks[end])
         assert arrived(launch, f"FAILED {failure}") and arrived(launch, "Full output: ")

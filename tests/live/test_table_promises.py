@@ -20,7 +20,7 @@ from canary.session.script import carries
 from tests.support import executable, report
 
 pytestmark = pytest.mark.live
-ENTRIES = [each for each in entries(Registry(shipped_only=True)) if each.harness.npm]
+ENTRIES = [each for each in entries(Registry(shipped_only=True)) if each.harness.package]
 QUICK_PASTES = {"claude-code-PreToolUse-block", "codex-basic-context"}
 
 
@@ -58,7 +58,7 @@ def pastes(entry):
                 key = (version, scenario, name)
                 launches.setdefault(key, []).append(Paste(event, found, bool(blocks)))
     for (version, scenario, name), group in launches.items():
-        old = f"@{version}" * (version != entry.harness.npm.pinned)
+        old = f"@{version}" * (version != entry.harness.package.pinned)
         label = f"{entry.harness.id}{old}-{name}"
         marks = () if label in QUICK_PASTES else pytest.mark.thorough
         yield pytest.param(entry.harness.id, version, scenario, group, id=label, marks=marks)
@@ -134,7 +134,7 @@ def test_a_pasted_snippet_arrives_or_blocks_as_promised(real, name, version, sce
 
 def sampled_cells(entry):
     """One that arrives, one that is lost, and one from beyond the basic scenario."""
-    version = entry.harness.npm.pinned
+    version = entry.harness.package.pinned
     cells = [c for c in entry.knowledge.cells(version, None) if c.conclusive and not c.size]
     basic = [cell for cell in cells if cell.scenario == "basic"]
     strata = {

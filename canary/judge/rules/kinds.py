@@ -52,6 +52,9 @@ def function_answered_elsewhere(seen: Observation) -> Finding | None:
     event = harness.events.get(seen.hook.event)
     ways = " or ".join(harness.shapes[each].about for each in (event.harmless if event else ()))
     fix = f"What arrives from this hook is {ways}." if ways else "Move the text to another hook."
+    if (rule := load_kinds(harness.id).modules) and rule.subscribes_with:
+        detail = f"Its text was in no request. {seen.name} does not read that on this event."
+        return found(reason, detail, fix=fix)
     if any('"returned":' in run.stdout for run in seen.runs):
         return found(reason, f"{seen.name} throws away what a hook returns.", fix=fix)
     detail = (

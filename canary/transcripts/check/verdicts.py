@@ -131,6 +131,10 @@ def _would_not_show(text: TracedText) -> Finding | None:
     if dropped and not (dropped.time and text.time and dropped.time < text.time):
         detail = f"{release} has rewritten this file, so the text may have been in it before."
         return _doubt(text, Reason.NOT_RECORDED, detail, logged)
+    began = transcript.started
+    if transcript.form.parts and not (began and text.time and began <= text.time):
+        detail = f"{release} keeps a session in parts, and the text may be in an earlier one."
+        return _doubt(text, Reason.NOT_RECORDED, detail, logged)
     if not _had_chance(text):
         return _too_early(text, logged, "It is not in the model's input so far, but")
     if text.version in text.knowledge.measured:
