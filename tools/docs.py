@@ -66,6 +66,7 @@ _MISTAKES: dict[EntryFault, str] = {
     "empty-command": "The command is empty",
     "handler-key": "The hook has an unknown key",
     "missing-key": "The hook lacks a key that it needs",
+    "link": "A script that is a hook by its name is a link",
     "name-taken": "An earlier hook has the same name",
     "flag-type": "A flag is not true or false",
     "key-type": "Another key has the wrong type",

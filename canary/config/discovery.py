@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from canary.config.event_scripts import script_source
 from canary.config.front_matter import front_matter_sources, renamed
 from canary.config.manifests import hook_files
 from canary.config.mods import mod_sources
@@ -32,8 +33,9 @@ def discover(
     for file in harness.config.files if harness.config.layout != "plugin" else ():
         for base, pattern, ignored in _places(setup, file):
             for path in matching_files(base, pattern):
-                if path not in found or (found[path].ignored and not ignored):
-                    found[path] = Source(path, file, read_document(path), base, ignored)
+                is_new = path not in found or (found[path].ignored and not ignored)
+                if is_new and (opened := _source(setup, path, file, base, ignored)):
+                    found[path] = opened
     setup.sources = list(found.values())
     folders = setup.plugins = plugin_folders(setup, plugins)
 
@@ -87,6 +89,14 @@ def project_folders(setup: Setup, file: ConfigFile) -> list[Path]:
     # The main checkout's copy is read only where the worktree has the folder too.
     having = [folder for folder in between if (folder / file.path).parent.is_dir()]
     return [setup.checkout.main / folder.relative_to(setup.root) for folder in having]
+
+
+def _source(
+    setup: Setup, path: Path, file: ConfigFile, base: Path, ignored: Reason | None
+) -> Source | None:
+    if setup.harness.config.layout == "scripts":
+        return script_source(setup, path, file, base, ignored)
+    return Source(path, file, read_document(path), base, ignored)
 
 
 def _places(setup: Setup, file: ConfigFile) -> Iterator[tuple[Path, str, Reason | None]]:

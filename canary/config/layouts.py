@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from zlib import crc32
 
@@ -15,8 +16,31 @@ class Hook:
     command: str
 
 
+def hook_files(config: Config, path: Path, hooks: list[Hook]) -> dict[Path, Any]:
+    """The files that hold `hooks` and nothing else, where `path` is a place in the config."""
+    document = hook_document(config, hooks)
+    if config.layout == "scripts" and isinstance(document, dict):
+        return {path.with_name(name): script for name, script in document.items()}
+    return {path: document}
+
+
+def script_names(config: Config, event: str) -> list[str]:
+    """The names under which a script runs on this event, the plainest first."""
+    return [event + ending for ending in config.interpreters]
+
+
+def script_for(command: str) -> str:
+    return f"#!/bin/sh\n{command}\n"
+
+
 def hook_document(config: Config, hooks: list[Hook]) -> dict[str, Any] | str:
-    """A whole config file that holds `hooks` and nothing else."""
+    """A whole config file that holds `hooks` and nothing else, or their scripts by name."""
+    if config.layout == "scripts":
+        scripts: dict[str, Any] = {}
+        for hook in hooks:
+            name = next(each for each in script_names(config, hook.event) if each not in scripts)
+            scripts[name] = script_for(hook.command)
+        return scripts
     if config.layout == "plugin":
         listed = json.dumps([{"event": hook.event, "command": hook.command} for hook in hooks])
         return config.plugin_template.replace("{hooks}", listed)

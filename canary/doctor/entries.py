@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from canary.base.templates import merge
+from canary.config.event_scripts import ScriptSource
 from canary.config.setup import ConfiguredHook, Setup, Source, hook_roots, stray_root
 from canary.core.findings import Finding
 from canary.core.fixes import Edit, Fix
@@ -94,6 +95,8 @@ def _event_path(hook: ConfiguredHook) -> JsonPath:
 
 def _renaming(hooks: tuple[ConfiguredHook, ...], right: str) -> Fix:
     source, edits = hooks[0].source, []
+    if isinstance(source, ScriptSource):
+        return Fix(f"Rename the file:\n  {right}{source.path.suffix}")
     for path in dict.fromkeys(_event_path(h) for h in hooks if h.written_event in h.path):
         renamed = (*path[:-1], right)
         entries = merge(source.document.get(renamed), source.document.get(path))

@@ -27,6 +27,9 @@ _STRAYS: dict[JsonPath, EntryFault] = {(): "wrong-root", ("hooks",): "wrong-root
 
 
 def mistakes_in(setup: Setup, source: Source) -> Iterator[Mistake]:
+    if setup.harness.config.layout == "scripts" and source.path.is_symlink():
+        fix = "Put a script in its place that runs the real one."
+        yield Mistake("link", ("hooks", 0), "The script is a link", fix)
     yield from _top(setup, source)
     yield from _settings(setup, source)
     for root in hook_roots(setup.harness, source):
@@ -111,7 +114,7 @@ def _is_under(hook: ConfiguredHook, root: JsonPath) -> bool:
 
 def _lists(setup: Setup, source: Source, root: JsonPath) -> Iterator[Mistake]:
     table, harness = source.document.get(root), setup.harness
-    is_list = (source.file.layout or harness.config.layout) == "list"
+    is_list = (source.file.layout or harness.config.layout) in ("list", "scripts")
     under = [hook for hook in setup.hooks_of(source) if hook.path[: len(root)] == root]
     if under and isinstance(table, list) != is_list:
         form = "[[hooks]] tables, each with an event" if is_list else '{"EVENT": [...]}'

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from canary.base.drafts import Draft, current
+from canary.config.event_scripts import ScriptSource
 from canary.config.rewriting import with_edits
 from canary.config.setup import ConfiguredHook, Setup
 from canary.core.fixes import Edit
@@ -82,7 +83,7 @@ class HookScript:
 
 
 def scripts_of(setup: Setup, hook: ConfiguredHook) -> Iterator[HookScript]:
-    if hook.command and hook.arguments is None:
+    if hook.command and hook.arguments is None and not isinstance(hook.source, ScriptSource):
         yield HookScript(hook, hook.command, "bash")
     for path, head in all_files(setup, hook).items():
         if grammar := grammar_of(path, head):

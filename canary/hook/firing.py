@@ -56,7 +56,9 @@ class Firing:
     def value(self, field: str) -> Any:
         """Returns the first value that the harness's `payload` table finds for `field`."""
         for source in self.harness["payload"].get(field, ()):
-            value = os.environ.get(source[1:]) if source[0] == "$" else self.payload.get(source)
+            value: Any = os.environ.get(source[1:]) if source[0] == "$" else self.payload
+            for key in () if source[0] == "$" else source.split("."):
+                value = value.get(key) if isinstance(value, dict) else None
             if value:
                 return value[0] if isinstance(value, list) else value
         return None

@@ -188,7 +188,7 @@ def _purposes(
     harness: Harness, events: Sequence[str], shapes: Sequence[str], gate: str | None
 ) -> list[Purpose]:
     if gate is not None:
-        if harness.config.layout == "plugin":
+        if harness.config.layout in ("plugin", "scripts"):
             raise UsageError(f"{harness.name} has no turn-end gate. Use canary gate --exit-code.")
         return [Purpose(event, gate=gate) for event in harness.events_in(("turn-end",))[:1]]
     for event in events:

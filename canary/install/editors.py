@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 from canary.base.errors import UsageError
 from canary.config import json_edits
-from canary.config.document import Document
+from canary.config.document import Document, decode
 from canary.config.entries import with_entry
-from canary.config.layouts import Hook, handler_for, hook_document
+from canary.config.layouts import Hook, handler_for, hook_document, script_for
 from canary.config.marker import Created, Marked, marked, read_marker
 from canary.config.reading import is_toml, parse_document
 from canary.config.setup import Source, hooks_in, is_grouped, usual_root
@@ -68,6 +68,8 @@ def editor(harness: Harness, file: ConfigFile, path: Path) -> Editor:
     content = read_config(path)
     if harness.config.layout == "plugin":
         return _Plugin(harness, file, path, content)
+    if harness.config.layout == "scripts":
+        return _Script(harness, file, path, content)
     return (_Toml if is_toml(path) else _Json)(harness, file, path, content)
 
 
@@ -203,6 +205,29 @@ class _Toml(_HookFile):
             if data is not None and {key: []} | data == kept:
                 return rest
         return None
+
+
+class _Script(Editor):
+    """The whole file is canary's. It holds one line, since only one could read the payload."""
+
+    def lines(self) -> list[Line]:
+        text = decode(self.content or b"").text
+        marks = [mark for line in text.splitlines() if (mark := read_marker(line))]
+        is_alone = len(text.splitlines()) == len(script_for("").splitlines())
+        return [(self.path.stem, replace(m, edited=m.edited or not is_alone)) for m in marks]
+
+    def add(self, event: str, body: str, handler: dict[str, Any]) -> None:
+        if self.content is not None:
+            raise UsageError(f"{self.path} can hold only one hook. No file was changed.")
+        self.content = script_for(marked(body, Created(self.missing_levels))).encode()
+
+    def rewrite(self, old: Line, body: str) -> None:
+        self.content = script_for(marked(body, old[1].created)).encode()
+
+    def remove(self, *, force: bool) -> None:
+        for _, mark in self.lines():
+            if force or not mark.edited:
+                self.content, self.spare_folders = None, mark.created.levels - 1
 
 
 class _Plugin(Editor):

@@ -2,12 +2,14 @@
 
 import os
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
 
 from canary.base.errors import UsageError
 from canary.config.document import decode
+from canary.config.layouts import script_names
 from canary.config.marker import read_marker
 from canary.config.places import user_path
 from canary.config.reading import is_toml
@@ -63,6 +65,8 @@ def default_place(setup: Setup, scope: str | None, stem: str = "canary") -> Targ
 def place_for(setup: Setup, scope: str | None, event: str, stem: str = "canary") -> TargetFile:
     """Returns the file with the person's hooks for the event, since another may replace it."""
     usual = default_place(setup, scope, stem)
+    if setup.harness.config.layout == "scripts":
+        return _script_place(setup, usual, event)
     holding = [
         hook.source
         for hook in setup.hooks
@@ -72,6 +76,14 @@ def place_for(setup: Setup, scope: str | None, event: str, stem: str = "canary")
     if not holding or "*" in usual.file.path or any(each.path == usual.path for each in holding):
         return usual
     return TargetFile(holding[0].file, holding[0].path)
+
+
+def _script_place(setup: Setup, usual: TargetFile, event: str) -> TargetFile:
+    """Returns canary's own script for the event, or else the first name that is free."""
+    names = script_names(setup.harness.config, event)
+    named = [TargetFile(usual.file, usual.path.with_name(name)) for name in names]
+    free = (each for each in named if not os.path.lexists(each.path))
+    return next(chain(filter(is_marked, named), free), named[0])
 
 
 def places(setup: Setup, scope: str) -> list[TargetFile]:

@@ -44,6 +44,8 @@ def choose(
     origin = targets([source], prepared.registry)[0] if source else _source(prepared, plugin, ids)
     if origin.harness.id in ids:
         raise UsageError(f"{origin.harness.name} is the source, so it cannot be a target.")
+    if origin.harness.config.layout == "scripts":
+        raise UsageError(f"canary cannot give a hook {origin.harness.name}'s payload elsewhere.")
     setup = discover(origin.harness, prepared.start, folders, with_modules=True)
     for broken in (each for each in setup.sources if each.document.error and not each.ignored):
         if broken.plugin == plugin and broken.scope in ("project", "plugin"):
@@ -130,6 +132,9 @@ def _why_closed(
     if harness.config.layout == "plugin":
         detail = f"{harness.name} has no command hooks. Its hooks are functions in a plugin."
         nearest = f"Start from the plugin that this prints: canary table {harness.id}"
+    elif harness.config.layout == "scripts":
+        detail = f"{harness.name} has no hook file to put a line in. Each hook is a script."
+        nearest = f"Write the script by hand, from what this prints: canary table {harness.id}"
     elif target.missing and harness.launch is None:
         detail = f"canary cannot launch {harness.name}, so it could prove no port there."
         nearest = f"Write the config by hand, and have it predicted: canary verify {harness.id}"

@@ -91,6 +91,7 @@ class LaunchTables(Option, forbid_unknown_fields=True):
     trigger_shapes: list[str] = []  # what those try unless an event is named, if not the same
     side_requests: list[str] = []  # JMESPath: requests that declare tools but are not the agent's
     pause: float = 0  # seconds for the hooks after a call, where the harness does not wait for them
+    lingers: int = 0  # seconds after it has exited, for the hooks that it left running
 
 
 class ToolUse(Struct, forbid_unknown_fields=True):

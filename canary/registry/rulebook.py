@@ -38,6 +38,7 @@ EntryFault = Literal[
     "handler-key",
     "missing-key",
     "name-taken",
+    "link",
     "flag-type",
     "key-type",
     "key-value",

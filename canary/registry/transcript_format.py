@@ -54,7 +54,8 @@ class TranscriptFormat(Struct, forbid_unknown_fields=True):
     version: str | None = None
     session: str | None = None
     cwd: str | None = None
-    cwd_file: str | None = None  # beside it, with the folder: bare, or as JSON for `cwd`
+    # Beside it, with the folder: bare, or as JSON for `cwd`. The name may hold {session}.
+    cwd_file: str | None = None
     time: str | None = None
     event: str | None = None
     model_turn: str | None = None

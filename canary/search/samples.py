@@ -228,7 +228,7 @@ def with_texts(value: Any, change: Any) -> Any:
         return {key: with_texts(item, change) for key, item in value.items()}
     if isinstance(value, list):
         return [with_texts(item, change) for item in value]
-    if isinstance(value, str) and value.startswith('{"'):
+    if isinstance(value, str) and value.startswith(('{"', '["')):
         try:
             return json.dumps(with_texts(json.loads(value), change))
         except ValueError:

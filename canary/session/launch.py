@@ -12,7 +12,8 @@ from typing import Any
 from canary.base.errors import UsageError
 from canary.base.templates import fill, merge
 from canary.base.versions import within
-from canary.config.layouts import Hook, hook_document
+from canary.config.layouts import Hook, hook_files
+from canary.core.jsondata import strings
 from canary.core.runs import Run, all_runs
 from canary.hook.emit import mint
 from canary.model.exchange import Request
@@ -94,7 +95,8 @@ class Launch:
         paths = (path for before, path in older if within(self.program.version, None, before))
         path = base / next(paths, config.probe_file.path)
         self.hooked |= {hook.event for hook in hooks}
-        self.add_file(path, hook_document(config, hooks))
+        for each, content in hook_files(config, path, hooks).items():
+            self.add_file(each, content)
         return path
 
     def add_file(self, path: Path, content: Any) -> None:
@@ -107,8 +109,8 @@ class Launch:
 
     def as_called(self, step: Step) -> str:
         """The shell command as the harness gets it. Its [tools] entry may add to it."""
-        arguments = self.harness.tools["shell"].arguments.values()
-        return str(fill(next(each for each in arguments if "{command}" in str(each)), step.values))
+        arguments = strings(self.harness.tools["shell"].arguments)
+        return str(fill(next(text for _, text in arguments if "{command}" in text), step.values))
 
     def find_session(self, payloads: Iterable[dict[str, Any]] = ()) -> None:
         """For a resume: the id from a hook's record or payload, or else from the transcript."""
@@ -156,6 +158,8 @@ class Launch:
         start, started = self.prepare(mode, lead + prompt), time.time()
         seconds = process.deadline() + self.patience
         self.view.services[self.model.server_address[1]] = self.model.process_request
+        if lingers := self.program.launch.lingers:
+            start.args[:0] = ["/bin/sh", "-c", f'"$@"; status=$?; sleep {lingers}; exit $status', "sh"]
         outcome = self.view.run(
             start.args, self.start_folder, start.env, seconds, self.script.is_over
         )

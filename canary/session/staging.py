@@ -10,8 +10,10 @@ from typing import Any
 
 import tomlkit
 
-from canary.base.drafts import drafts_in_force
+from canary.base.drafts import current, drafts_in_force
 from canary.config import yaml_header
+from canary.config.event_scripts import ScriptSource
+from canary.config.layouts import script_for
 from canary.config.front_matter import FrontMatterSource
 from canary.config.jsonc import replace_spans
 from canary.config.kinds import kind_of
@@ -69,6 +71,9 @@ def stage(plan: Plan, project: Project, launch: Launch, taps: Taps) -> dict[Path
         if isinstance(source, ModSource):
             files |= _stage_mod(plan, source, launch, taps)
             continue
+        if isinstance(source, ScriptSource):
+            files |= _stage_script(plan, source, launch, taps)
+            continue
         if isinstance(source, ModuleSource):
             files |= _stage_module(plan, source, launch, taps)
         # Nothing else in such a harness's settings is a hook, so the launch gets none of them.
@@ -117,6 +122,29 @@ def _stage_module(
         return files
     for path, content in files.items():
         launch.view.put(launch.view.in_home(path), content)
+    return {}
+
+
+def _stage_script(
+    plan: Plan, source: ScriptSource, launch: Launch, taps: Taps
+) -> dict[Path, bytes]:
+    """The tap takes the script's name, so the script moves aside. Gives the project's files."""
+    assert plan.project
+    setup, view, path = plan.project.setup, launch.view, source.path
+    (hook,), content = setup.hooks_of(source), current(path).content or b""
+    if source.ignored or path.is_symlink():
+        return {}  # the harness passes over it
+    is_untouched = plan.watching == "untouched" and hook.id in {each.id for each in plan.hooks}
+    files = {path: content if is_untouched else script_for(f"exec {taps.command(hook)}").encode()}
+    aside = path.with_name(f"canary-{path.name}")
+    if source.scope != "user":
+        taps.moved_scripts[hook.id] = view.inside(aside)
+        launch.own_files.append(aside.name)
+        return {} if is_untouched else files | {aside: content}
+    view.put(_in_home(setup, source, launch), files[path])
+    if view.home != view.box.home:  # otherwise the real one is still there, beside what it needs
+        taps.moved_scripts[hook.id] = view.in_home(aside)
+        view.put(view.in_home(aside), content)
     return {}
 
 
@@ -198,10 +226,14 @@ def _bare_manifests(setup: Setup, plugins: list[Path]) -> Iterator[Source]:
             yield Source(path, ConfigFile("plugin", path.name), read_document(path), plugin)
 
 
-def _stage_in_home(setup: Setup, source: Source, edits: Edits, launch: Launch) -> None:
+def _in_home(setup: Setup, source: Source, launch: Launch) -> Path:
     # Where a variable moved the folder.
     moved_from = source.file.path.removesuffix(user_place(setup.harness, source.file.path)[1])
-    path = launch.view.home / moved_from / source.path.relative_to(source.base)
+    return launch.view.home / moved_from / source.path.relative_to(source.base)
+
+
+def _stage_in_home(setup: Setup, source: Source, edits: Edits, launch: Launch) -> None:
+    path = _in_home(setup, source, launch)
     if str(path) not in launch.recipe("headless").files:
         launch.view.put(path, _edited(source, edits))
     # The launch needs this file too. Merging would mend a syntax that the harness rejects.

@@ -53,6 +53,7 @@ class Taps:
         self._setup = setup = project.setup
         self._numbers = {key: n for n, key in enumerate(dict.fromkeys(map(identity, setup.hooks)))}
         folder.mkdir()
+        self.moved_scripts: dict[str, Path] = {}  # by hook: where it is, once a tap has its name
         self.relay, self.modules = Relay(str(view.box.tmp)), ModuleTaps(project, view, folder)
         self.judgments = Judgments(load_kinds(setup.harness.id).judged)
         self._recorders: dict[Kind | None, Recorder] = {
@@ -106,6 +107,8 @@ class Taps:
             recorder.connect(hook, order)
             return
         order["command"] = list(invocation_inside(self._setup, hook, self._view).argv)
+        if moved := self.moved_scripts.get(hook.id):
+            order["command"] = [*shlex.split(hook.command or "")[:-1], str(moved)]
         self.path(hook).with_suffix(".order").write_bytes(marshal.dumps(order))
         python = shlex.join([sys.executable, "-I", "-S", start.__file__])
         self._write(hook, f': > "$0.started.$$"\nexec {python} "$0"')

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from canary.base.wording import plain_key
@@ -9,10 +10,18 @@ from canary.base.wording import plain_key
 # The keys under which a hook hands the harness another input for the tool.
 REWRITES = {
     "updatedinput", "toolinput", "modifiedargs", "overwrite", "updatedpermissions", "args",
-    "updatedtoolinput", "modifiedinput", "newinput",
+    "updatedtoolinput", "modifiedinput", "newinput", "overrideinput",
 }  # fmt: skip
 INPUTS = ("tool_input", "toolInput", "toolArgs")
+_CALLS = ("tool_call", "tool_result")
 _COMMANDS = ("command", "cmd", "commandline")
+
+
+def inputs_in(payload: Any) -> Iterator[Any]:
+    """Yields the tool's input, from each place where a harness may put it."""
+    yield from (payload[key] for key in INPUTS if key in payload)
+    calls = [payload[key] for key in _CALLS if key in payload] + [payload] * ("toolName" in payload)
+    yield from (call["input"] for call in calls if isinstance(call, dict) and "input" in call)
 
 
 def swap_for(payload: bytes, swaps: list[tuple[str, str]]) -> tuple[str, str] | None:
@@ -33,7 +42,7 @@ def defused(output: bytes, payload: bytes, harmless: str, pretend: str) -> bytes
     text = output.decode("utf-8", "replace")
     try:
         sent = json.loads(payload)
-        safe = _swapped(next(sent[key] for key in INPUTS if key in sent), pretend, harmless)
+        safe = _swapped(next(inputs_in(sent)), pretend, harmless)
         safe = json.loads(safe) if isinstance(safe, str) else safe
     except (ValueError, StopIteration, TypeError):
         safe = {"command": harmless}
@@ -54,7 +63,7 @@ def _swapped(value: Any, old: str, new: str) -> Any:
         return [_swapped(item, old, new) for item in value]
     if not isinstance(value, str):
         return value
-    if value.startswith("{") and value != old:
+    if value.startswith(("{", '["')) and value != old:
         try:
             return json.dumps(_swapped(json.loads(value), old, new))
         except ValueError:

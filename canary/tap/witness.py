@@ -6,15 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from canary.base.wording import plain_key
-from canary.tap.pretend import INPUTS, REWRITES
+from canary.tap.pretend import REWRITES, inputs_in
 
 _PATCH = "*** Begin Patch"  # one harness hands hooks a patch as a command
 
 
 def tool_input(payload: Any) -> dict[str, Any]:
     """Empty where the payload is of no tool call."""
-    stated = next((payload[key] for key in INPUTS if key in payload), None)
-    return as_table(stated)
+    return as_table(next(inputs_in(payload), None))
 
 
 def as_table(value: Any) -> dict[str, Any]:

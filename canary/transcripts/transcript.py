@@ -100,7 +100,8 @@ class Transcript:
         if not self.form.cwd_file:
             return self._first_text(self.form.cwd, self._head())
         with suppress(OSError, ValueError):
-            stated = (self.path.parent / self.form.cwd_file).read_bytes()
+            name = self.form.cwd_file.replace("{session}", self.session or "")
+            stated = (self.path.parent / name).read_bytes()
             cwd = evaluate(self.form.cwd, loads(stated)) if self.form.cwd else stated.decode()
             return cwd.strip() if isinstance(cwd, str) else None
         return None

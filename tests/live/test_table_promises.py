@@ -73,14 +73,18 @@ def put_in(launch, paste, text):
     if snippet.file:
         path = launch.hooks_folder / snippet.file
         witness = plugin_for(harness, paste.event, "record", str(mark))
-        both = f"{witness.code.replace('const Hook', 'const Fired')}\n{code}"
-        launch.add_file(path.with_stem(paste.event.replace(".", "-")), both)
+        path = path.with_stem(paste.event.replace(".", "-"))
+        if "export default" in code:  # a file has only one, and files are loaded by name
+            launch.add_file(path.with_stem(f"0-{path.stem}"), witness.code)
+        else:
+            code = f"{witness.code.replace('const Hook', 'const Fired')}\n{code}"
+        launch.add_file(path, code)
         return mark
     # Once, as the table says of a turn's end. A second call then shows that calls can run.
     once = f"mkdir {shlex.quote(str(mark))} 2>/dev/null" + " || exit 0" * bool(paste.effect)
     script = executable(launch.box.root / f"{paste.event}.sh", f"#!/bin/sh\n{once}\n{code}\n")
     config = minimal_config(harness, paste.event)
-    parse = tomllib.loads if config.language == "toml" else json.loads
+    parse = {"toml": tomllib.loads, "json": json.loads}.get(config.language, str)
     folder = launch.box.home if config.path.startswith("~/") else launch.hooks_folder
     content = parse(config.text.replace(HOOK_COMMAND, str(script)))
     launch.add_file(folder / config.path.removeprefix("~/"), content)
