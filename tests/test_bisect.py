@@ -116,7 +116,7 @@ def test_releases_that_will_not_install_or_start_are_named(tmp_path):
     ("versions", "flags", "status", "message"),
     [
         (None, ["--to", "1.0.1"], 3, "npm is not on PATH"),
-        (["2.0.0"], ["--to", "1.0.1"], 3, "npm lists no release from 1.0.0 to 1.0.1"),
+        (["2.0.0"], ["--to", "1.0.1"], 3, "The registry lists no release from 1.0.0 to 1.0.1"),
         (None, ["--to", "1.0.0"], 64, "Give two releases"),
         (None, ["--to", "1.0.1", "--scenario", "all"], 64, "scenario"),
         (None, ["--to", "soon"], 64, "not a version"),

@@ -21,7 +21,7 @@ from tests.support import ROOT, canary
 from tests.test_table import CELL, keep_own
 
 ENTRIES = entries(Registry(shipped_only=True))
-RUN = [each for each in ENTRIES if each.harness.npm]
+RUN = [each for each in ENTRIES if each.harness.package]
 each_run = pytest.mark.parametrize("entry", RUN, ids=lambda entry: entry.harness.id)
 
 
@@ -171,7 +171,7 @@ def test_the_published_file_opens_with_the_overview_and_fits_a_forge():
 
 @each_run
 def test_recordings_are_of_the_pinned_release_and_hold_nothing_of_a_machine(entry):
-    assert entry.received.version == entry.rewrites.version == entry.harness.npm.pinned
+    assert entry.received.version == entry.rewrites.version == entry.harness.package.pinned
     text = (ROOT / "harnesses" / entry.harness.id / "payloads.json").read_text()
     folders = set(re.findall(r"(?<![\w./>-])/(?:tmp|home|Users|root|var|opt)/[\w-]+", text))
     assert folders <= {"/tmp/scratch", "/home/you"}

@@ -17,7 +17,7 @@ from canary.report.terminal import say, show_finding, show_notes
 def command(harness: str, scenario: str | None, as_json: bool, **question: str) -> int:
     """Find the release at which a shape's answer changed.
 
-    Fetches releases with npm and probes them, halving the range each time. It steps over those
+    Fetches releases and probes them, halving the range each time. It steps over those
     that will not install or start. Exits 0 once the change is found, and 3 otherwise.
 
     \b

@@ -21,7 +21,7 @@ def command(as_json: bool, **question: Any) -> int:
 
     Runs the harness in a throwaway home against a scripted model on loopback: no account, no key,
     no tokens. With no HARNESS it probes each one on PATH. @VERSION or @latest fetches that release
-    with npm; @pinned is the one that canary's tests run. A sweep exits 0 once measured; one event
+    from npm or PyPI; @pinned is the one that canary's tests run. A sweep exits 0 once measured; one event
     and shape exits with its verdict.
 
     \b

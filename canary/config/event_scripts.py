@@ -4,11 +4,11 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from canary.base.drafts import current
 from canary.base.wording import plain_key
 from canary.config.document import decode
 from canary.config.modules import made_up
 from canary.config.setup import Setup, Source
-from canary.base.drafts import current
 from canary.core.reasons import Reason
 from canary.registry.configuring import ConfigFile
 
@@ -26,7 +26,9 @@ def script_source(
     event = events.get(path.stem.lower(), path.stem)
     anywhere = (name for harness in setup.registry.harnesses for name in harness.events)
     # Other harnesses have events with names as plain as `input`, which any helper may have too.
-    is_meant = plain_key(event) in map(plain_key, events) or (event[0].isupper() and event in anywhere)
+    is_meant = plain_key(event) in map(plain_key, events) or (
+        event[0].isupper() and event in anywhere
+    )
     usual = setup.harness.config.interpreters.get(path.suffix.lower())
     if not (is_meant and usual) or (content := current(path).content) is None:
         return None

@@ -173,7 +173,7 @@ class Reason(StrEnum):
     NO_SANDBOX = "no-sandbox", _UNSURE, "launch", "No sandbox passed its proof, so no hook was run."
     NO_ROOM = "no-room", _UNSURE, "launch", "The temporary folder is full."
     NO_NPM = "no-npm", _UNSURE, "launch", "npm is not on PATH, so no release can be fetched."
-    NO_SUCH_VERSION = "no-such-version", _UNSURE, "launch", "npm has no such release."
+    NO_SUCH_VERSION = "no-such-version", _UNSURE, "launch", "The registry has no such release."
     FETCH_FAILED = "fetch-failed", _UNSURE, "launch", "The release could not be fetched."
 
     ALREADY_SENT = "already-sent", _REACHED, "transcript", "The text was left out only because the conversation already held it."

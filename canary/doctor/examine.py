@@ -32,7 +32,9 @@ def examine(setup: Setup, knowledge: Knowledge, *, assume_trusted: bool = False)
         # Only a run shows what else its code holds.
         return [*(() if assume_trusted else trust.check(setup)), *mods.never_called(setup)]
     findings = _apply_every_rule(setup, knowledge, assume_trusted=assume_trusted)
-    if setup.harness.config.layout == "scripts":  # no file holds the entry that an edit would change
+    if (
+        setup.harness.config.layout == "scripts"
+    ):  # no file holds the entry that an edit would change
         return [replace(each, fix=each.fix and str(each.fix)) for each in findings]
     others = other_setups(setup) if any(map(changes_a_file, findings)) else []
     return [

@@ -136,7 +136,9 @@ def _read_answer(harness: Harness, answer: dict[str, Any]) -> Spoken:
     ]
     decisions = {text.lower() for path, text in leaves if _name(path) in CONTROLS}
     refuses = bool(decisions & {*_REFUSALS}) or answer.get("continue") is False
-    flags = (k for s in harness.shapes.values() if s.refuses for k, v in s.json.items() if v is True)
+    flags = (
+        k for s in harness.shapes.values() if s.refuses for k, v in s.json.items() if v is True
+    )
     refuses |= any(answer.get(key) is True for key in flags)
     own = {
         path

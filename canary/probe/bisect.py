@@ -101,7 +101,8 @@ def _span(harness: Harness, start: str, end: str, notes: list[str]) -> list[str]
     published = releases.published(harness)
     span = [v for v in published if version_key(first) <= version_key(v) <= version_key(last)]
     if len(span) < 2:
-        message = f"npm lists {f'only {span[0]}' if span else 'no release'} from {first} to {last}."
+        listed = f"only {span[0]}" if span else "no release"
+        message = f"The registry lists {listed} from {first} to {last}."
         fix = f"Its releases run from {published[0]} to {published[-1]}." if published else None
         raise Unavailable(Reason.NO_SUCH_VERSION, message, fix)
     for given, taken in ((first, span[0]), (last, span[-1])):

@@ -120,7 +120,9 @@ class Config(Struct, forbid_unknown_fields=True):
     event_key: str = "event"  # in the list layout
     matcher_key: str = "matcher"
     name_key: str | None = None  # each hook needs a name here, and one that no other hook has
-    interpreters: dict[str, list[str]] = {}  # for scripts with no #! line, by the endings that count
+    interpreters: dict[
+        str, list[str]
+    ] = {}  # for scripts with no #! line, by the endings that count
     plugin_template: str = ""  # or plugin_template_file, which names a file beside harness.toml
     probe_file: ConfigFile | None = None  # where a probe writes its hooks
     probe_paths_before: dict[str, str] = {}  # release: the path that earlier releases read instead

@@ -159,7 +159,12 @@ class Launch:
         seconds = process.deadline() + self.patience
         self.view.services[self.model.server_address[1]] = self.model.process_request
         if lingers := self.program.launch.lingers:
-            start.args[:0] = ["/bin/sh", "-c", f'"$@"; status=$?; sleep {lingers}; exit $status', "sh"]
+            start.args[:0] = [
+                "/bin/sh",
+                "-c",
+                f'"$@"; status=$?; sleep {lingers}; exit $status',
+                "sh",
+            ]
         outcome = self.view.run(
             start.args, self.start_folder, start.env, seconds, self.script.is_over
         )

@@ -111,5 +111,5 @@ def unavailable(harness: Harness | None, error: Unavailable, version: str | None
 
 def none_on_path(registry: Registry) -> Finding:
     fetchable = [harness.id for harness in registry.harnesses if harness.package]
-    fix = f"Name a release to fetch with npm, such as {fetchable[0]}@latest."
+    fix = f"Name a release to fetch, such as {fetchable[0]}@latest."
     return unavailable(None, Unavailable("not-installed", "No harness is on PATH.", fix))

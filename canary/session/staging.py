@@ -13,10 +13,10 @@ import tomlkit
 from canary.base.drafts import current, drafts_in_force
 from canary.config import yaml_header
 from canary.config.event_scripts import ScriptSource
-from canary.config.layouts import script_for
 from canary.config.front_matter import FrontMatterSource
 from canary.config.jsonc import replace_spans
 from canary.config.kinds import kind_of
+from canary.config.layouts import script_for
 from canary.config.manifests import manifest_of
 from canary.config.matchers import filters
 from canary.config.mods import ModSource

@@ -91,7 +91,7 @@ class Inspection:
 
     def how_to_get_the_harness(self, command: str) -> str | None:
         """For a command that can do nothing without it."""
-        if not (self.missing and (harness := self.setup.harness).npm and harness.launch):
+        if not (self.missing and (harness := self.setup.harness).package and harness.launch):
             return None
         return (
             f"Install {harness.name}, or have it fetched:\n  canary {command} {harness.id}@latest"

@@ -37,8 +37,8 @@ class Setting:
 
     def fetched(self, name: str) -> Program:
         (target,) = targets([f"{name}@pinned"], Registry())
-        npm = target.harness.npm
-        if not (npm and (cache_folder() / name / npm.pinned).is_dir()):
+        package = target.harness.package
+        if not (package and (cache_folder() / name / package.pinned).is_dir()):
             raise Skipped(f"{name} is not fetched")
         return resolve(target)
 

@@ -188,4 +188,4 @@ def falsifier(harness: Harness, version: str, cell: Cell, *, narrowed: bool = Fa
     if cell.evidence != "wire":
         return f"canary check --harness {harness.id} {flags}"
     scenario = "" if cell.scenario == BASIC else f" --scenario {cell.scenario}"
-    return f"canary probe {harness.id}{f'@{version}' if harness.npm else ''} {flags}{scenario}"
+    return f"canary probe {harness.id}{f'@{version}' if harness.package else ''} {flags}{scenario}"

@@ -36,8 +36,8 @@ class Selection:
         name, at, version = (self.release or "").partition("@")
         if not at or version == "latest":
             return None
-        if version == "pinned" and (npm := registry.find(name).npm):
-            return npm.pinned
+        if version == "pinned" and (package := registry.find(name).package):
+            return package.pinned
         if not re.fullmatch(VERSION_PATTERN, version):
             raise UsageError(f"{version!r} is not a version. Give one like 2.1.163, or latest.")
         return version

@@ -26,6 +26,6 @@ class Release(Knowledge):
         if choice.cell or not self.version:
             return True
         # A reply that is no shape has no cell, and the live tests try it on the pinned release.
-        npm = self.harness.npm
-        is_pinned = bool(npm and npm.pinned == self.version)
+        package = self.harness.package
+        is_pinned = bool(package and package.pinned == self.version)
         return choice.shape is None and is_pinned and bool(self.event_cells(self.version, event))
