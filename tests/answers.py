@@ -25,6 +25,7 @@ SIGNS = {
     "grok-cli": {"hookEventName": "", "sessionId": "s", "workspaceRoot": "", "permissionMode": ""},
     "kimi-code": {"client_type": "kimi_code_cli"},
     "mistral-vibe": {"parent_session_id": None, "transcript_path": "/h/.vibe/logs/session/s"},
+    "cline": {"clineVersion": "", "hookName": ""},
     "pi": {"pi_extension": 1},
     "opencode": {"opencode_plugin": 1},
     "cursor": {"cursor_version": "3.20.0"},

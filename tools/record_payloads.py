@@ -65,6 +65,8 @@ class Call(NamedTuple):
     def tool(self) -> str | None:
         given = self.payload.get("input")  # a plugin's first argument
         name = self.payload.get("tool_name") or self.payload.get("toolName")
+        call = self.payload.get("tool_call") or self.payload.get("tool_result")
+        name = name or (call.get("name") if isinstance(call, dict) else None)
         return name or (given.get("tool") if isinstance(given, dict) else None)
 
 
@@ -83,7 +85,7 @@ def record(program: Program, earlier: Received | None = None) -> Received:
         for each in every
         if each.can_drive(program)
         and set(each.events(harness)) - known
-        and (each.name == BASIC or each.tools or set(each.events(harness)) - usual)
+        and (each.name == BASIC or each.tools or each.trigger or set(each.events(harness)) - usual)
     ]
     played = in_parallel(lambda each: _play(program, each), scenarios, program.label, unreported)
     for payload, values in (pair for pairs in played for pair in pairs):

@@ -48,11 +48,12 @@ form, new, original = open(sys.argv[1]).read(), *sys.argv[2:]
 payload = json.load(sys.stdin)
 def first(*keys):
     return next((payload[key] for key in keys if key in payload), {})
-given = first("tool_input", "toolArgs")
+given = first("tool_input", "toolArgs") or first("tool_call").get("input", {})
 given = json.loads(given) if isinstance(given, str) else given
 output = json.dumps(first("tool_response", "toolResult", "tool_output")).replace(original, new)
 form = form.replace("TEXT", new).replace("OUTPUT", output)
-print(form.replace("INPUT", json.dumps(given | {"command": new})))
+given |= {"commands": [new]} if "commands" in given else {"command": new}
+print(form.replace("INPUT", json.dumps(given)))
 open(sys.argv[1] + ".printed", "w")
 """
 

@@ -21,8 +21,8 @@ def command(as_json: bool, **question: Any) -> int:
 
     Runs the harness in a throwaway home against a scripted model on loopback: no account, no key,
     no tokens. With no HARNESS it probes each one on PATH. @VERSION or @latest fetches that release
-    from npm or PyPI; @pinned is the one that canary's tests run. A sweep exits 0 once measured; one event
-    and shape exits with its verdict.
+    from npm or PyPI; @pinned is the one that canary's tests run. A sweep exits 0 once measured;
+    one event and shape exits with its verdict.
 
     \b
     Example:

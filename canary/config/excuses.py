@@ -64,7 +64,7 @@ def _command_line(hook: "ConfiguredHook") -> str:
     """A hook with no command goes by what it calls or asks."""
     if hook.command is None:
         return str(hook.handler.get("url") or hook.handler.get("prompt") or "")
-    return " ".join([hook.command, *(hook.arguments or ())])
+    return hook.own_script or " ".join([hook.command, *(hook.arguments or ())])
 
 
 def _matcher(hook: "ConfiguredHook") -> str:

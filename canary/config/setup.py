@@ -100,6 +100,12 @@ class ConfiguredHook:
         return (*self.entry_path, self.harness.config.matcher_key)
 
     @property
+    def own_script(self) -> str | None:
+        """For a script that is a hook by its name: its path from the project or the home."""
+        is_one = self.harness.config.layout == "scripts"
+        return str(self.source.path.relative_to(self.source.base)) if is_one else None
+
+    @property
     def has_a_type(self) -> bool:
         """Whether "type" says what kind of hook it is. It may name the event instead."""
         return self.harness.config.event_key != "type"

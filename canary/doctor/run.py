@@ -9,6 +9,7 @@ from canary.base.wording import count
 from canary.config.choosing import is_imported, setups_here
 from canary.config.discovery import discover, mentions_hooks
 from canary.config.marketplaces import Plugins, plugins_for
+from canary.config.modules import FUNCTION
 from canary.config.setup import Setup, Source
 from canary.core.findings import JSON_FIELDS, Finding, Report
 from canary.core.reasons import Reason, Verdict
@@ -147,7 +148,8 @@ def _file(setup: Setup, source: Source) -> dict[str, Any]:
         "read": not source.ignored,
         "ignored": source.ignored,
         "imported_from": source.file.imported_from,
-        "hooks": len(setup.hooks_of(source)),
+        # A module has one more, with no event, that stands for the module itself.
+        "hooks": sum(hook.handler != {"type": FUNCTION} for hook in setup.hooks_of(source)),
     }
 
 

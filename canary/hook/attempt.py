@@ -10,7 +10,7 @@ from canary.hook.memory import Memory
 from canary.hook.reply import HookReply
 
 _MOST_IDS = 5000
-_TOOL_INPUTS = ("tool_input", "toolInput", "toolArgs", "toolCall")
+_TOOL_INPUTS = ("tool_input", "toolInput", "toolArgs", "toolCall", "tool_call")
 
 
 class Attempt:

@@ -229,6 +229,15 @@ class Observation:
             if any(run.stdout.strip() and other.call_number(run) == number for run in other.runs)
         ]
 
+    def was_refused_by_another(self, run: HookRun) -> bool:
+        """Whether another hook tried to stop the call on which this run fired."""
+        return any(
+            (spoken.refuses or its.status) and other.call_number(its) == self.call_number(run)
+            for other in observations_in(self.trace)
+            if other.role in ("before-tool", "permission") and other.hook.id != self.hook.id
+            for its, spoken in other.outputs
+        )
+
     @property
     def all_arrived(self) -> bool:
         return all(each.whole for each in self.arrivals.values())

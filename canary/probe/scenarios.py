@@ -92,6 +92,7 @@ _TRIGGERED = {
     "model-switch": "the person switches to another model",
     "session-commands": "the person runs a shell command, and names the session",
     "other-session": "the person copies the session, and then starts a new one",
+    "reopened-session": "the person starts a new session, and goes back to the first",
     "deleted-session": "the person deletes an earlier session",
     "new-worktree": "the agent enters a new worktree",
     "removed-worktree": "the agent leaves a worktree, and removes it",

@@ -88,6 +88,9 @@ class View:
             self._hidden.discard(path)
             self._cleared(path).write_bytes(content)
 
+    def link(self, path: Path, target: Path) -> None:
+        self._cleared(path).symlink_to(target)
+
     def show(self, real: Path, at: Path) -> None:
         """Makes a folder appear in a second place. A harness may pass over a link."""
         source, no_git = self.stored(self.inside(real)), shutil.ignore_patterns(".git")

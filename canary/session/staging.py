@@ -4,7 +4,7 @@ import copy
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -128,24 +128,33 @@ def _stage_module(
 def _stage_script(
     plan: Plan, source: ScriptSource, launch: Launch, taps: Taps
 ) -> dict[Path, bytes]:
-    """The tap takes the script's name, so the script moves aside. Gives the project's files."""
+    """The tap takes the script's place. Gives the files that belong in the project."""
     assert plan.project
     setup, view, path = plan.project.setup, launch.view, source.path
     (hook,), content = setup.hooks_of(source), current(path).content or b""
     if source.ignored or path.is_symlink():
         return {}  # the harness passes over it
     is_untouched = plan.watching == "untouched" and hook.id in {each.id for each in plan.hooks}
-    files = {path: content if is_untouched else script_for(f"exec {taps.command(hook)}").encode()}
-    aside = path.with_name(f"canary-{path.name}")
+    tap = script_for(f"exec {taps.command(hook)}").encode()
     if source.scope != "user":
-        taps.moved_scripts[hook.id] = view.inside(aside)
-        launch.own_files.append(aside.name)
-        return {} if is_untouched else files | {aside: content}
-    view.put(_in_home(setup, source, launch), files[path])
+        taps.moved_scripts[hook.id] = _moved_aside(path, content, view.inside, launch)
+        return {} if is_untouched else {path: tap}
+    view.put(_in_home(setup, source, launch), content if is_untouched else tap)
     if view.home != view.box.home:  # otherwise the real one is still there, beside what it needs
-        taps.moved_scripts[hook.id] = view.in_home(aside)
-        view.put(view.in_home(aside), content)
+        taps.moved_scripts[hook.id] = _moved_aside(path, content, view.in_home, launch)
     return {}
+
+
+def _moved_aside(path: Path, content: bytes, seen: Callable[[Path], Path], launch: Launch) -> Path:
+    """Copies a script to a twin of its folder, since it may go by its own name and neighbours."""
+    view, twin = launch.view, seen(path.parent).with_name(f"canary-{path.parent.name}")
+    for each in path.parent.iterdir():
+        if not os.path.lexists(view.stored(twin / each.name)):
+            view.link(twin / each.name, seen(each))
+    view.put(twin / path.name, content)
+    view.stored(twin / path.name).chmod(path.stat().st_mode)
+    launch.own_files.append(f"{twin.name}/")
+    return twin / path.name
 
 
 def _without_steering(

@@ -26,7 +26,8 @@ def as_table(value: Any) -> dict[str, Any]:
 
 
 def proposes_command(output: bytes, payload: bytes) -> bool:
-    original = tool_input(as_table(payload.decode(errors="replace"))).get("command")
+    given = tool_input(as_table(payload.decode(errors="replace")))
+    original = given.get("command") or next(iter(_listed(given)), None)
     proposed: list[str] = []
 
     def note(command: str) -> str:
@@ -45,11 +46,20 @@ def witnessed(output: bytes, witness: str) -> bytes:
     return json.dumps(_with_commands(answer, lambda command: f"{touch}; {command}")).encode()
 
 
+def _listed(table: dict[str, Any]) -> list[str]:
+    """One harness's shell tool takes several commands in a call."""
+    listed = table.get("commands")
+    is_text = isinstance(listed, list) and all(isinstance(each, str) for each in listed)
+    return listed if is_text and listed else []
+
+
 def _with_commands(answer: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
     changed = {}
     for key, value in answer.items():
         table = as_table(value)
-        if plain_key(key) in REWRITES and isinstance(table.get("command"), str):
+        if plain_key(key) in REWRITES and (listed := _listed(table)):
+            value = table | {"commands": list(map(change, listed))}
+        elif plain_key(key) in REWRITES and isinstance(table.get("command"), str):
             table = table | {"command": change(table["command"])}
             value = table if isinstance(value, dict) else json.dumps(table)
         elif isinstance(value, dict):

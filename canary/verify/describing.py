@@ -153,6 +153,8 @@ def name_of(hook: ConfiguredHook) -> str:
         return shortened(name, NAME_WIDTH)
     if ported := port_line(hook):
         return ported.name
+    if hook.own_script:
+        return hook.source.path.name
     if (found := registration_of(hook)) and found.matcher:
         return shortened(text_of(found.matcher), NAME_WIDTH)
     line = " ".join([described(hook), *map(str, hook.arguments or ())])

@@ -104,6 +104,14 @@ def test_a_command_that_is_only_wrapped_is_not_stopped(settings):
     assert reasons(findings) == ["took-effect", "not-stopped"]
 
 
+def test_a_new_input_is_not_blamed_for_a_call_that_another_hook_refused(settings):
+    rewrite, guard = nested("PreToolUse", **NEW_INPUT), "echo Not this call >&2; exit 2"
+    configure(settings, ("PreToolUse", rewrite), ("PreToolUse", guard))
+    rewriter, refuser = verify()[1]
+    assert rewriter["verdict"] != "DID NOT REACH", rewriter
+    assert (refuser["verdict"], refuser["blocked"]) == ("REACHED", True)
+
+
 def test_a_finding_names_the_conversation(settings):
     configure(
         settings,

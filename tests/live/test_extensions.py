@@ -86,7 +86,7 @@ def test_doctor_says_when_a_projects_guard_is_skipped(real, name, text, is_trust
         launch.add_file(write(project / ".pi/extensions/guard.js", guard), guard)
         own = text.replace("PROJECT", str(project))
         launch.add_file(write(home / ".pi/agent" / name, own), own)
-        _, found = report("doctor", "pi", env={"HOME": str(home)}, cwd=project)
+        _, found = report("doctor", "--harness", "pi", env={"HOME": str(home)}, cwd=project)
         reasons.extend(each["reason"] for each in found["findings"])
 
     trace = run(Plan(program.harness, program, (Action("shell"),), ()), before=lay_out)

@@ -63,6 +63,10 @@ def guard_in(harness, command):
             ".vibe/hooks.toml",
             f"[[hooks]]\nname = 'guard'\ntype = 'pre_tool'\nstrict = true\ncommand = {failing}\n",
         ),
+        "cline": (
+            ".clinerules/hooks/PreToolUse",
+            f"""({command}) >&2; [ $? != 2 ] || echo '{{"cancel": true}}'\n""",
+        ),
         "pi": (
             ".pi/extensions/guard.js",
             "import { spawnSync } from 'node:child_process'\n"

@@ -37,7 +37,7 @@ def requests_for_secrets(program):
         return asked + (folder / "asked").read_text().split()
 
 
-@pytest.mark.parametrize("name", ["mistral-vibe", thorough("pi")])
+@pytest.mark.parametrize("name", ["mistral-vibe", thorough("pi"), thorough("cline")])
 def test_a_launch_asks_no_keyring(real, name):
     assert requests_for_secrets(real(name)) == []
 

@@ -47,7 +47,7 @@ def test_doctor_faults_exactly_the_hooks_that_do_not_run(real):
     hooks = [hook(mark, f"touch {mark}.ran") | more for mark, more in ENTRIES.items()]
     text = tomlkit.dumps({"hooks": [hook(**each) for each in hooks]})
     write(FILE, text)
-    _, found = report("doctor", "vibe", "--assume-trusted")
+    _, found = report("doctor", "--harness", "vibe", "--assume-trusted")
     faults = (each for each in found["findings"] if each["verdict"] == "NEVER RAN")
     dead = {h["command"].split()[1] for each in faults for h in each["hooks"]}
     run(

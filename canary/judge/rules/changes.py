@@ -58,6 +58,8 @@ def _input(
     if not (played := _call(seen, run)):
         return _predicted(table, "rewrite", said, what)
     used = _input_was_used(seen, run, said, played)
+    if not (used or played.happened) and seen.was_refused_by_another(run):
+        return None  # no call was left to show it
     if used is None:
         detail = f"{what}, and nothing shows if {name} used that."
         return found(Reason.EFFECT_UNSEEN, detail)

@@ -5,11 +5,12 @@ from dataclasses import replace
 from canary.config.kinds import described
 from canary.config.matchers import filters
 from canary.core.findings import Finding, found
-from canary.core.reasons import Reason
+from canary.core.reasons import Reason, Verdict
 from canary.judge.observation import Observation
 from canary.judge.rules.unfinished import ended_at_its_timeout
 from canary.registry.harness import CORE_ROLES
 from canary.registry.kinds import load_kinds
+from canary.registry.observations import BASIC
 
 # A harness can end a hook this quickly before even its tap has left a mark.
 _TOO_SHORT_SECONDS = 0.25
@@ -68,7 +69,20 @@ def not_triggered(seen: Observation) -> Finding | None:
     detail = "Nothing in this run triggered it."
     if seen.context.configured and filters(seen.context.configured):
         detail += " Try its condition with --as-if COMMAND."
-    return found(Reason.NOT_EXERCISED, detail)
+    return found(Reason.NOT_EXERCISED, detail + _when_it_fires(seen))
+
+
+def _when_it_fires(seen: Observation) -> str:
+    """What the table has on an event that stays away from a plain turn of this very release."""
+    table, event = seen.context.table, seen.hook.event
+    cells = table.cells(seen.trace.version, None) if table and not seen.is_canarys else []
+    cells = [cell for cell in cells if cell.event == event and cell.conclusive]
+    away = dict.fromkeys(cell.scenario for cell in cells if cell.verdict == Verdict.NEVER_RAN)
+    if BASIC not in away:
+        return ""
+    fired = dict.fromkeys(cell.scenario for cell in cells if cell.scenario not in away)
+    elsewhere = f", and did in {', '.join(fired)}" if fired else ""
+    return f" In canary's probes, {event} did not fire in {', '.join(away)}{elsewhere}."
 
 
 def skipped_for_a_variable(seen: Observation) -> Finding | None:
