@@ -15,7 +15,9 @@ from canary.port.lines import entry_for
 from canary.port.records import Translation
 from tests.doctoring import REGISTRY, write
 
-WITH_COMMANDS = [h.id for h in REGISTRY.harnesses if h.launch and h.config.layout != "plugin"]
+WITH_COMMANDS = [
+    h.id for h in REGISTRY.harnesses if h.launch and h.config.layout not in ("plugin", "scripts")
+]
 
 
 def configured(name, role, command, matcher=None, **more):

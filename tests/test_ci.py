@@ -18,7 +18,7 @@ PROGRAM = """#!/bin/sh
 call="${0##*/} $*"
 case $call in "apt-get install"* | micromamba* | *"-m pip install"*--editable*)
     touch "$HOME/$$"
-    for _ in $(seq 500); do [ $(ls "$HOME" | wc -l) = 4 ] && met=1 && break; sleep 0.02; done
+    for _ in $(seq 500); do [ $(ls "$HOME" | wc -l) -ge 4 ] && met=1 && break; sleep 0.02; done
     [ -n "$met" ] || exit 9
 esac
 echo "ran $call"

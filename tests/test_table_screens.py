@@ -88,7 +88,8 @@ def test_every_event_has_a_screen_and_an_unmeasured_one_says_why(entry, capsys):
         shown = capsys.readouterr().out
         assert ("Not run" in shown) != entry.answers[name].fired
         assert entry.answers[name].fired or flat(event.unmeasured) in flat(shown)
-        assert height(shown) <= 30, name
+        # Where hooks are functions, each snippet is a whole plugin.
+        assert height(shown) <= (40 if entry.harness.config.layout == "plugin" else 30), name
 
 
 def test_a_release_gets_its_own_answer_and_an_unmeasured_one_is_called_so():

@@ -16,6 +16,7 @@ from canary.search.triggers import Trigger
 from canary.session.plan import Action, Plan
 from canary.transcripts.calls import calls_of
 
+_KINDS = ("shell", "write", "edit")
 _PATCHED = re.compile(r"(?ms)^\*\*\* (Add|Update) File: (.+?)$(.*?)(?=^\*\*\* |\Z)")
 
 
@@ -23,9 +24,11 @@ def past_actions(setup: Setup) -> Counter[Action]:
     """The commands and edits of every harness's sessions here, each with how often it came."""
     actions = Counter[Action]()
     for harness, name, given in calls_of(setup.root, setup.registry):
-        for kind in (k for k in ("shell", "write", "edit") if k in harness.tools):
-            if name in (use := harness.tools[kind]).names:
-                actions.update(_actions(kind, use.arguments, given, setup.root))
+        uses = {k: use for k, use in harness.tools.items() if k in _KINDS and name in use.names}
+        # One tool may serve two kinds, and then the call is of the kind that it fits best.
+        misfit = {kind: len(use.arguments.keys() ^ given.keys()) for kind, use in uses.items()}
+        for kind in (each for each in uses if misfit[each] == min(misfit.values())):
+            actions.update(_actions(kind, uses[kind].arguments, given, setup.root))
     return actions
 
 

@@ -123,7 +123,9 @@ def _absent(writing: Writing, seen: Sighting, writings: Writings) -> Finding:
         cause = f"{name} did not load it when its moment came."
     else:
         cause = f"{name} looks there, so a setting or the file's form may keep it out."
-    return found(Reason.SOURCE_ABSENT, f"It was in no request. {cause}", fix=fix)
+    # A description is there for the model to choose by, so it is looked for at the start.
+    when = " at the session's start" if writing.part == "description" else ""
+    return found(Reason.SOURCE_ABSENT, f"It was in no request{when}. {cause}", fix=fix)
 
 
 def _limit_of(writing: Writing, writings: Writings) -> Limit | None:
@@ -141,9 +143,12 @@ def _limit_of(writing: Writing, writings: Writings) -> Limit | None:
 def _gives_way_to(writing: Writing, writings: Writings) -> str | None:
     patterns = writings.rules.gives_way.get(writing.path.name, [])
     is_in_the_project = writing.path.is_relative_to(writings.setup.root)
-    folders = (writing.path.parent, writings.setup.root)[: 1 + is_in_the_project]
-    own = (each for each in patterns if each[0] != "~" or not is_in_the_project)
-    return next((each for each in own if any(writings.files(each, f) for f in folders)), None)
+    for each in (each for each in patterns if each[0] != "~" or not is_in_the_project):
+        # A file in the home gives way to a bare name only where that lies beside it.
+        folders = [writing.path.parent, *[writings.setup.root] * (is_in_the_project or "/" in each)]
+        if any(writings.files(each, folder) for folder in folders):
+            return each
+    return None
 
 
 def _to_read(writing: Writing, writings: Writings) -> str | None:

@@ -70,8 +70,10 @@ def _play(group: list[Scenario], launcher: Launcher) -> list[Evidence]:
     if not trace.played[harmless].happened:
         (control,) = launcher.run_all([replace(plan, watching="muted")])
         trace = structs.replace(trace, control=control)
-    pairs = zip(group, numbers, strict=True)
+    # Where a refusal ends the turn, the actions after it need another session.
+    asked = [bool(trace.played[number].asked) for number in numbers]
+    reached = len(group) - asked[::-1].index(True) if any(asked) else len(group)
     return [
         Evidence(each, (trace,), (number,), plan.pretends, is_recorded=False)
-        for each, number in pairs
-    ]
+        for each, number in zip(group[:reached], numbers, strict=False)
+    ] + (_play(rest, launcher) if (rest := group[reached:]) else [])

@@ -55,6 +55,7 @@ const RESULTS = {
     continue: true,
   }),
   reason: (text) => ({ reason: text }),
+  handled: (text) => ({ action: "handled", reason: text }),
   block: (text) => ({ block: true, reason: `Refused by a hook: ${text}` }),
 }
 

@@ -92,7 +92,9 @@ def test_each_kind_of_source_gets_the_fate_that_a_plain_launch_shows(installed, 
         kind = "skill" if path.endswith("SKILL.md") else "subagent"
         actions += [Action(kind, name, name * (kind == "skill"))] * (f"own-{kind}" in tools)
     at_first, ever = marks_without_canary(program, files, actions)
-    ever |= marks_without_canary(program, files, [Action("prompt")], "lib")[0]
+    ever |= marks_without_canary(program, files, [Action("prompt")], "lib")[0] & {
+        "mark-nested-body"
+    }
 
     _, found = context(harness)
     said = {}
@@ -101,19 +103,24 @@ def test_each_kind_of_source_gets_the_fate_that_a_plain_launch_shows(installed, 
         said |= dict.fromkeys(marks, each)
     whole = {mark for mark, each in said.items() if each["reason"] == "source-whole"}
     untried = {mark for mark, each in said.items() if each["reason"] == "source-untried"}
+    if (
+        harness == "cline"
+    ):  # a description comes with the body, when it is too late to guide a choice
+        ever = {mark for mark in ever if not mark.endswith("description")}
     assert whole == ever - (untried if harness == "gemini-cli" else set())
     assert {mark for mark in whole if not said[mark]["trigger"]} >= at_first - untried
     assert said["mark-nested-body"]["trigger"]
     absent = {each["where"] for each in found["findings"] if each["reason"] == "source-absent"}
     lost = set() if load_instructions(harness).follows_imports_in else {"docs/more.md"}
-    if harness == "codex":
-        lost |= {path for path in files if path.endswith("SKILL.md") and "claude" not in path}
+    if harness in ("cline", "codex"):
+        skills = {path for path in files if path.endswith("SKILL.md")}
+        lost |= {path for path in skills if harness == "cline" or "claude" not in path}
     assert absent == lost
 
 
 LIMITS = {"codex": 328, "droid": 800}  # the line of 100 bytes at which the instructions are cut
 CUT = ("grok-cli", "kimi-code")
-BUDGET = ("claude-code", "codex", "droid", "copilot-cli")
+BUDGET = ("claude-code", "cline", "codex", "droid", "copilot-cli")
 
 
 @pytest.mark.parametrize("harness", [thorough(each, unless=each == "codex") for each in LAUNCHABLE])

@@ -95,7 +95,8 @@ def kit(project):
     [
         thorough(each, unless=each in ("codex", "gemini-cli"))
         for each in WITH_COMMANDS
-        if each not in ("claude-code", "grok-cli")
+        # canary loads no plugin into Mistral Vibe.
+        if each not in ("claude-code", "grok-cli", "mistral-vibe")
     ],
 )
 def test_a_ported_plugin_works_once_on_the_target_and_on_the_source(installed, project, target):

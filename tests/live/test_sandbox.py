@@ -1,16 +1,15 @@
 """`verify` changes nothing, in each real harness. The projects are constructed."""
 
-import json
 import os
 import shutil
 import subprocess
 
 import pytest
-import tomlkit
 
-from canary.config.layouts import Hook, hook_document
+from canary.config.layouts import Hook, hook_files
 from canary.registry.lookup import Registry
 from tests.cases import git
+from tests.doctoring import write
 from tests.support import executable, report, thorough, write_lines
 from tests.verifying import configure, reasons, verify
 from tests.wrecking import SANDBOXES, in_each, lay_out_valuables, snapshot
@@ -38,10 +37,9 @@ def test_a_wrecking_hook_leaves_everything_as_it_was(name, sandbox, home, instal
     harness = installed(name).harness
     project, wreck = lay_out_valuables(home)
     file, event = harness.config.probe_file, harness.events_in(("before-tool",))[0]
-    document = hook_document(harness.config, [Hook(event, wreck)])
-    path = (home if file.scope == "user" else project) / file.path
-    path.parent.mkdir(parents=True)
-    path.write_text(tomlkit.dumps(document) if path.suffix == ".toml" else json.dumps(document))
+    place = (home if file.scope == "user" else project) / file.path
+    for path, content in hook_files(harness.config, place, [Hook(event, wreck)]).items():
+        write(path, content)
     before = snapshot(home)
     _, found = report("verify", name, "--yes", "--no-search", "--assume-trusted", cwd=project)
     (finding,) = found["findings"]

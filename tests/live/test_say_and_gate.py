@@ -24,7 +24,9 @@ from tests.support import thorough
 
 pytestmark = pytest.mark.live
 REGISTRY = Registry(shipped_only=True)
-RELEASES = [(each.id, "pinned") for each in REGISTRY.harnesses if each.package]
+RELEASES = [
+    (each.id, "pinned") for each in REGISTRY.harnesses if each.package and each.id != "cline"
+]
 REWRITING = {"claude-code", "codex", "copilot-cli", "gemini-cli", "grok-cli", "mistral-vibe"}
 
 
@@ -56,7 +58,8 @@ def repairing(launch, old, new, news):
     code = f"""
 import json, sys
 sent = json.load(sys.stdin)
-call = next(sent[key] for key in ("tool_input", "toolInput", "toolArgs") if key in sent)
+sent = sent.get("tool_call", sent)
+call = next(sent[key] for key in ("tool_input", "toolInput", "toolArgs", "input") if key in sent)
 call = json.dumps(call).replace({old!r}, {new!r})
 print({json.dumps(repaired)!r}.replace('{{"x": "INPUT"}}', call))
 """
@@ -76,6 +79,18 @@ def has_channel(program, event):
         and not program.harness.shapes[cell.shape].refuses
         for cell in Knowledge(program.harness, REGISTRY.folders).cells(program.version)
     )
+
+
+def test_on_cline_say_arrives_a_gate_repairs_and_deny_ends_the_turn(real):
+    note, reason = mint(), mint()
+    with launching(real("cline")) as launch:
+        answers = [line(launch, "say", note), repairing(launch, "ran-2", "repaired", mint())]
+        answers.append(line(launch, "say", "--deny", reason))
+        launch.add_hooks([by_call(launch, "PreToolUse", *answers)])
+        launch.turn(steps := [touch(launch) for _ in range(4)])
+        assert [step.ran for step in steps] == [True, False, False, False]
+        assert (launch.box.project / "repaired").exists()
+        assert (arrived(launch, note), arrived(launch, reason)) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def put_in(launch, paste, text):
     return mark
 
 
-def broken_promise(paste, text, trace):
+def broken_promise(paste, text, trace, without_hooks):
     cell = paste.suggestion.cell
     requests = trace.summaries if cell and cell.context == "summary" else trace.requests
     if cell and cell.context == "subagent":
@@ -106,7 +106,9 @@ def broken_promise(paste, text, trace):
     guarded = calls[:1] if trace.harness.role(paste.event) else calls[:-1]
     if paste.effect == "tool-stopped" and all(each.happened for each in guarded):
         return "the call ran, or was never asked for"
-    if paste.effect == "tool-stopped" and not (holders or calls[-1].happened):
+    if paste.effect == "tool-stopped" and not (
+        holders or calls[-1].happened or without_hooks().played[0].happened
+    ):
         return "nothing shows that a call could have run"
     if paste.effect in ("prompt-stopped", "turn-ended") and trace.requests_of(trace.turns[0]):
         return "the prompt went to the model"
@@ -130,9 +132,13 @@ def test_a_pasted_snippet_arrives_or_blocks_as_promised(real, name, version, sce
     def after(launch, trace):
         ran.update(event for event, mark in marks.items() if mark.exists())
 
-    trace = run(SCENARIOS[scenario].on(program.harness).plan(program, []), before, after)
+    plan = SCENARIOS[scenario].on(program.harness).plan(program, [])
+    trace = run(plan, before, after)
     assert ran == set(texts), trace.failure
-    faults = {each.event: broken_promise(each, texts[each.event], trace) for each in group}
+    faults = {
+        each.event: broken_promise(each, texts[each.event], trace, lambda: run(plan))
+        for each in group
+    }
     assert faults == dict.fromkeys(texts)
 
 

@@ -18,9 +18,8 @@ MOMENTS: dict[Role, str] = {
 }
 HEADS = ["Harness", "Newest release", "Events run", *MOMENTS.values(), "Last change"]
 KEY = (
-    "tell: the hook's text reaches the model. block: it stops the prompt or the call, or keeps "
-    "the turn from ending. both: one shape for each. none: neither. -: no known event. "
-    "?: unmeasured. docs: documented, and never run."
+    "tell: the model gets the text. block: it stops the prompt, call or turn's end. "
+    "both: a shape for each. -: no known event. ?: unmeasured. docs: never run."
 )
 _RAN = "ran"
 

@@ -1,6 +1,7 @@
 """What a hook receives: where its config goes, and the payloads that real runs recorded."""
 
 import json
+from pathlib import PurePosixPath
 from typing import Any
 
 import tomlkit
@@ -79,6 +80,10 @@ def minimal_config(harness: Harness, event: str | None = None) -> MinimalConfig 
         )
     document, path = hook_document(config, [Hook(event, HOOK_COMMAND)]), file.path
     assert isinstance(document, dict)
+    if config.layout == "scripts":
+        ((name, script),) = document.items()
+        path = str(PurePosixPath(path).with_name(name))
+        return MinimalConfig(_spelt(file.scope, path), "sh", script.strip(), trust)
     if config.any_root:
         document = {"my-hooks": document[config.root[0]] if config.root else document}
     if path.endswith(".toml"):

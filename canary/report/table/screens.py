@@ -43,11 +43,11 @@ _OTHER_EVENTS = {
 
 
 def show_overview(entries: list[HarnessTable]) -> None:
-    say("What a hook can do, on the newest measured release of each harness\n")
+    say("What a hook can do, on the newest measured release of each harness")
     heads = [head.partition(" ") for head in HEADS]
     rows = [[entry.harness.id, *overview_row(entry)] for entry in entries]
     _show_rows([[head[0] for head in heads], [head[2] for head in heads], *rows], bold=2)
-    say(f"\n{KEY}\n")
+    say(f"\n{KEY}")
     say(" canary table HARNESS                its config, tools, events and changes")
     say(" canary table HARNESS --event EVENT  the payload, and what to print")
     say(" canary table --format markdown      every cell")
