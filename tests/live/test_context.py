@@ -115,6 +115,8 @@ def test_each_kind_of_source_gets_the_fate_that_a_plain_launch_shows(installed, 
     if harness in ("cline", "codex"):
         skills = {path for path in files if path.endswith("SKILL.md")}
         lost |= {path for path in skills if harness == "cline" or "claude" not in path}
+    if harness == "cline":  # of two rules with one name, it sends the one in .cline/rules
+        lost.add(".clinerules/some.md")
     assert absent == lost
 
 
