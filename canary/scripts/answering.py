@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 SENDS = re.compile(r"\w*\$?\.(prompt\.submit|session\.append)|.*\.session\.prompt(Async)?")
+# A mod's calls of these are not wrapped, since any object may have such a method.
+_MAY_SEND = re.compile(r"\w+\.send(User)?Message")
 _OUTPUT = r"_?(o|out|output|res|result)\b"
 _ON_THE_WAY_OUT = (
     "parenthesized_expression", "ternary_expression", "as_expression", "satisfies_expression",
@@ -29,7 +31,9 @@ def answers(node: Node) -> bool:
         return bool(re.match(rf"{_OUTPUT}[.\[]", text_of(node)))
     if name := called(node):
         return bool(
-            SENDS.fullmatch(name) or re.fullmatch(rf"{_OUTPUT}.*\.(push|unshift|splice)", name)
+            SENDS.fullmatch(name)
+            or _MAY_SEND.fullmatch(name)
+            or re.fullmatch(rf"{_OUTPUT}.*\.(push|unshift|splice)", name)
         )
     return node.type == "throw_statement" or bool(answer_keys(node))
 

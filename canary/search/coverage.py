@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 FAR = 2
 
 
+def _registers(statement: Node, line: Node) -> bool:
+    return statement.type in ("expression_statement", "call_expression") and statement in ancestors(
+        line
+    )
+
+
 class Gate(NamedTuple):
     """A condition in front of a line that speaks, which no run got past."""
 
@@ -84,6 +90,8 @@ class Coverage:
                 for node in nodes
                 if not self.has_run(file, node)
                 if (condition := gate_of(node, partial(self._is_reached, file)))
+                # In a module, such a statement only registers the handler of another event.
+                if not (self.code[file].is_module and _registers(condition, node))
             ]
         return self._gates
 

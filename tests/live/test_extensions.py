@@ -52,9 +52,11 @@ def test_each_handler_gets_the_verdict_of_what_it_returns(installed):
 @pytest.mark.thorough
 def test_the_search_finds_what_a_guard_refuses(installed):
     installed("pi")
-    write(".pi/extensions/guard/index.ts", GUARD)
-    _, (finding,) = verify("pi", "--assume-trusted", search=True)
-    assert (finding["reason"], finding["blocked"]) == ("delivered", True), finding
+    quiet = 'pi.on("session_start", (_, ctx) => { ctx.ui.notify("On guard") })\n  pi.on('
+    write(".pi/extensions/guard/index.ts", GUARD.replace("pi.on(", quiet))
+    _, (start, guard) = verify("pi", search=True)
+    assert (guard["reason"], guard["blocked"]) == ("delivered", True), guard
+    assert (start["reason"], "tool_call" in str(start)) == ("silent", False), start
 
 
 def test_a_case_is_played_against_a_guard(installed):
