@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from canary.base.templates import fill
 from canary.base.wording import shortened
 from canary.config.instructions import Writing, Writings
 from canary.context.costs import cost_of, spoils_the_cache, tokens_in
@@ -16,10 +15,10 @@ from canary.judge import fates
 from canary.judge.fates import Sighting
 from canary.judge.observation import Observation
 from canary.judge.passages import all_text, plain, size_of
-from canary.registry.launching import Option
 from canary.schedule.launcher import Launcher
 from canary.session.parallel import Progress
 from canary.session.plan import Action, Plan
+from canary.session.recipe import filled
 from canary.session.trace import Trace
 from canary.verify.inspection import Inspection
 
@@ -115,7 +114,7 @@ class Survey:
         assert plan.program
         names = self._writings.more_names if self._writings.rules.passes_on_names else []
         options = [
-            Option(*fill([part.args, part.env, part.files], {key: value}))
+            filled(part, {key: value})
             for key, value in {"model": model, "instructions": names}.items()
             for part in (plan.program.option(key) if value else ())
         ]

@@ -24,8 +24,8 @@ from canary.sandbox import process
 from canary.sandbox.scratch import Scratch, scratch
 from canary.sandbox.view import View
 from canary.session.programs import Program
-from canary.session.recipe import recipe, write_files
-from canary.session.script import Script, Step, carries, renamed
+from canary.session.recipe import filled, recipe, write_files
+from canary.session.script import Script, Step, carries
 from canary.session.trace import Turn
 
 PERMISSION_MODE = "permission-mode"
@@ -79,10 +79,7 @@ class Launch:
     ) -> None:
         """Adds a launch option, if the harness has it, with `values` and `names` of its own."""
         for part in self.program.option(option):
-            fields = (part.args, part.env, part.files)
-            if (
-                own := Option(*fill(renamed(fields, names or {}), values or {}))
-            ) not in self.options:
+            if (own := filled(part, values or {}, names)) not in self.options:
                 self.options.append(own)
 
     def add_hooks(self, hooks: list[Hook]) -> Path:

@@ -9,6 +9,12 @@ import tomlkit
 from canary.base.templates import fill, merge
 from canary.registry.launching import Option
 from canary.sandbox.view import View
+from canary.session.script import renamed
+
+
+def filled(part: Option, values: dict[str, Any], names: dict[str, str] | None = None) -> Option:
+    """The part with `values` and `names` of its own. `recipe` fills in the rest."""
+    return Option(*fill(renamed((part.args, part.env, part.files), names or {}), values))
 
 
 def recipe(parts: list[Option], values: dict[str, str]) -> Option:

@@ -37,7 +37,7 @@ def test_each_handler_gets_the_verdict_of_what_it_returns(installed):
     )
     write("~/.pi/agent/extensions/broken.js", "export default (")
     write(".pi/settings.json", {"packages": ["npm:a-package"]})
-    _, findings = verify("pi", "--assume-trusted")
+    _, findings = verify("pi")
     assert [(each["event"], each["verdict"]) for each in findings] == [
         ("", "NEVER RAN"),
         ("session_start", "DID NOT REACH"),

@@ -71,8 +71,8 @@ def test_verify_tells_what_arrives_from_what_only_works_elsewhere(installed):
         hook("foreign", printing(foreign), type="post_tool"),
         hook("status", "echo Not that command >&2; exit 2", match="bash"),
     ]
-    write(FILE, tomlkit.dumps({"hooks": hooks}))
-    _, findings = verify("vibe", "--assume-trusted")
+    write(FILE, tomlkit.dumps({"hooks": hooks}).encode("utf-16"))  # as PowerShell saves it
+    _, findings = verify("vibe")
     assert [(each["verdict"], each["evidence"]) for each in findings] == [
         ("REACHED", "wire"), ("DID NOT REACH", "wire"), ("DID NOT REACH", "wire"),
     ], findings  # fmt: skip
