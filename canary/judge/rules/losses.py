@@ -95,7 +95,10 @@ def reason_only_for_the_person(seen: Observation) -> Finding | None:
         return None
     where = spell_path(spoken.paths[0])
     why = f"It refuses, and its reason is only in {where}, which is for the person."
-    fix = named_mistake(seen, spoken, "").fix
+    fix = named_mistake(seen, spoken, "").fix or (
+        f"No form is known to give the model a refusal's reason on {seen.name}'s "
+        f"{seen.hook.event}. State the rule in the project's instructions."
+    )
     return found(Reason.REASON_LOST, f"{why} The model is not told why.", fix=fix)
 
 
