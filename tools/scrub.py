@@ -31,6 +31,7 @@ class Scrubber:
     def __init__(self, scratch: Path) -> None:
         places = {
             user_folder("cache"): "/cache",
+            os.path.realpath(user_folder("cache")): "/cache",
             user_folder("config"): "/config",
             str(Path(__file__).parents[1]): "/checkout",
             sys.prefix: "/python",
